@@ -7,6 +7,7 @@ never zero or NaN.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from enum import StrEnum
 from typing import Literal, Self
 
 import numpy as np
@@ -81,6 +82,17 @@ class Signal:
 NO_SAMPLES = Signal(np.empty(0), np.empty(0))
 
 
+class Topic(StrEnum):
+    """What an autopilot's report means. Readers tell it once, so no detector reads words."""
+
+    PROPULSION = "propulsion"  # a warning about a motor, an ESC or a propeller
+    POWER = "power"
+    ESTIMATOR = "estimator"
+    KILL = "kill"  # the motors were stopped on purpose
+    RATE_MODE = "rate_mode"  # a flight mode in which no aircraft holds an attitude
+    STICK_MODE = "stick_mode"  # one in which a plane holds none, though a multirotor does
+
+
 @dataclass(frozen=True)
 class Event:
     """Something that the autopilot itself reported. The text is untrusted."""
@@ -88,6 +100,8 @@ class Event:
     time_s: float
     kind: Literal["error", "message", "mode"]
     text: str
+    topic: Topic | None = None
+    actuator: str | None = None  # that a propulsion warning names
 
 
 @dataclass(frozen=True)
