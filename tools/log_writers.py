@@ -46,20 +46,31 @@ class ULogWriter:
             self._definitions.append(self._message(b"P", body))
 
     def topic(self, name: str, time_s: ArrayLike, fields: Fields, instance: int = 0) -> None:
-        """A field is a float unless its array has another ULog type; two dimensions make arrays."""
+        """A field is a float unless its array has another ULog type; two dimensions make arrays.
+
+        A field that has fields of its own is an array of one such structure.
+        """
         stamps = np.round(np.asarray(time_s) * 1e6).astype("u8")
+        columns = self._define(name, {"timestamp": stamps, **fields})
+        number, size = len(self._data), 2 + sum(dtype.itemsize for dtype, _ in columns)
+        subscribe = self._message(b"A", struct.pack("<BH", instance, number) + name.encode())
+        head = [("<u2", size), ("u1", ord("D")), ("<u2", number)]
+        self._data.append(subscribe + _packed([*head, *columns], len(stamps)))
+
+    def _define(self, name: str, fields: Fields) -> list[tuple[Any, Any]]:
         words, columns = [], []
-        for field, given in {"timestamp": stamps, **fields}.items():
+        for field, given in fields.items():
+            if isinstance(given, Mapping):
+                words.append(f"{field}_report[1] {field};")
+                columns += self._define(f"{field}_report", given)
+                continue
             values = np.asarray(given)
             code = values.dtype.str[1:] if values.dtype.str[1:] in ("i2", "i4", "u8") else "f4"
             shape = values.shape[1:]
             words.append(f"{_ULOG_TYPES[code]}{list(shape) if shape else ''} {field};")
             columns.append((np.dtype(("<" + code, shape)), values))
         self._definitions.append(self._message(b"F", f"{name}:{''.join(words)}".encode()))
-        number, size = len(self._data), 2 + sum(dtype.itemsize for dtype, _ in columns)
-        subscribe = self._message(b"A", struct.pack("<BH", instance, number) + name.encode())
-        head = [("<u2", size), ("u1", ord("D")), ("<u2", number)]
-        self._data.append(subscribe + _packed([*head, *columns], len(stamps)))
+        return columns
 
     def parts(self) -> list[bytes]:
         return [*self._definitions, *self._data]

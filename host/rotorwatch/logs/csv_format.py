@@ -13,7 +13,8 @@ from pydantic import TypeAdapter, ValidationError
 from rotorwatch import flight as signals
 from rotorwatch.airframe import Airframe, built_in_airframes, load_airframe
 from rotorwatch.errors import RotorwatchError, first_problem
-from rotorwatch.flight import Event, Flight, FlightInfo, Origin
+from rotorwatch.flight import Event, Flight, FlightInfo, Origin, Topic
+from rotorwatch.logs import reports
 
 VERSION = 1
 FORMAT = "Rotorwatch CSV"
@@ -43,6 +44,10 @@ _WORDS = ("source", "autopilot", "aircraft", "system_id")
 # A spreadsheet may start a new cell after a separator, and would run a formula there.
 _ESCAPED = re.compile(r'[%,;="\x00-\x1f\x7f-\x9f\u2028\u2029]|(?<= )[+@]|(?<= )-(?![\d.]+( |$))')
 _LINE = re.compile(r'"?#\s*([\w -]{1,40}):(.*)')
+_NO_TOPIC = "none"
+_MEANING = re.compile(
+    rf"(error|message|mode)(?:/({'|'.join([*Topic, _NO_TOPIC])})(?:/(\w{{1,20}}))?)?"
+)
 _INFO = TypeAdapter(FlightInfo)
 
 
@@ -76,7 +81,14 @@ def _entries(flight: Flight) -> Iterator[tuple[str, object]]:
     yield "utc_start", info.utc_start and info.utc_start.isoformat()
     yield "origin", info.origin and " ".join(str(float(part)) for part in astuple(info.origin))
     yield from (("quality", sentence) for sentence in info.quality)
-    yield from (("event", f"{float(e.time_s)} {e.kind} {e.text}") for e in flight.events)
+    yield from (("event", f"{float(e.time_s)} {_meaning(e)} {e.text}") for e in flight.events)
+
+
+def _meaning(event: Event) -> str:
+    """Such as `error/propulsion/motor3`. A bare kind leaves the topic to the text."""
+    if event.topic is None and _by_its_text(event.time_s, event.kind, event.text) == event:
+        return event.kind
+    return "/".join(filter(None, (event.kind, event.topic or _NO_TOPIC, event.actuator)))
 
 
 class Preamble:
@@ -171,7 +183,21 @@ def _origin(text: str) -> Origin:
 
 
 def _event(line: str) -> Event:
-    time_s, kind, text = (*line.split(" ", 2), "", "")[:3]
-    if not math.isfinite(float(time_s)) or kind not in ("error", "message", "mode"):
-        raise ValueError("give seconds, then error, message or mode, then the text")
-    return Event(float(time_s), kind, text)  # type: ignore[arg-type]
+    time_s, meaning, text = (*line.split(" ", 2), "", "")[:3]
+    found = _MEANING.fullmatch(meaning)
+    if not (math.isfinite(float(time_s)) and found):
+        raise ValueError(
+            "give seconds, then error, message or mode, then the text; "
+            "a topic and a motor go as in error/propulsion/motor3"
+        )
+    kind, topic, actuator = found.groups()
+    if topic is None:
+        return _by_its_text(float(time_s), kind, text)
+    known = None if topic == _NO_TOPIC else Topic(topic)
+    return Event(float(time_s), kind, text, known, actuator)  # type: ignore[arg-type]
+
+
+def _by_its_text(time_s: float, kind: str, text: str) -> Event:
+    if kind == "mode":
+        return reports.mode_change(time_s, text)
+    return reports.status_text(time_s, text, severe=kind == "error")

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from rotorwatch.flight import Topic
 from rotorwatch.logs import read_log
 from tools.log_writers import DataFlashWriter
 
@@ -78,6 +79,10 @@ def test_errors_and_modes_become_events(read):
         ("message", "Thrust loss check: resolved"),
         ("error", texts[0]),
         ("message", texts[1]),
+    ]
+    assert [(e.topic, e.actuator) for e in read(log)[0].events if e.topic] == [
+        (Topic.PROPULSION, None),
+        (Topic.PROPULSION, "motor3"),
     ]
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pymavlink.dialects.v10 import ardupilotmega as version1
 from pymavlink.dialects.v20 import ardupilotmega as version2
 
-from rotorwatch.flight import ACCEL, ATTITUDE, GRAVITY_MS2, GYRO, MOTORS, Flight, Signal
+from rotorwatch.flight import ACCEL, ATTITUDE, GRAVITY_MS2, GYRO, MOTORS, Flight, Signal, Topic
 from rotorwatch.logs import read_log
 from rotorwatch.logs.mavlink import Translator, translator
 from tools.log_writers import mavlink_message, telemetry, tlog
@@ -167,3 +167,18 @@ def test_an_imu_in_milli_g_is_read(name, stamp):
     translator.feed(mavlink_message(name, zacc=-1000, **{stamp: 5000}), 1.7e9)
     chunk = translator.vehicles[1].drain(final=True)
     assert chunk["az_ms2"].values.tolist() == pytest.approx([-9.80665])
+
+
+def test_propulsion_warnings_come_from_texts_and_from_health_bits(read):
+    propulsion, outputs = 1 << 30, 1 << 15
+    watched = {f"onboard_control_sensors_{x}": propulsion | outputs for x in ("present", "enabled")}
+    messages = [
+        (at_s, mavlink_message("SYS_STATUS", onboard_control_sensors_health=health, **watched))
+        for at_s, health in ((1, propulsion), (2, 0), (3, 0))
+    ]
+    messages += [(4, mavlink_message("STATUSTEXT", text=b"Potential Thrust Loss (2)"))]
+    (flight,) = read(MESSAGES + messages)
+    assert [(e.text, e.actuator) for e in flight.events if e.topic is Topic.PROPULSION] == [
+        ("Propulsion unhealthy", None),
+        ("Potential Thrust Loss (2)", "motor2"),
+    ]

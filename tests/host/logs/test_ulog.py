@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rotorwatch.flight import ACCEL
+from rotorwatch.flight import ACCEL, Topic
 from rotorwatch.logs import read_log
 from rotorwatch.logs.ulog import imu
 from tools.log_writers import ULogWriter
@@ -98,3 +98,22 @@ def test_a_format_that_holds_itself_is_left_out(tmp_path):
     )
     (tmp_path / "log").write_bytes(looped)
     assert read_log(tmp_path / "log")[0].has(*ACCEL)
+
+
+def warnings(flight):
+    return [(e.time_s, e.actuator) for e in flight.events if e.topic is Topic.PROPULSION]
+
+
+def test_each_motor_that_the_failure_detector_flags_is_named(read):
+    log = started(QUAD)
+    flags = {"fd_motor": [0, 1, 1], "motor_failure_mask": [0, 0b100, 0b101]}
+    log.topic("failure_detector_status", [10, 10.5, 11], flags)
+    assert warnings(read(log)[0]) == [(0.5, "motor3"), (1, "motor1")]
+
+
+def test_older_firmware_s_failure_bits_and_an_esc_s_own_faults(read):
+    log = started(QUAD)
+    log.topic("vehicle_status", [10, 10.5, 11], {"failure_detector_status": [1, 17, 17]})
+    fields = {"esc": {"actuator_function": 104, "failures": [0, 32]}}
+    log.topic("esc_status", [10, 11], fields)
+    assert warnings(read(log)[0]) == [(0.5, None), (1, "motor4")]

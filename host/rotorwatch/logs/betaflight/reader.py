@@ -32,6 +32,7 @@ from rotorwatch.logs.betaflight.frames import Frames, decode
 from rotorwatch.logs.geography import local_m, origin_at
 from rotorwatch.logs.recording import MAX_FLIGHTS, Recording, next_start_s
 from rotorwatch.logs.records import mapped
+from rotorwatch.logs.reports import mode_change
 
 MAX_RECORDING_BYTES = 128 * 1024**2
 _START = re.compile(rb"H Product:Blackbox")
@@ -147,8 +148,6 @@ def _add_state(recording: Recording, frames: Frames, time_s: Floats) -> None:
         recording.add(("armed",), time_s[rows], (flags & _ARM_BOX,))
     modes = flags >> 1 & 3
     for index in np.flatnonzero(np.diff(modes, prepend=-1)):
-        recording.events.append(
-            Event(float(time_s[rows[index]]), "mode", _MODE_BOXES[modes[index]])
-        )
+        recording.events.append(mode_change(time_s[rows[index]], _MODE_BOXES[modes[index]]))
     for began_s in time_s[np.diff(frames["failsafePhase"] > 0, prepend=0) > 0]:
         recording.events.append(Event(float(began_s), "error", "Radio failsafe"))

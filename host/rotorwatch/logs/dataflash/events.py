@@ -1,10 +1,9 @@
 """Arming, landing, modes, errors and messages from a DataFlash log."""
 
-import re
-
 import numpy as np
 
-from rotorwatch.flight import Event, Floats
+from rotorwatch.flight import Floats
+from rotorwatch.logs import reports
 from rotorwatch.logs.dataflash.clock import Clock
 from rotorwatch.logs.dataflash.messages import ARMED_EVENT, Messages
 from rotorwatch.logs.recording import MAX_EVENTS, Recording
@@ -20,46 +19,6 @@ _EVENTS = {
     60: "EKF altitude reset",
     62: "EKF yaw reset",
 }
-_SUBSYSTEMS = {
-    1: "Main",
-    2: "Radio",
-    3: "Compass",
-    4: "Optical flow",
-    5: "Radio failsafe",
-    6: "Battery failsafe",
-    7: "GPS failsafe",
-    8: "Ground station failsafe",
-    9: "Fence failsafe",
-    10: "Flight mode change",
-    11: "GPS",
-    12: "Crash check",
-    13: "Flip",
-    14: "Autotune",
-    15: "Parachute",
-    16: "EKF check",
-    17: "EKF failsafe",
-    18: "Barometer",
-    19: "CPU",
-    20: "ADS-B failsafe",
-    21: "Terrain",
-    22: "Navigation",
-    23: "Terrain failsafe",
-    24: "EKF primary changed",
-    25: "Thrust loss check",
-    26: "Sensor failsafe",
-    27: "Leak failsafe",
-    28: "Pilot input",
-    29: "Vibration failsafe",
-    30: "Internal error",
-    31: "Dead-reckoning failsafe",
-}
-_CODELESS = (10, 24)  # for these, code 0 is a mode or a core, not "resolved"
-# The log does not keep a message's severity.
-_TROUBLE = re.compile(
-    r"(?!pre-?arm|arm:)(?!.*(clear|resolved|\boff\b))"
-    r".*(crash|thrust loss|failsafe|error|variance|yaw imbalance|is (low|critical)|vibration comp)",
-    re.IGNORECASE,
-)
 
 
 def add_switches(recording: Recording, messages: Messages, clock: Clock) -> None:
@@ -96,26 +55,18 @@ def add_events(
     ]
     for time_s, name, before in zip(clock.of(modes), names, ["", *names], strict=False):
         if name != before:
-            recording.events.append(Event(float(time_s), "mode", name))
+            recording.events.append(reports.mode_change(time_s, name))
     if vtol:
         # In AUTO and its like the log does not say which way it flies, so those are not judged.
         recording.add(("wingborne",), clock.of(modes), ([name[:1] != "Q" for name in names],))
     errors = messages["ERR"]
-    for time_s, subsystem, code in zip(
-        clock.of(errors), errors["Subsys"], errors["ECode"], strict=True
-    ):
-        name = _SUBSYSTEMS.get(subsystem, f"Subsystem {subsystem:.0f}")
-        if code == 0 and subsystem not in _CODELESS:
-            recording.events.append(Event(float(time_s), "message", f"{name}: resolved"))
-        else:
-            text = f"{name} (ERR {subsystem:.0f}-{code:.0f})"
-            recording.events.append(Event(float(time_s), "error", text))
+    recording.events += map(
+        reports.ardupilot_error, clock.of(errors), errors["Subsys"], errors["ECode"]
+    )
     events, texts = messages["EV"], messages["MSG"]
     for time_s, number in zip(clock.of(events), events["Id"], strict=True):
         if number in _EVENTS:
-            recording.events.append(Event(float(time_s), "message", _EVENTS[number]))
-    for time_s, text in zip(
-        clock.of(texts), texts.texts("Message")[: MAX_EVENTS + 1], strict=False
-    ):
-        trouble = _TROUBLE.match(text[:256])
-        recording.events.append(Event(float(time_s), "error" if trouble else "message", text))
+            recording.events.append(reports.status_text(time_s, _EVENTS[number], severe=False))
+    recording.events += map(
+        reports.status_text, clock.of(texts), texts.texts("Message")[: MAX_EVENTS + 1]
+    )

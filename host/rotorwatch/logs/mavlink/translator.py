@@ -12,6 +12,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from rotorwatch.flight import Chunk, Event, FlightInfo, Floats, Signal
+from rotorwatch.logs import reports
 from rotorwatch.logs.geography import origin_at
 from rotorwatch.logs.mavlink.clock import VehicleClock
 from rotorwatch.logs.mavlink.settings import Message, Settings
@@ -31,6 +32,7 @@ _NO_AUTOPILOT = 8
 _GROUND_STATION = 6
 _USUAL_COMPONENTS = (0, 1)
 _WARNING = 4
+_PROPULSION_PARTS = {1 << 15: "Motor outputs", 1 << 30: "Propulsion"}  # by their bits in SYS_STATUS
 
 _SOURCES_OF: dict[str, list[Source]] = {}
 for _source in SOURCES:
@@ -62,6 +64,7 @@ class VehicleStream:
         self._in_use: dict[str, tuple[Source, float]] = {}  # by subject, and when last heard
         self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
         self._mode: str | None = None
+        self._healthy = 0  # the bits of the parts that were so in the last SYS_STATUS
 
     @property
     def newest_s(self) -> float:
@@ -153,17 +156,28 @@ class VehicleStream:
             settings.note_heartbeat(message)
             if (mode := settings.mode_name(message.custom_mode)) != self._mode:
                 self._mode = mode
-                self._events.append(Event(time_s, "mode", mode))
+                self._events.append(reports.mode_change(time_s, mode))
         elif kind == "STATUSTEXT":
             text = message.text.strip()
             settings.serial = serial_in(text) or settings.serial
-            is_error = message.severity <= _WARNING
-            self._events.append(Event(time_s, "error" if is_error else "message", text))
+            severe = message.severity <= _WARNING
+            self._events.append(reports.status_text(time_s, text, severe=severe))
+        elif kind == "SYS_STATUS":
+            self._notice_health(message, time_s)
         elif kind == "SYSTEM_TIME" and utc(message.time_unix_usec * 1e-6):
             self._unix_at_zero_s = message.time_unix_usec * 1e-6 - time_s
         elif kind == "GLOBAL_POSITION_INT" and settings.first_fix is None:
             fix = message.lat * 1e-7, message.lon * 1e-7, message.alt * 1e-3
             settings.first_fix = origin_at(*fix)
+
+    def _notice_health(self, status: Message, time_s: float) -> None:
+        """Only a change counts: some firmware never marks these parts as healthy."""
+        watched = status.onboard_control_sensors_present & status.onboard_control_sensors_enabled
+        healthy = watched & status.onboard_control_sensors_health
+        for bit, part in _PROPULSION_PARTS.items():
+            if bit & watched & self._healthy & ~healthy:
+                self._events.append(reports.propulsion_warning(time_s, f"{part} unhealthy"))
+        self._healthy = healthy
 
     def _chooses(self, source: Source, time_s: float) -> bool:
         used, heard_s = self._in_use.get(source.subject, (source, time_s))

@@ -1,5 +1,7 @@
 """Motor and surface commands and ESC telemetry from a ULog."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from rotorwatch.airframe import MAX_MOTORS
@@ -78,13 +80,18 @@ def _add_outputs(recording: Recording, topics: Topics, channels: tuple[Channel, 
     recording.add_named(topic.time_s, commands(channels, raw))
 
 
-def _add_escs(recording: Recording, status: Topic) -> None:
+def esc_slots(status: Topic) -> Iterator[tuple[str, int]]:
+    """How the fields of each ESC in `esc_status` start, and its motor's number."""
     for slot in range(MAX_MOTORS if status else 0):
         stem = f"esc[{slot}]."
         function = np.median(status[stem + "actuator_function"])
         motor = int(function) - px4.MOTOR_FUNCTION if function > 0 else slot + 1
-        if not 1 <= motor <= MAX_MOTORS:
-            continue
+        if 1 <= motor <= MAX_MOTORS:
+            yield stem, motor
+
+
+def _add_escs(recording: Recording, status: Topic) -> None:
+    for stem, motor in esc_slots(status):
         rpm, current, heat = (status[f"{stem}esc_{x}"] for x in ("rpm", "current", "temperature"))
         if np.median(heat) > _KELVIN_ABOVE:
             heat = np.where(heat > 0, heat - _ZERO_CELSIUS_K, np.nan)

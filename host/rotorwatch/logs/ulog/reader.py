@@ -22,10 +22,11 @@ from rotorwatch.flight import (
     Origin,
 )
 from rotorwatch.logs.geography import origin_at
-from rotorwatch.logs.recording import MAX_EVENTS, Recording
+from rotorwatch.logs.recording import Recording
 from rotorwatch.logs.records import mapped
 from rotorwatch.logs.rotations import euler_rad
 from rotorwatch.logs.ulog import actuators, imu
+from rotorwatch.logs.ulog.events import events_of
 from rotorwatch.logs.ulog.framing import sift
 from rotorwatch.logs.ulog.topics import Topic, Topics
 from rotorwatch.logs.vehicle import px4
@@ -40,37 +41,6 @@ _TOPICS = (
 )
 _ARMED = 2
 _FIXED_WING = 2
-_WARNING = ord("4")
-_MODES = {
-    0: "MANUAL",
-    1: "ALTCTL",
-    2: "POSCTL",
-    3: "MISSION",
-    4: "LOITER",
-    5: "RTL",
-    10: "ACRO",
-    12: "DESCEND",
-    13: "TERMINATION",
-    14: "OFFBOARD",
-    15: "STABILIZED",
-    16: "RATTITUDE",
-    17: "TAKEOFF",
-    18: "LAND",
-    19: "FOLLOW",
-    20: "PRECLAND",
-    21: "ORBIT",
-    22: "VTOL_TAKEOFF",
-}
-_FAILURES = {
-    "fd_roll": "attitude failure (roll)",
-    "fd_pitch": "attitude failure (pitch)",
-    "fd_alt": "altitude failure",
-    "fd_ext": "external trigger",
-    "fd_arm_escs": "ESC failure",
-    "fd_battery": "battery failure",
-    "fd_imbalanced_prop": "imbalanced propeller",
-    "fd_motor": "motor failure",
-}
 
 
 def read(path: Path) -> list[Flight]:
@@ -96,7 +66,7 @@ def _fill(recording: Recording, path: Path) -> tuple[FlightInfo, float]:
     _add_motion(recording, topics)
     actuators.add_actuators(recording, topics, parameters, vehicle)
     _add_state(recording, topics, vehicle.vtol)
-    _add_events(recording, topics, log)
+    recording.events += events_of(topics, log)
     recording.utc_at_zero_s = _utc_at_zero_s(topics["vehicle_gps_position"] or topics["sensor_gps"])
     serial = str(log.msg_info_dict.get("sys_uuid", "")).lower()
     info = FlightInfo(
@@ -172,24 +142,6 @@ def _add_state(recording: Recording, topics: Topics, vtol: bool) -> None:
         recording.add(
             ("wingborne",), status.time_s, (on_wing | (status["in_transition_mode"] == 1),)
         )
-
-
-def _add_events(recording: Recording, topics: Topics, log: ULog) -> None:
-    status, detector = topics["vehicle_status"], topics["failure_detector_status"]
-    modes = status["nav_state"]
-    for row in np.flatnonzero(np.isfinite(modes) & (np.diff(modes, prepend=-1) != 0))[:MAX_EVENTS]:
-        name = _MODES.get(int(modes[row]), f"mode {modes[row]:.0f}")
-        recording.events.append(Event(float(status.time_s[row]), "mode", name))
-    for flag, words in _FAILURES.items():
-        for time_s in detector.time_s[np.diff(detector[flag], prepend=0) == 1][:MAX_EVENTS]:
-            recording.events.append(Event(float(time_s), "error", f"Failure detector: {words}"))
-    tagged = (message for group in log.logged_messages_tagged.values() for message in group)
-    recording.events += [
-        Event(
-            m.timestamp * 1e-6, "error" if m.log_level <= _WARNING else "message", m.message.strip()
-        )
-        for m in (*log.logged_messages, *tagged)
-    ]
 
 
 def _utc_at_zero_s(gps: Topic) -> float | None:

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from rotorwatch import flight as core
 from rotorwatch.airframe import Airframe, Motor, load_airframe
-from rotorwatch.flight import Event, Flight, FlightInfo, Origin, Signal
+from rotorwatch.flight import Event, Flight, FlightInfo, Origin, Signal, Topic
 from rotorwatch.logs.csv_format import FORMAT, SIGNALS
 from rotorwatch.logs.csv_writer import write_csv
 
@@ -125,3 +125,23 @@ def test_a_typed_file_with_signals_taking_turns(opened):
 )
 def test_a_mistake_is_named(refusal, content, cause):
     assert cause in refusal(content)
+
+
+def test_topics_and_actuators_come_back(written, opened):
+    events = [
+        Event(0.05, "error", "Code 17", Topic.PROPULSION, "motor3"),
+        Event(0.1, "mode", "7", Topic.RATE_MODE),
+        Event(0.15, "error", "Battery door open"),
+    ]
+    assert opened(written(Flight(MOTOR, events=events))).events == events
+
+
+def test_events_stored_without_topics_get_them_from_their_texts(opened):
+    lines = ("0 mode ACRO", "0.1 error Potential Thrust Loss (2)", "0.1 error Glitch cleared")
+    top = "".join(f"# event: {line}\n" for line in lines)
+    flight = opened(f"# version: 1\n{top}time_s,motor1\n0,0.5\n0.1,0.6\n")
+    assert [(e.kind, e.topic, e.actuator) for e in flight.events] == [
+        ("mode", Topic.RATE_MODE, None),
+        ("error", Topic.PROPULSION, "motor2"),
+        ("message", None, None),
+    ]
