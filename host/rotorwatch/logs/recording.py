@@ -72,6 +72,14 @@ class Recording:
     def add_named(self, time_s: ArrayLike, columns: Mapping[str, ArrayLike]) -> None:
         self.add(list(columns), time_s, columns.values())
 
+    def sifted(self, time_s: ArrayLike, columns: Mapping[str, ArrayLike]) -> dict[str, Signal]:
+        """The signals that `add_named` would add, for a reader that has more to do to them."""
+        apart = Recording()
+        apart.add_named(time_s, columns)
+        self._impossible += apart._impossible
+        self._mistimed |= apart._mistimed
+        return apart.signals
+
     def add_measured(self, names: Sequence[str], time_s: Floats, columns: Iterable[Floats]) -> None:
         """For fields that the autopilot fills with zeros when there is no such sensor."""
         pairs = zip(names, columns, strict=True)

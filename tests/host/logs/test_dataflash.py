@@ -99,3 +99,16 @@ def test_joined_logs_are_flights_one_after_another(read):
     assert first.end_s < second.start_s
     assert second.duration_s == pytest.approx(first.duration_s)
     assert second.info.airframe.name == "hexa-x"
+
+
+def test_the_worst_imu_gives_the_own_figures(read):
+    new, old = started(), started()
+    clips = np.arange(100)
+    vibe = {"TimeUS": TIME_US.repeat(2), "IMU": [0, 1] * 100, "VibeZ": [5, 70] * 100}
+    new.add("VIBE", "QBfI", vibe | {"Clip": np.outer(clips, [0, 1]).ravel()})
+    old.add(
+        "VIBE", "QfIII", {"TimeUS": TIME_US, "VibeZ": 70, "Clip0": 0, "Clip1": 0, "Clip2": clips}
+    )
+    for (flight,) in (read(new), read(old)):
+        assert flight.signals["clip_count"].values.tolist() == clips.tolist()
+        assert set(flight.signals["vibe_z_ms2"].values) == {70}

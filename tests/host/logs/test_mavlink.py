@@ -182,3 +182,10 @@ def test_propulsion_warnings_come_from_texts_and_from_health_bits(read):
         ("Propulsion unhealthy", None),
         ("Potential Thrust Loss (2)", "motor2"),
     ]
+
+
+def test_clips_on_any_imu_are_counted_through_a_reset(read):
+    counts = enumerate((0, 40, 40, 0, 5))
+    messages = [(at_s, mavlink_message("VIBRATION", clipping_2=n)) for at_s, n in counts]
+    (flight,) = read(MESSAGES + messages)
+    assert flight.signals["clip_count"].values.tolist() == [0, 40, 40, 40, 45]

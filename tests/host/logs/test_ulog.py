@@ -117,3 +117,15 @@ def test_older_firmware_s_failure_bits_and_an_esc_s_own_faults(read):
     fields = {"esc": {"actuator_function": 104, "failures": [0, 32]}}
     log.topic("esc_status", [10, 11], fields)
     assert warnings(read(log)[0]) == [(0.5, None), (1, "motor4")]
+
+
+@pytest.mark.parametrize("worst", [0, 1, 2])
+def test_the_worst_imu_gives_the_own_figures(read, worst):
+    log = started(QUAD)
+    for n in range(3):
+        clips = np.outer([0, 0, 100 if n == worst else 2], [1, 0, 2])
+        fields = {"accel_vibration_metric": 30 if n == worst else 3, "accel_clipping": clips}
+        log.topic("vehicle_imu_status", TIME_S[n::90], fields, instance=n)
+    (flight,) = read(log)
+    assert flight.signals["clip_count"].values.tolist() == [0, 0, 300]
+    assert set(flight.signals["px4_vibration_ms2"].values) == {30}

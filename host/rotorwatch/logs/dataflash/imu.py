@@ -6,19 +6,24 @@ from numpy.typing import NDArray
 from rotorwatch.flight import ACCEL, GYRO, OWN_VIBRATION, Floats
 from rotorwatch.logs.dataflash.clock import Clock
 from rotorwatch.logs.dataflash.messages import ARRAY_LENGTH, Messages, Table
+from rotorwatch.logs.own_vibration import add_worst
 from rotorwatch.logs.recording import Recording, lasts_as_long, sound_times
 
 _INSTANCE_FIELDS = ("I", "C", "IMU", "Inst", "Instance", "instance")
 _SENSOR_FRAME_OPTION = 1  # INS_LOG_BAT_OPT: sampled in the driver, before any rotation
 
 
-def first_instance(table: Table) -> NDArray[np.bool_]:
-    """The rows of the lowest-numbered sensor, core or battery."""
+def instances(table: Table) -> list[NDArray[np.bool_]]:
+    """The rows of each sensor, core or battery, from the lowest number up."""
     numbers = table.either(*_INSTANCE_FIELDS)
     if not np.isfinite(numbers).any():
-        return np.ones(len(table), bool)
+        return [np.ones(len(table), bool)]
     kinds, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
-    return numbers == kinds[counts >= counts.max() / 10][0]  # a rare number is damage
+    return [numbers == kind for kind in kinds[counts >= counts.max() / 10]]  # a rare one is damage
+
+
+def first_instance(table: Table) -> NDArray[np.bool_]:
+    return instances(table)[0]
 
 
 def add_imu(recording: Recording, messages: Messages, clock: Clock, batch_options: int) -> None:
@@ -41,11 +46,22 @@ def add_imu(recording: Recording, messages: Messages, clock: Clock, batch_option
             "The IMU batches are in the sensor's own axes, and were left out; "
             "clear bit 0 of INS_LOG_BAT_OPT."
         )
-    vibe = messages["VIBE"]
-    rows = first_instance(vibe)
-    figures = (*OWN_VIBRATION[:3], "clip_count")
-    columns = [*(vibe["Vibe" + axis] for axis in "XYZ"), vibe.either("Clip", "Clip0")]
-    recording.add(figures, clock.of(vibe)[rows], (column[rows] for column in columns))
+    _add_own_vibration(recording, messages["VIBE"], clock)
+
+
+def _add_own_vibration(recording: Recording, vibe: Table, clock: Clock) -> None:
+    time_s = clock.of(vibe)
+    fields = dict(zip(OWN_VIBRATION, ("VibeX", "VibeY", "VibeZ"), strict=False))
+    imus = [
+        (
+            time_s[rows],
+            {name: vibe[f][rows] for name, f in (fields | {"clip_count": "Clip"}).items()},
+        )
+        for rows in instances(vibe)
+    ]
+    # Before 4.1, one message held the counters of all three.
+    imus += [(time_s, {"clip_count": vibe[f"Clip{n}"]}) for n in range(3)]
+    add_worst(recording, imus)
 
 
 def _with_batches(

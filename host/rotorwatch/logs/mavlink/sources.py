@@ -120,6 +120,7 @@ def _escs(first: int) -> Source:
 
 
 def _vibration(columns: Floats, settings: Settings) -> Mapping[str, Floats]:
+    """The stream has joined the three IMUs' counters into one by now."""
     if settings.autopilot == "px4":  # whose x and y are figures of the gyro
         return {"px4_vibration_ms2": columns[2], "clip_count": columns[3]}
     return dict(zip((*OWN_VIBRATION[:3], "clip_count"), columns, strict=True))
@@ -169,7 +170,7 @@ SOURCES = (
     Source(
         "VIBRATION",
         "vibration",
-        attrgetter("vibration_x", "vibration_y", "vibration_z", "clipping_0"),
+        attrgetter(*(f"vibration_{a}" for a in "xyz"), *(f"clipping_{n}" for n in range(3))),
         _vibration,
     ),
     Source("SYS_STATUS", "battery", lambda m: (m.voltage_battery,), _battery),

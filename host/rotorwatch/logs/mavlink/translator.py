@@ -17,6 +17,7 @@ from rotorwatch.logs.geography import origin_at
 from rotorwatch.logs.mavlink.clock import VehicleClock
 from rotorwatch.logs.mavlink.settings import Message, Settings
 from rotorwatch.logs.mavlink.sources import SOURCES, Source
+from rotorwatch.logs.own_vibration import ClipCounter
 from rotorwatch.logs.plausible import largest_value
 from rotorwatch.logs.recording import MAX_EVENTS, utc
 from rotorwatch.logs.vehicle.ardupilot import serial_in
@@ -63,6 +64,7 @@ class VehicleStream:
         self._rows: dict[Source, tuple[array[float], int]] = {}  # flat, and each row's width
         self._in_use: dict[str, tuple[Source, float]] = {}  # by subject, and when last heard
         self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
+        self._clips = ClipCounter()
         self._mode: str | None = None
         self._healthy = 0  # the bits of the parts that were so in the last SYS_STATUS
 
@@ -126,7 +128,7 @@ class VehicleStream:
         with np.errstate(all="ignore"):
             for source in list(self._rows):
                 time_s, columns = self._take(source, until_s)
-                signals = source.convert(columns, self.settings) if len(time_s) else {}
+                signals = self._convert(source, columns) if len(time_s) else {}
                 for name, values in signals.items():
                     possible = np.where(np.abs(values) <= largest_value(name), values, np.nan)
                     parts.setdefault(name, []).append((time_s, possible))
@@ -136,6 +138,11 @@ class VehicleStream:
         ends_s = [*(s.time_s[-1] for s in joined.values()), *(e.time_s for e in events)]
         self._closed_s = float(max([self._closed_s, *ends_s]))
         return Chunk(self._closed_s, joined, events)
+
+    def _convert(self, source: Source, columns: Floats) -> Mapping[str, Floats]:
+        if source.subject == "vibration":
+            columns = np.vstack((columns[:3], self._clips.totals(columns[3:].T)))
+        return source.convert(columns, self.settings)
 
     def _time_s(self, kind: str, message: Message, arrival_s: float) -> float | None:
         fields = message.__dict__

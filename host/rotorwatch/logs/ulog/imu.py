@@ -3,6 +3,7 @@
 import numpy as np
 
 from rotorwatch.flight import ACCEL, GYRO, Floats
+from rotorwatch.logs.own_vibration import add_worst
 from rotorwatch.logs.recording import Recording, lasts_as_long
 from rotorwatch.logs.rotations import mounting
 from rotorwatch.logs.ulog.topics import Topic, Topics
@@ -33,28 +34,26 @@ def add_imu(recording: Recording, topics: Topics, parameters: Parameters) -> lis
     for names, name in ((ACCEL, "vehicle_acceleration"), (GYRO, "vehicle_angular_velocity")):
         topic = topics[name]
         recording.add(names, topic.time_s, topic.vector("xyz"))
-    status = _selected(topics, "vehicle_imu_status", "accel", "accel_device_id")
-    clipped = np.sum(status.vector("accel_clipping"), axis=0)
-    recording.add(
-        ("px4_vibration_ms2", "clip_count"),
-        status.time_s,
-        (_vibration_ms2(status, parameters), clipped),
-    )
+    statuses = topics.instances("vehicle_imu_status")
+    add_worst(recording, [(s.time_s, _own_figures(s, parameters)) for s in statuses])
     return ranges
 
 
-def _vibration_ms2(status: Topic, parameters: Parameters) -> Floats:
+def _own_figures(status: Topic, parameters: Parameters) -> dict[str, Floats]:
     # Before 1.13, which also renamed the coning metric, it was a change of velocity in m/s.
     in_ms = "gyro_coning_vibration" in status
     rate_hz = parameters.get("IMU_INTEG_RATE", 200.0)
-    return status["accel_vibration_metric"] * (rate_hz if in_ms else 1.0)
+    return {
+        "px4_vibration_ms2": status["accel_vibration_metric"] * (rate_hz if in_ms else 1.0),
+        "clip_count": np.sum(status.vector("accel_clipping"), axis=0),
+    }
 
 
-def _selected(topics: Topics, name: str, sensor: str, id_field: str = "device_id") -> Topic:
+def _selected(topics: Topics, name: str, sensor: str) -> Topic:
     """The instance that the autopilot flew on, or else the first."""
     instances = topics.instances(name)
     chosen = topics["sensor_selection"][f"{sensor}_device_id"][:1]
-    in_use = (topic for topic in instances if topic[id_field][0] in chosen)
+    in_use = (topic for topic in instances if topic["device_id"][0] in chosen)
     return next(in_use, instances[0] if instances else Topic())
 
 

@@ -1,0 +1,80 @@
+"""The autopilot's own vibration figures and clip count, for the worst of its IMUs."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from rotorwatch.flight import OWN_VIBRATION, Floats, Signal
+from rotorwatch.logs.recording import Recording
+
+_COUNTER_WRAP = 2.0**32
+_NEAR_PERIODS = 2
+
+
+class ClipCounter:
+    """Joins the IMUs' counters into one that only rises, from the highest at the start.
+
+    One blow clips them all, so each spell of clipping counts as much as on its worst IMU.
+    """
+
+    def __init__(self) -> None:
+        self._last: Floats | None = None
+        self._spell: Floats | float = 0.0  # each IMU's clips since all were last quiet
+        self._total = 0.0
+
+    def totals(self, counts: Floats) -> Floats:
+        """`counts` has a row for each moment, in order, and a column for each IMU."""
+        if self._last is None:
+            self._last, self._total = counts[0], float(counts[0].max())
+        steps = np.diff(counts, axis=0, prepend=[self._last])
+        wrapped = steps < -0.95 * _COUNTER_WRAP
+        steps = np.where(wrapped, steps + _COUNTER_WRAP, np.where(steps < 0, counts, steps))
+        clipping, gains = steps.sum(axis=1) > 0, np.zeros(len(counts))
+        for row in np.flatnonzero(clipping):
+            before = 0.0 if row and not clipping[row - 1] else self._spell
+            self._spell = before + steps[row]
+            gains[row] = np.max(self._spell) - np.max(before)
+        if not clipping[-1]:
+            self._spell = 0.0
+        totals = self._total + gains.cumsum()
+        self._last, self._total = counts[-1], float(totals[-1])
+        return totals
+
+
+def add_worst(recording: Recording, imus: Sequence[tuple[Floats, Mapping[str, Floats]]]) -> None:
+    """From each IMU's times and figures. The IMU that reports most often sets the times."""
+    sound = [recording.sifted(time_s, figures) for time_s, figures in imus]
+    for name in OWN_VIBRATION:
+        signals = [figures[name] for figures in sound if name in figures]
+        if not signals:
+            continue
+        clock = max(signals, key=len)
+        if name == "clip_count":
+            counts = [_counts_at(clock.time_s, _without_strays(s)) for s in signals]
+            worst = ClipCounter().totals(np.column_stack(counts))
+        else:
+            worst = np.fmax.reduce([_levels_at(clock, signal) for signal in signals])
+        recording.add((name,), clock.time_s, (worst,))
+
+
+def _nearest(time_s: Floats, signal: Signal) -> np.ndarray:
+    return np.interp(time_s, signal.time_s, np.arange(len(signal))).round().astype(np.intp)
+
+
+def _counts_at(time_s: Floats, counter: Signal) -> Floats:
+    return np.append(counter.values[_nearest(time_s[:-1], counter)], counter.values[-1])
+
+
+def _levels_at(clock: Signal, signal: Signal) -> Floats:
+    """NaN where this IMU is silent."""
+    rows = _nearest(clock.time_s, signal)
+    near = np.abs(signal.time_s[rows] - clock.time_s) * clock.rate_hz <= _NEAR_PERIODS
+    return np.where(near, signal.values[rows], np.nan)
+
+
+def _without_strays(counter: Signal) -> Signal:
+    """A reading out of line with both neighbours is damage, and not a reset."""
+    before, own, after = counter.values[:-2], counter.values[1:-1], counter.values[2:]
+    kept = np.ones(len(counter), bool)
+    kept[1:-1] = (before > after) | ((before <= own) & (own <= after))
+    return Signal(counter.time_s[kept], counter.values[kept])
