@@ -86,7 +86,7 @@ def test_errors_and_modes_become_events(read):
     ]
 
 
-def test_a_quadplane_is_wingborne_outside_its_hover_modes(read):
+def test_a_quadplane_with_no_outputs_logged_is_wingborne_outside_its_hover_modes(read):
     log = started("ArduPlane V4.5.7", {"Q_ENABLE": 1, "Q_FRAME_CLASS": 1, "Q_FRAME_TYPE": 1})
     log.add("MODE", "QM", {"TimeUS": TIME_US[:3], "Mode": [19, 5, 20]})
     (flight,) = read(log)

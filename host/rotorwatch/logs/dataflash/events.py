@@ -45,9 +45,7 @@ def _add_changes(recording: Recording, name: str, time_s: Floats, states: np.nda
         recording.add((name,), time_s, (states,))
 
 
-def add_events(
-    recording: Recording, messages: Messages, clock: Clock, kind: str, vtol: bool
-) -> None:
+def add_events(recording: Recording, messages: Messages, clock: Clock, kind: str) -> None:
     modes = messages["MODE"]
     names = [
         mode_name(kind, int(m)) if m.isdecimal() and len(m) < 4 else m.upper()
@@ -56,9 +54,6 @@ def add_events(
     for time_s, name, before in zip(clock.of(modes), names, ["", *names], strict=False):
         if name != before:
             recording.events.append(reports.mode_change(time_s, name))
-    if vtol:
-        # In AUTO and its like the log does not say which way it flies, so those are not judged.
-        recording.add(("wingborne",), clock.of(modes), ([name[:1] != "Q" for name in names],))
     errors = messages["ERR"]
     recording.events += map(
         reports.ardupilot_error, clock.of(errors), errors["Subsys"], errors["ECode"]

@@ -20,6 +20,7 @@ from rotorwatch.logs.recording import MAX_FLIGHTS, Recording, next_start_s
 from rotorwatch.logs.records import mapped
 from rotorwatch.logs.vehicle import ardupilot
 from rotorwatch.logs.vehicle.outputs import Parameters, Vehicle, commands, esc_signals, motor_on
+from rotorwatch.logs.vehicle.wing import WingWatch, only_hovers
 
 _LONGEST_LINE = 4096
 _FIRMWARE = re.compile(r"(?:Ardu|APM:)(Copter|Plane|Rover|Sub)|(Blimp|AntennaTracker) V")
@@ -60,7 +61,9 @@ def _run(messages: Messages, format_name: str, first_at_s: float) -> list[Flight
     _add_outputs(recording, messages, clock, vehicle)
     _add_power(recording, messages, clock, vehicle)
     add_switches(recording, messages, clock)
-    add_events(recording, messages, clock, kind, vehicle.vtol)
+    add_events(recording, messages, clock, kind)
+    if vehicle.vtol:
+        _add_wingborne(recording, parameters)
     recording.quality += filter(None, [clock.note])
     info = FlightInfo(
         format_name,
@@ -108,6 +111,15 @@ def _add_outputs(recording: Recording, messages: Messages, clock: Clock, vehicle
         fields = {int(match[1]): f for f in table.codes if (match := _CHANNEL.fullmatch(f))}
         raw = {number: table[fields[number]] for number in wanted & fields.keys()}
         recording.add_named(clock.of(table), commands(vehicle.channels, raw))
+
+
+def _add_wingborne(recording: Recording, parameters: Parameters) -> None:
+    modes = [event for event in recording.events if event.kind == "mode"]
+    wingborne = WingWatch().update(recording.signals, modes, parameters)
+    recording.add(("wingborne",), wingborne.time_s, (wingborne.values,))
+    # Without the lift motors' commands there is only the mode to go by.
+    cruising = [not only_hovers(mode.text) for mode in modes]
+    recording.add(("wingborne",), [mode.time_s for mode in modes], (cruising,))
 
 
 def _add_power(recording: Recording, messages: Messages, clock: Clock, vehicle: Vehicle) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from rotorwatch.flight import Chunk, Event, FlightInfo, Floats, Signal
+from rotorwatch.flight import NO_SAMPLES, Chunk, Event, FlightInfo, Floats, Signal
 from rotorwatch.logs import reports
 from rotorwatch.logs.geography import origin_at
 from rotorwatch.logs.mavlink.clock import VehicleClock
@@ -21,6 +21,7 @@ from rotorwatch.logs.own_vibration import ClipCounter
 from rotorwatch.logs.plausible import largest_value
 from rotorwatch.logs.recording import MAX_EVENTS, utc
 from rotorwatch.logs.vehicle.ardupilot import serial_in
+from rotorwatch.logs.vehicle.wing import WingWatch
 
 MAX_VEHICLES = 64
 MAX_WAITING_ROWS = 200_000  # of each message, between two drains
@@ -65,6 +66,8 @@ class VehicleStream:
         self._in_use: dict[str, tuple[Source, float]] = {}  # by subject, and when last heard
         self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
         self._clips = ClipCounter()
+        self._wing = WingWatch()
+        self._wing_stated_s = math.inf  # since when the autopilot itself tells
         self._mode: str | None = None
         self._healthy = 0  # the bits of the parts that were so in the last SYS_STATUS
 
@@ -135,6 +138,8 @@ class VehicleStream:
         joined = {name: signal for name, p in parts.items() if len(signal := _joined(p))}
         events = sorted((e for e in self._events if e.time_s <= until_s), key=lambda e: e.time_s)
         self._events = deque((e for e in self._events if e.time_s > until_s), MAX_EVENTS)
+        if len(wingborne := self._wingborne(joined, events)):
+            joined["wingborne"] = wingborne
         ends_s = [*(s.time_s[-1] for s in joined.values()), *(e.time_s for e in events)]
         self._closed_s = float(max([self._closed_s, *ends_s]))
         return Chunk(self._closed_s, joined, events)
@@ -143,6 +148,16 @@ class VehicleStream:
         if source.subject == "vibration":
             columns = np.vstack((columns[:3], self._clips.totals(columns[3:].T)))
         return source.convert(columns, self.settings)
+
+    def _wingborne(self, signals: Mapping[str, Signal], events: list[Event]) -> Signal:
+        """The autopilot's own word, which it sends only if asked; until then, our reckoning."""
+        stated = signals.get("wingborne", NO_SAMPLES)
+        if not self.settings.vehicle.vtol:
+            return stated
+        self._wing_stated_s = min([self._wing_stated_s, *stated.time_s[:1]])
+        reckoned = self._wing.update(signals, events, self.settings.parameters)
+        reckoned = reckoned.between(-math.inf, math.nextafter(self._wing_stated_s, -math.inf))
+        return _joined([(part.time_s, part.values) for part in (reckoned, stated)])
 
     def _time_s(self, kind: str, message: Message, arrival_s: float) -> float | None:
         fields = message.__dict__
