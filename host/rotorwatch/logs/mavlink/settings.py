@@ -44,7 +44,6 @@ class Settings:
         self.parameter_count: int | None = None  # that the autopilot says it has
         self.serial: str | None = None
         self.origin: Origin | None = None
-        self.first_fix: Origin | None = None
 
     @property
     def complete(self) -> bool:

@@ -18,7 +18,7 @@ from rotorwatch.flight import (
     VELOCITY,
     Floats,
 )
-from rotorwatch.logs.geography import local_m
+from rotorwatch.logs.mavlink.position import GLOBAL, LOCAL
 from rotorwatch.logs.mavlink.settings import Message, Settings
 from rotorwatch.logs.recording import battery_v
 from rotorwatch.logs.rotations import euler_rad, wrapped_rad
@@ -80,14 +80,8 @@ def _navigation(columns: Floats, _: Settings) -> Mapping[str, Floats]:
 
 
 def _global_row(m: Message) -> Sequence[float] | None:
-    return (m.lat, m.lon, m.alt, m.vx, m.vy, m.vz) if m.lat or m.lon else None
-
-
-def _global(columns: Floats, settings: Settings) -> Mapping[str, Floats]:
-    if settings.first_fix is None:
-        return {}
-    position = local_m(settings.first_fix, columns[0] * 1e-7, columns[1] * 1e-7, columns[2] * 1e-3)
-    return dict(zip((*POSITION, *VELOCITY), (*position, *columns[3:] * 0.01), strict=True))
+    place = (m.lat * 1e-7, m.lon * 1e-7, m.alt * 1e-3, m.relative_alt * 1e-3)
+    return (*place, m.vx * 0.01, m.vy * 0.01, m.vz * 0.01) if m.lat or m.lon else None
 
 
 def _outputs(port: int) -> Source:
@@ -144,6 +138,7 @@ def _flight_state(columns: Floats, settings: Settings) -> Mapping[str, Floats]:
     return signals
 
 
+_MOTION = _scaled((*POSITION, *VELOCITY))
 _RATES = attrgetter("rollspeed", "pitchspeed", "yawspeed")
 SOURCES = (
     Source("HIGHRES_IMU", "accel", attrgetter("xacc", "yacc", "zacc"), _scaled(ACCEL)),
@@ -158,13 +153,9 @@ SOURCES = (
     Source("ATTITUDE_QUATERNION", "attitude", attrgetter("q1", "q2", "q3", "q4"), _attitude),
     Source("ATTITUDE_TARGET", "target", _target_row, _target),
     Source("NAV_CONTROLLER_OUTPUT", "target", attrgetter("nav_roll", "nav_pitch"), _navigation),
-    Source(
-        "LOCAL_POSITION_NED",
-        "position",
-        attrgetter("x", "y", "z", "vx", "vy", "vz"),
-        _scaled((*POSITION, *VELOCITY)),
-    ),
-    Source("GLOBAL_POSITION_INT", "position", _global_row, _global),
+    # The stream's `Track` brings these rows to one origin.
+    Source(LOCAL, "position", attrgetter("x", "y", "z", "vx", "vy", "vz"), _MOTION),
+    Source(GLOBAL, "position", _global_row, _MOTION),
     *map(_outputs, (0, 1)),
     *map(_escs, (1, 5, 9)),
     Source(

@@ -13,8 +13,8 @@ import numpy as np
 
 from rotorwatch.flight import NO_SAMPLES, Chunk, Event, FlightInfo, Floats, Signal
 from rotorwatch.logs import reports
-from rotorwatch.logs.geography import origin_at
 from rotorwatch.logs.mavlink.clock import VehicleClock
+from rotorwatch.logs.mavlink.position import GLOBAL, Track
 from rotorwatch.logs.mavlink.settings import Message, Settings
 from rotorwatch.logs.mavlink.sources import SOURCES, Source
 from rotorwatch.logs.own_vibration import ClipCounter
@@ -65,6 +65,7 @@ class VehicleStream:
         self._rows: dict[Source, tuple[array[float], int]] = {}  # flat, and each row's width
         self._in_use: dict[str, tuple[Source, float]] = {}  # by subject, and when last heard
         self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
+        self._track = Track()
         self._clips = ClipCounter()
         self._wing = WingWatch()
         self._wing_stated_s = math.inf  # since when the autopilot itself tells
@@ -85,8 +86,6 @@ class VehicleStream:
         quality = list(settings.vehicle.notes)
         if self.late_messages:
             quality.append(f"Left out {self.late_messages} late or wrongly stamped messages.")
-        position = self._in_use.get("position")
-        from_fix = position is not None and position[0].message == "GLOBAL_POSITION_INT"
         return FlightInfo(
             "MAVLink",
             "autopilot",
@@ -95,7 +94,7 @@ class VehicleStream:
             system_id=self._system,
             airframe=settings.vehicle.airframe,
             utc_start=utc(self._unix_at_zero_s),
-            origin=settings.first_fix if from_fix else settings.origin,
+            origin=self._track.first_fix if self._track.zero_from == GLOBAL else settings.origin,
             quality=tuple(quality),
         )
 
@@ -112,7 +111,12 @@ class VehicleStream:
             return
         self._notice(kind, message, time_s)
         for source in _SOURCES_OF.get(kind, ()):
-            if (row := source.row(message)) is not None and self._chooses(source, time_s):
+            if (row := source.row(message)) is None:
+                continue
+            used = self._chooses(source, time_s)
+            if source.subject == "position":
+                row = self._track.place(kind, row, time_s, used=used)
+            if used:
                 rows, width = self._rows.setdefault(source, (array("d"), 1 + len(row)))
                 if len(rows) >= MAX_WAITING_ROWS * width:
                     del rows[: MAX_WAITING_ROWS // 2 * width]
@@ -188,9 +192,6 @@ class VehicleStream:
             self._notice_health(message, time_s)
         elif kind == "SYSTEM_TIME" and utc(message.time_unix_usec * 1e-6):
             self._unix_at_zero_s = message.time_unix_usec * 1e-6 - time_s
-        elif kind == "GLOBAL_POSITION_INT" and settings.first_fix is None:
-            fix = message.lat * 1e-7, message.lon * 1e-7, message.alt * 1e-3
-            settings.first_fix = origin_at(*fix)
 
     def _notice_health(self, status: Message, time_s: float) -> None:
         """Only a change counts: some firmware never marks these parts as healthy."""
@@ -207,6 +208,8 @@ class VehicleStream:
             return False
         if source is not used and self._closed_s < self._start_s + SETTLE_S:
             self._rows.pop(used, None)
+            if source.subject == "position":
+                self._track.forget()
         self._in_use[source.subject] = source, time_s
         return True
 
