@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from rotorwatch.flight import Topic
 from rotorwatch.logs import read_log
 from tools.log_writers import DataFlashWriter
 
@@ -79,9 +80,13 @@ def test_errors_and_modes_become_events(read):
         ("error", texts[0]),
         ("message", texts[1]),
     ]
+    assert [(e.topic, e.actuator) for e in read(log)[0].events if e.topic] == [
+        (Topic.PROPULSION, None),
+        (Topic.PROPULSION, "motor3"),
+    ]
 
 
-def test_a_quadplane_is_wingborne_outside_its_hover_modes(read):
+def test_a_quadplane_with_no_outputs_logged_is_wingborne_outside_its_hover_modes(read):
     log = started("ArduPlane V4.5.7", {"Q_ENABLE": 1, "Q_FRAME_CLASS": 1, "Q_FRAME_TYPE": 1})
     log.add("MODE", "QM", {"TimeUS": TIME_US[:3], "Mode": [19, 5, 20]})
     (flight,) = read(log)
@@ -94,3 +99,16 @@ def test_joined_logs_are_flights_one_after_another(read):
     assert first.end_s < second.start_s
     assert second.duration_s == pytest.approx(first.duration_s)
     assert second.info.airframe.name == "hexa-x"
+
+
+def test_the_worst_imu_gives_the_own_figures(read):
+    new, old = started(), started()
+    clips = np.arange(100)
+    vibe = {"TimeUS": TIME_US.repeat(2), "IMU": [0, 1] * 100, "VibeZ": [5, 70] * 100}
+    new.add("VIBE", "QBfI", vibe | {"Clip": np.outer(clips, [0, 1]).ravel()})
+    old.add(
+        "VIBE", "QfIII", {"TimeUS": TIME_US, "VibeZ": 70, "Clip0": 0, "Clip1": 0, "Clip2": clips}
+    )
+    for (flight,) in (read(new), read(old)):
+        assert flight.signals["clip_count"].values.tolist() == clips.tolist()
+        assert set(flight.signals["vibe_z_ms2"].values) == {70}

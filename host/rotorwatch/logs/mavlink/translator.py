@@ -11,14 +11,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from rotorwatch.flight import Chunk, Event, FlightInfo, Floats, Signal
-from rotorwatch.logs.geography import origin_at
+from rotorwatch.flight import NO_SAMPLES, Chunk, Event, FlightInfo, Floats, Signal
+from rotorwatch.logs import reports
 from rotorwatch.logs.mavlink.clock import VehicleClock
+from rotorwatch.logs.mavlink.position import GLOBAL, Track
 from rotorwatch.logs.mavlink.settings import Message, Settings
 from rotorwatch.logs.mavlink.sources import SOURCES, Source
+from rotorwatch.logs.own_vibration import ClipCounter
 from rotorwatch.logs.plausible import largest_value
 from rotorwatch.logs.recording import MAX_EVENTS, utc
 from rotorwatch.logs.vehicle.ardupilot import serial_in
+from rotorwatch.logs.vehicle.wing import WingWatch
 
 MAX_VEHICLES = 64
 MAX_WAITING_ROWS = 200_000  # of each message, between two drains
@@ -31,6 +34,7 @@ _NO_AUTOPILOT = 8
 _GROUND_STATION = 6
 _USUAL_COMPONENTS = (0, 1)
 _WARNING = 4
+_PROPULSION_PARTS = {1 << 15: "Motor outputs", 1 << 30: "Propulsion"}  # by their bits in SYS_STATUS
 
 _SOURCES_OF: dict[str, list[Source]] = {}
 for _source in SOURCES:
@@ -61,7 +65,12 @@ class VehicleStream:
         self._rows: dict[Source, tuple[array[float], int]] = {}  # flat, and each row's width
         self._in_use: dict[str, tuple[Source, float]] = {}  # by subject, and when last heard
         self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
+        self._track = Track()
+        self._clips = ClipCounter()
+        self._wing = WingWatch()
+        self._wing_stated_s = math.inf  # since when the autopilot itself tells
         self._mode: str | None = None
+        self._healthy = 0  # the bits of the parts that were so in the last SYS_STATUS
 
     @property
     def newest_s(self) -> float:
@@ -77,8 +86,6 @@ class VehicleStream:
         quality = list(settings.vehicle.notes)
         if self.late_messages:
             quality.append(f"Left out {self.late_messages} late or wrongly stamped messages.")
-        position = self._in_use.get("position")
-        from_fix = position is not None and position[0].message == "GLOBAL_POSITION_INT"
         return FlightInfo(
             "MAVLink",
             "autopilot",
@@ -87,7 +94,7 @@ class VehicleStream:
             system_id=self._system,
             airframe=settings.vehicle.airframe,
             utc_start=utc(self._unix_at_zero_s),
-            origin=settings.first_fix if from_fix else settings.origin,
+            origin=self._track.first_fix if self._track.zero_from == GLOBAL else settings.origin,
             quality=tuple(quality),
         )
 
@@ -104,7 +111,12 @@ class VehicleStream:
             return
         self._notice(kind, message, time_s)
         for source in _SOURCES_OF.get(kind, ()):
-            if (row := source.row(message)) is not None and self._chooses(source, time_s):
+            if (row := source.row(message)) is None:
+                continue
+            used = self._chooses(source, time_s)
+            if source.subject == "position":
+                row = self._track.place(kind, row, time_s, used=used)
+            if used:
                 rows, width = self._rows.setdefault(source, (array("d"), 1 + len(row)))
                 if len(rows) >= MAX_WAITING_ROWS * width:
                     del rows[: MAX_WAITING_ROWS // 2 * width]
@@ -123,16 +135,33 @@ class VehicleStream:
         with np.errstate(all="ignore"):
             for source in list(self._rows):
                 time_s, columns = self._take(source, until_s)
-                signals = source.convert(columns, self.settings) if len(time_s) else {}
+                signals = self._convert(source, columns) if len(time_s) else {}
                 for name, values in signals.items():
                     possible = np.where(np.abs(values) <= largest_value(name), values, np.nan)
                     parts.setdefault(name, []).append((time_s, possible))
         joined = {name: signal for name, p in parts.items() if len(signal := _joined(p))}
         events = sorted((e for e in self._events if e.time_s <= until_s), key=lambda e: e.time_s)
         self._events = deque((e for e in self._events if e.time_s > until_s), MAX_EVENTS)
+        if len(wingborne := self._wingborne(joined, events)):
+            joined["wingborne"] = wingborne
         ends_s = [*(s.time_s[-1] for s in joined.values()), *(e.time_s for e in events)]
         self._closed_s = float(max([self._closed_s, *ends_s]))
         return Chunk(self._closed_s, joined, events)
+
+    def _convert(self, source: Source, columns: Floats) -> Mapping[str, Floats]:
+        if source.subject == "vibration":
+            columns = np.vstack((columns[:3], self._clips.totals(columns[3:].T)))
+        return source.convert(columns, self.settings)
+
+    def _wingborne(self, signals: Mapping[str, Signal], events: list[Event]) -> Signal:
+        """The autopilot's own word, which it sends only if asked; until then, our reckoning."""
+        stated = signals.get("wingborne", NO_SAMPLES)
+        if not self.settings.vehicle.vtol:
+            return stated
+        self._wing_stated_s = min([self._wing_stated_s, *stated.time_s[:1]])
+        reckoned = self._wing.update(signals, events, self.settings.parameters)
+        reckoned = reckoned.between(-math.inf, math.nextafter(self._wing_stated_s, -math.inf))
+        return _joined([(part.time_s, part.values) for part in (reckoned, stated)])
 
     def _time_s(self, kind: str, message: Message, arrival_s: float) -> float | None:
         fields = message.__dict__
@@ -153,17 +182,25 @@ class VehicleStream:
             settings.note_heartbeat(message)
             if (mode := settings.mode_name(message.custom_mode)) != self._mode:
                 self._mode = mode
-                self._events.append(Event(time_s, "mode", mode))
+                self._events.append(reports.mode_change(time_s, mode))
         elif kind == "STATUSTEXT":
             text = message.text.strip()
             settings.serial = serial_in(text) or settings.serial
-            is_error = message.severity <= _WARNING
-            self._events.append(Event(time_s, "error" if is_error else "message", text))
+            severe = message.severity <= _WARNING
+            self._events.append(reports.status_text(time_s, text, severe=severe))
+        elif kind == "SYS_STATUS":
+            self._notice_health(message, time_s)
         elif kind == "SYSTEM_TIME" and utc(message.time_unix_usec * 1e-6):
             self._unix_at_zero_s = message.time_unix_usec * 1e-6 - time_s
-        elif kind == "GLOBAL_POSITION_INT" and settings.first_fix is None:
-            fix = message.lat * 1e-7, message.lon * 1e-7, message.alt * 1e-3
-            settings.first_fix = origin_at(*fix)
+
+    def _notice_health(self, status: Message, time_s: float) -> None:
+        """Only a change counts: some firmware never marks these parts as healthy."""
+        watched = status.onboard_control_sensors_present & status.onboard_control_sensors_enabled
+        healthy = watched & status.onboard_control_sensors_health
+        for bit, part in _PROPULSION_PARTS.items():
+            if bit & watched & self._healthy & ~healthy:
+                self._events.append(reports.propulsion_warning(time_s, f"{part} unhealthy"))
+        self._healthy = healthy
 
     def _chooses(self, source: Source, time_s: float) -> bool:
         used, heard_s = self._in_use.get(source.subject, (source, time_s))
@@ -171,6 +208,8 @@ class VehicleStream:
             return False
         if source is not used and self._closed_s < self._start_s + SETTLE_S:
             self._rows.pop(used, None)
+            if source.subject == "position":
+                self._track.forget()
         self._in_use[source.subject] = source, time_s
         return True
 
