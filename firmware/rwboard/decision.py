@@ -97,7 +97,8 @@ class Decision:
         dead = not (block[0] and block[1] and block[2]) or (
             self._uses_gyro and not (block[3] and block[4] and block[5])
         )
-        self.running = not (quiet or dead) and told_airborne is not False
+        turning = not quiet and told_airborne is not False
+        self.running = turning and not dead
         self._dead_axis = _count(self._dead_axis, dead and not quiet)
         if block[FLAGS] & CLIPPED or self.posture.overloaded:
             self._clipped = min(self._clipped + 2, 2 * _CLIPPED_BLOCKS)
@@ -105,7 +106,7 @@ class Decision:
             self._clipped -= 1
         crest = self._crest - _CREST_SINKS
         self._crest = max(crest, overall)
-        alarm = self._weigh_evidence(crest - overall > _FADED_BY)
+        alarm = self._weigh_evidence(turning, crest - overall > _FADED_BY)
         if self._grounded:
             return self._enter(GROUND, NO_REASON)
         if alarm:
@@ -142,7 +143,7 @@ class Decision:
             self._evidence[index] = 0
             self._raised[index] = False
 
-    def _weigh_evidence(self, fading: bool) -> int:
+    def _weigh_evidence(self, turning: bool, fading: bool) -> int:
         """The worst state whose line has been passed for long enough, or 0."""
         posture, evidence, raised = self.posture, self._evidence, self._raised
         past_yellow = past_red = NO_EXCESS
@@ -156,7 +157,10 @@ class Decision:
                 # Yellow lines come first. A fitted red line may slant into the healthy region.
                 excess = min(excess, past_yellow) if past_yellow < 0 else excess
                 past_red = max(past_red, excess)
-            if self.running and (excess > 0 or evidence[index]):
+            # A dead axis only hides vibration from an estimated line, so what is left still counts.
+            if (self.running and evidence[index]) or (
+                excess > 0 and (self.running or (turning and line.estimated))
+            ):
                 # What rings on after a knock must last longer to count as damage.
                 most = line.margin // 3 if posture.jolted_blocks else line.margin
                 total = evidence[index] + max(-line.margin, min(excess, most))

@@ -1,9 +1,11 @@
 """What a detector says: a state from some moment on, and whom it suspects."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
+
+from rotorwatch.statement import Code, Statement
 
 
 class State(StrEnum):
@@ -21,6 +23,14 @@ class State(StrEnum):
     def rank(self) -> int:
         """Higher is worse; `unknown` is lowest because it does not vote."""
         return list(State).index(self)
+
+
+class Evidence(StrEnum):
+    """The kinds of evidence on the propulsion. One kind never vouches for another."""
+
+    BALANCE = "balance"  # vibration
+    THRUST = "thrust"  # commands against motion
+    DRIVE = "drive"  # ESC telemetry
 
 
 class Kind(StrEnum):
@@ -47,10 +57,12 @@ class Suspect:
     def accused(self) -> tuple[str, ...]:
         return (self.actuator,) if self.actuator else self.candidates
 
+    def names(self) -> str:
+        return " or ".join(map(actuator_in_words, self.accused))
+
     def describe(self) -> str:
         """For example "motor 3, front left, about 20% weak"."""
-        names = " or ".join(map(actuator_in_words, self.accused))
-        return ", ".join(part for part in (names, self.position, self._fault_in_words()) if part)
+        return ", ".join(filter(None, (self.names(), self.position, self._fault_in_words())))
 
     def _fault_in_words(self) -> str | None:
         if self.kind is None:
@@ -83,27 +95,73 @@ def actuator_in_words(actuator: str) -> str:
     return actuator.replace("motor", "motor ").replace("_", " ")
 
 
+class Cause(StrEnum):
+    PROPULSION = "propulsion"
+    POWER = "power"
+    ESTIMATOR = "estimator"
+    COMMANDED = "commanded"
+    OSCILLATION = "oscillation"
+    REVERSED_CONTROL = "reversed control"
+    MODE_CHANGE = "mode change"
+    FLIP_AT_TAKE_OFF = "flip at take-off"
+    CANNOT_TELL = "cannot tell"
+
+
+@dataclass(frozen=True)
+class Crash:
+    """The account of a crash, as far as it is known."""
+
+    cause: Cause
+    because: Statement
+    upset_s: float  # what the aircraft does after this says nothing of its motors
+    events: tuple[tuple[float, Statement], ...] = ()  # in order of time
+    autopilot_errors: tuple[tuple[float, str], ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        def listed(pairs: Iterable[tuple[float, object]]) -> list[dict[str, Any]]:
+            return [{"time_s": round(float(t), 2), "text": str(text)} for t, text in pairs]
+
+        return {
+            "cause": str(self.cause),
+            "because": str(self.because),
+            "events": listed(self.events),
+            "autopilot_errors": listed(self.autopilot_errors),
+        }
+
+
 @dataclass(frozen=True)
 class Finding:
     """A detector's state from `time_s` until its next finding.
 
-    `unknown` means that it stands aside, and `evidence` says why. An alarm may be repeated to
+    `unknown` means that it stands aside, and `statement` says why. An alarm may be repeated to
     give a better suspect. `details` is JSON-ready material for the report.
     """
 
     time_s: float
     method: str
     state: State
-    evidence: str = ""
+    statement: Statement | None = None
     suspect: Suspect = Suspect()
     details: Mapping[str, Any] = field(default_factory=dict)
+    crash: Crash | None = None
+
+    @property
+    def code(self) -> Code | None:
+        return self.statement.code if self.statement else None
+
+    @property
+    def evidence(self) -> str:
+        return str(self.statement or "")
 
     def to_json(self) -> dict[str, Any]:
+        details = {**self.details, **(self.crash.to_json() if self.crash else {})}
         return {
             "time_s": round(float(self.time_s), 3),
             "method": self.method,
             "state": self.state,
             **self.suspect.to_json(),
+            "code": self.code.name.lower() if self.code else None,
+            "numbers": self.statement.numbers if self.statement else {},
             "evidence": self.evidence,
-            **({"details": dict(self.details)} if self.details else {}),
+            **({"details": details} if details else {}),
         }

@@ -4,10 +4,11 @@ Body axes are forward-right-down and world axes north-east-down. A missing sampl
 never zero or NaN.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
+from functools import reduce
 from typing import Literal, Self
 
 import numpy as np
@@ -80,6 +81,29 @@ class Signal:
 
 
 NO_SAMPLES = Signal(np.empty(0), np.empty(0))
+
+
+def aligned(signals: Sequence[Signal]) -> tuple[Floats, Floats]:
+    """The moments at which every signal has a sample, and a row of values for each signal."""
+    time_s = signals[0].time_s
+    if all(np.array_equal(time_s, signal.time_s) for signal in signals[1:]):
+        return time_s, np.array([signal.values for signal in signals])
+    time_s = reduce(np.intersect1d, (signal.time_s for signal in signals))
+    return time_s, np.array([s.values[s.time_s.searchsorted(time_s)] for s in signals])
+
+
+def joined_signals(parts: Iterable[Mapping[str, Signal]]) -> dict[str, Signal]:
+    """Stretches that follow each other, as one."""
+    pieces: dict[str, list[Signal]] = {}
+    for signals in parts:
+        for name, signal in signals.items():
+            pieces.setdefault(name, []).append(signal)
+    return {
+        name: Signal(
+            np.concatenate([s.time_s for s in each]), np.concatenate([s.values for s in each])
+        )
+        for name, each in pieces.items()
+    }
 
 
 class Topic(StrEnum):
@@ -187,11 +211,17 @@ class Flight:
     def chunks(
         self, length_s: float = 30.0, neighbours: Mapping[str, "Flight"] | None = None
     ) -> Iterator[Chunk]:
-        """The flight as a stream."""
+        """The flight as a stream. A long gap is one chunk."""
         after_s, until_s, end_s = -np.inf, self.start_s, self.end_s
+        silent = False
         while after_s < end_s:
             until_s = min(until_s + length_s, end_s)
+            if silent:
+                until_s = max(until_s, self._next_sample_s(after_s))
             own = self.between(after_s, until_s)
             others = {k: f.between(after_s, until_s).signals for k, f in (neighbours or {}).items()}
             yield Chunk(until_s, own.signals, own.events, others)
-            after_s = until_s
+            after_s, silent = until_s, not any(map(len, own.signals.values()))
+
+    def _next_sample_s(self, after_s: float) -> float:
+        return min(s.time_s[s.time_s.searchsorted(after_s, "right")] for s in self.signals.values() if s.time_s[-1] > after_s).item()

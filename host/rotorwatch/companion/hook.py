@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 
 from rotorwatch.companion.news import Alarm, Emergency, Notice
+from rotorwatch.statement import Code
 from rotorwatch.finding import Finding, Kind, State, Suspect
 
 
@@ -41,5 +42,5 @@ def hand_over_meanwhile(command: str, emergency: Emergency, tell: Callable[[Noti
 
 def made_up_emergency(vehicle: int) -> Emergency:
     suspect = Suspect("motor3", "front left", Kind.EFFICIENCY_LOSS, 0.6)
-    finding = Finding(0.0, "rules", State.FAILURE, "a test on the bench; nothing is wrong", suspect)
+    finding = Finding(0.0, "rules", State.FAILURE, Code.BENCH_TEST(), suspect)
     return Emergency(Alarm(vehicle, "autopilot", finding), suspect, is_test=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rotorwatch.finding import Finding, State
-from rotorwatch.flight import Chunk, Event, Flight, FlightInfo, Signal
+from rotorwatch.flight import Chunk, Event, Flight, FlightInfo, Signal, joined_signals
 from rotorwatch.logs.recording import LEAD_IN_S, SAME_FLIGHT_S
 from rotorwatch.monitor.stream import Monitor, Options, Status
 from rotorwatch.profile import Profile
@@ -36,19 +36,6 @@ class Context:
     def essentials(self) -> tuple[object, ...]:
         info = self.info
         return info.airframe, info.aircraft, info.block_sample_rate_hz, id(self.profile)
-
-
-def joined_signals(parts: Iterable[Mapping[str, Signal]]) -> dict[str, Signal]:
-    pieces: dict[str, list[Signal]] = {}
-    for signals in parts:
-        for name, signal in signals.items():
-            pieces.setdefault(name, []).append(signal)
-    return {
-        name: Signal(
-            np.concatenate([s.time_s for s in each]), np.concatenate([s.values for s in each])
-        )
-        for name, each in pieces.items()
-    }
 
 
 class Track:

@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from pydantic import BaseModel, ValidationError
 
 from rotorwatch.errors import StandsAside, first_problem
-from rotorwatch.finding import Finding
-from rotorwatch.flight import Chunk, Flight, FlightInfo, Floats
+from rotorwatch.finding import Evidence, Finding
+from rotorwatch.flight import Chunk, Flight, FlightInfo, Floats, MOTORS, Signal
 from rotorwatch.profile import Section
+from rotorwatch.statement import Statement
 
 SectionModel = TypeVar("SectionModel", bound=BaseModel)
 
@@ -31,11 +32,23 @@ class Setup:
     section: Section | None = None
     models: Sequence[Path] = ()  # the user's own, each in place of the shipped one of its method
     tracer: Tracer = field(default_factory=Tracer)
-    profiled: frozenset[str] = frozenset()  # the methods that have a section for this source
+    covered: frozenset[Evidence] = frozenset()  # what earlier methods judge against the profile
     neighbour_sections: Mapping[str, Section] = field(default_factory=dict)
 
     def has(self, *names: str) -> bool:
         return all(name in self.rates_hz for name in names)
+
+    @property
+    def is_multirotor(self) -> bool:
+        """Whether there are motor commands, and they are what holds the aircraft up."""
+        airframe, motors = self.info.airframe, sum(map(self.has, MOTORS))
+        return motors > 0 and (airframe.kind != "plane" if airframe else motors > 1)
+
+    @property
+    def is_plane(self) -> bool:
+        airframe = self.info.airframe
+        winged = airframe.kind == "plane" if airframe else self.has("airspeed_ms")
+        return winged and not self.is_multirotor
 
     def require(self, names: Sequence[str], what: str, min_rate_hz: float = 0.0) -> None:
         if not self.has(*names):
@@ -47,7 +60,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Lesson:
-    """Flights of one source to calibrate on. Each has `airborne`, if its autopilot tells."""
+    """Flights of one source to calibrate on. Each has the signals layer's switches."""
 
     healthy: Sequence[Flight]
     previous: Section | None = None  # the section that `--add` extends
@@ -61,6 +74,10 @@ class Lesson:
 
 
 class Detector(Protocol):
+    @property
+    def slowest_test_s(self) -> float | None:
+        """How long its `normal` must last to mean it; None if it has no profile to go by."""
+
     def update(self, chunk: Chunk) -> list[Finding]:
         """The changes of state that this chunk brings, in order of time.
 
@@ -68,8 +85,19 @@ class Detector(Protocol):
         chunks changes nothing. Each finding's time lies within the chunk that returns it.
         """
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Statement]:
         """What the user should know of the flight so far, though it is no alarm."""
+
+
+@runtime_checkable
+class PhaseSource(Protocol):
+    """A detector that tells ground from air where the recording has an IMU alone."""
+
+    def airborne(self) -> Signal:
+        """The switch's changes in the chunk that it has just taken."""
+
+    def why_grounded(self) -> Statement:
+        """The conclusion for a recording in which it saw no flight."""
 
 
 class Method(Protocol):
@@ -77,6 +105,10 @@ class Method(Protocol):
 
     @property
     def NAME(self) -> str: ...
+
+    @property
+    def EVIDENCE(self) -> Evidence | None:
+        """What its `normal` vouches for."""
 
     def start(self, setup: Setup) -> Detector:
         """Raises StandsAside where it cannot judge at all."""

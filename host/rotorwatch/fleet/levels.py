@@ -7,21 +7,22 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from rotorwatch.detectors.grid import Grid
+from rotorwatch.detectors.signals import conditioned
+from rotorwatch.detectors.signals.grid import Grid
+from rotorwatch.detectors.signals.switches import CRUISING, STEADY
 from rotorwatch.detectors.vibration.healthy import learn, record
 from rotorwatch.detectors.vibration.units import times
 from rotorwatch.errors import CannotCalibrate, StandsAside
 from rotorwatch.flight import (
     CURRENT,
     ESC_TEMPERATURE,
-    GYRO,
     MOTORS,
     OWN_VIBRATION,
     RPM,
     Flight,
     Floats,
+    Signal,
 )
-from rotorwatch.monitor.airborne import with_airborne
 from rwboard.boundaries import weigh
 from rwboard.learning import OVERALL, VERTICAL
 
@@ -34,12 +35,10 @@ SIGNALS: dict[Quantity, tuple[str, ...]] = {
 }
 LEAST_STEADY_S = 5.0
 
+_CLOCK = "clock"
 _RATE_HZ = 2.0
 _STALE_S = 2.5  # ESCs may report only once a second
 _CLEAR_OF_GROUND_TICKS = 2
-_MOST_SPIN_RADS = 0.7
-_MOST_SINK_MS = 1.5
-_LEAST_DRIVE_SHARE = 0.6  # of the usual; less is a drop, or idling on the ground
 # Drag and turning load the motors unevenly. A flight in which these vary by less than this says
 # little of how.
 _TELLING_LOADS = {"ax_ms2": 0.08, "ay_ms2": 0.08, "gz_rads": 0.04}
@@ -91,13 +90,13 @@ def leads(quantity: Quantity, levels: Floats) -> Floats:
 
 
 def levels_of(flight: Flight) -> Levels:
-    flight = with_airborne(flight)
+    flight = conditioned(flight)
     airframe = flight.info.airframe
     if airframe:
         outputs = airframe.motor_names if airframe.kind == "multirotor" else ("throttle",)
     else:
         outputs = tuple(takewhile(flight.has, MOTORS)) or ("throttle",)
-    steady = _Steady(flight, outputs)
+    steady = _Steady(flight)
     motors = {}
     for quantity, names in SIGNALS.items():
         signals = outputs if quantity == "effort" else names[: len(outputs)]
@@ -113,21 +112,15 @@ def levels_of(flight: Flight) -> Levels:
 
 
 class _Steady:
-    def __init__(self, flight: Flight, outputs: Sequence[str]) -> None:
+    def __init__(self, flight: Flight) -> None:
         self._flight = flight
-        rows = self._rows(("airborne", "wingborne", "vd_ms", *GYRO, *outputs))
-        airborne, wingborne, sink_ms = rows[:, :3].T
+        clocks = {id(signal.time_s): signal.time_s for signal in flight.signals.values()}
+        heard_s = np.unique(np.concatenate(list(clocks.values())))
+        self._clock = Signal(heard_s, heard_s)
+        switches = self._rows((CRUISING, STEADY))
         reach = 2 * _CLEAR_OF_GROUND_TICKS + 1
-        aloft = np.convolve(np.append(airborne == 1, np.zeros(reach)), np.ones(reach), "same")
-        # A signal that the log lacks is NaN, and rules nothing out.
-        self._mask = (aloft[: len(rows)] == reach) & ~(
-            (wingborne == 1)
-            | (np.abs(sink_ms) > _MOST_SINK_MS)
-            | (np.linalg.norm(rows[:, 3:6], axis=1) > _MOST_SPIN_RADS)
-        )
-        drive = rows[:, 6:].mean(axis=1)
-        if (known := self._mask & np.isfinite(drive)).any():
-            self._mask &= ~(drive < _LEAST_DRIVE_SHARE * np.median(drive[known]))
+        aloft = np.convolve(np.append(switches[:, 0] == 1, np.zeros(reach)), np.ones(reach), "same")
+        self._mask = (aloft[: len(switches)] == reach) & (switches[:, 1] == 1)
         self._loads = self._rows(list(_TELLING_LOADS))[self._mask] / list(_TELLING_LOADS.values())
 
     def medians(self, names: Sequence[str], in_still_air: bool = False) -> Floats | None:
@@ -146,10 +139,9 @@ class _Steady:
         return np.median(mean) + apart.clip(low, high).mean(axis=0)
 
     def _rows(self, names: Sequence[str]) -> Floats:
-        flight = self._flight
-        # With the signal that starts first among them, every grid has the same ticks.
-        first = min(flight.signals, key=lambda name: flight.signals[name].time_s[0])
-        _, rows = Grid((first, *names), _RATE_HZ, _STALE_S).update(flight.signals, flight.end_s)
+        # Ticks follow a grid's own signals, so all grids share a clock that hears every sample.
+        signals = {**self._flight.signals, _CLOCK: self._clock}
+        _, rows = Grid((_CLOCK, *names), _RATE_HZ, _STALE_S).update(signals, self._flight.end_s)
         return rows[:, 1:]
 
 

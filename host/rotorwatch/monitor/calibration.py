@@ -11,7 +11,7 @@ from rotorwatch.detectors.rules.sign import Rule
 from rotorwatch.errors import CannotCalibrate, NotHealthy, StandsAside
 from rotorwatch.finding import State
 from rotorwatch.flight import Flight, Source
-from rotorwatch.monitor.airborne import with_airborne
+from rotorwatch.detectors.signals import conditioned
 from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Options
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.profile import UNSTATED, Profile
@@ -77,7 +77,7 @@ def calibrate(
 
     def prepared(flights: Sequence[Flight], source: Source | None) -> list[Flight]:
         return [
-            with_airborne(replace(f, info=replace(f.info, airframe=profile.airframe)))
+            conditioned(replace(f, info=replace(f.info, airframe=profile.airframe)))
             for f in flights
             if f.info.source == source
         ]

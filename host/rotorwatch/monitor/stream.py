@@ -1,30 +1,35 @@
 """The monitor: chunks in, findings and changes of the joined state out."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rotorwatch.detectors import vibration
-from rotorwatch.detectors.base import Detector, Method, Setup, Tracer
-from rotorwatch.detectors.vibration.detector import VibrationDetector
+from rotorwatch.detectors.base import Detector, Method, PhaseSource, Setup, Tracer
+from rotorwatch.detectors.signals import SignalLayer
+from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING, DERIVED, SENSORS
 from rotorwatch.errors import StandsAside
-from rotorwatch.finding import Finding, Kind, State, Suspect
-from rotorwatch.flight import NO_SAMPLES, Chunk, FlightInfo
-from rotorwatch.monitor.airborne import airborne_by_vibration, start_phase
+from rotorwatch.finding import Finding, State, Suspect
+from rotorwatch.flight import Chunk, FlightInfo
+from rotorwatch.monitor.coverage import Coverage, Judge, recorded
 from rotorwatch.monitor.methods import METHODS
-from rotorwatch.monitor.suspects import join_suspects
+from rotorwatch.monitor.suspects import Accusations, join_suspects
 from rotorwatch.profile import Profile
+from rotorwatch.statement import PAST_A_BOUNDARY, Code, Statement
 
 
 @dataclass(frozen=True)
 class Status:
-    """The joined state from `time_s` on, and the flight's suspect so far."""
+    """The joined state from `time_s` on, and the flight's suspect so far.
+
+    `gap` says why a kind of evidence that `normal` takes is not judged.
+    """
 
     time_s: float
     state: State
     suspect: Suspect | None = None
     airborne: bool | None = None
+    gap: Statement | None = None
 
 
 @dataclass(frozen=True)
@@ -56,41 +61,38 @@ class Monitor:
         if self.profile_misfit:
             profile = None
         self.has_profile = profile is not None
-        self.info = replace(info, airframe=info.airframe or (profile.airframe if profile else None))
+        self.info = replace(info, airframe=profile.airframe_of(info) if profile else info.airframe)
         self.status = Status(0.0, State.UNKNOWN)
-        self.disagreement = ""
+        self.accusations = Accusations()
         self.stood_aside: dict[str, str] = {}  # each method's latest reason
         self._detectors: dict[str, Detector] = {}
-        self._votes: dict[str, State] = {}
+        self._alarms: dict[str, State] = {}  # each method's present one
         self._announced: dict[str, State] = {}  # the worst of each method's present alarm
-        self._accusations: dict[str, Finding] = {}
         self._airborne: bool | None = None
-        self._after_impact = False
         self._forget_after_s = forget_after_s
         self._landed_s = math.inf
-        sections = {
-            method.NAME: section
-            for method in options.methods
-            if profile and (section := profile.section(method.NAME, info.source)) is not None
-        }
-        self._profiled = frozenset(sections)
-        setup = Setup(self.info, rates_hz, None, options.models, tracer or Tracer(), self._profiled)
-        self._phase = start_phase(setup)
-        for method in options.methods:
+        setup = Setup(self.info, rates_hz, None, options.models, tracer or Tracer())
+        self._layer = SignalLayer(setup)
+        judges: dict[str, Judge] = {}
+        # A method that vouches for nothing starts last, to stand in where the others cannot.
+        for method in sorted(options.methods, key=lambda method: method.EVIDENCE is None):
             theirs = {
                 name: section
                 for name, other in (neighbour_profiles or {}).items()
                 if (section := other.section(method.NAME, info.source)) is not None
             }
-            own = sections.get(method.NAME)
-            self._start(method, replace(setup, section=own, neighbour_sections=theirs))
-            if method.NAME == vibration.NAME and not self._vibration_has_boundaries():
-                # The rules' fixed limits must then stand in for it.
-                setup = replace(setup, profiled=setup.profiled - {vibration.NAME})
-
-    def _vibration_has_boundaries(self) -> bool:
-        detector = self._detectors.get(vibration.NAME)
-        return isinstance(detector, VibrationDetector) and detector.decision.boundaries is not None
+            own = profile.section(method.NAME, info.source) if profile else None
+            covered = frozenset(j.kind for j in judges.values() if j.slowest_test_s is not None)
+            self._start(method, replace(setup, section=own, neighbour_sections=theirs, covered=covered))
+            if own is not None and method.EVIDENCE:
+                judges[method.NAME] = judge = Judge(method.EVIDENCE)
+                if detector := self._detectors.get(method.NAME):
+                    judge.slowest_test_s = detector.slowest_test_s
+                else:
+                    judge.why_not = Code.ASIDE(why=self.stood_aside[method.NAME])
+        self.coverage = Coverage(judges, recorded(setup))
+        sources = [each for each in self._detectors.values() if isinstance(each, PhaseSource)]
+        self.phase_source = None if self._layer.tells_phase else next(iter(sources), None)
 
     def _start(self, method: Method, setup: Setup) -> None:
         airframe = self.info.airframe
@@ -103,73 +105,92 @@ class Monitor:
 
     def update(self, chunk: Chunk) -> list[Finding | Status]:
         """The alarms that this chunk raises and the changes of status, in order of time."""
-        airborne = self._phase.update(chunk) if self._phase else NO_SAMPLES
-        chunk = replace(chunk, signals={**chunk.signals, "airborne": airborne})
-        moments: dict[float, list[Finding | bool]] = {}
-        for time_s, value in zip(airborne.time_s.tolist(), airborne.values, strict=True):
-            moments[time_s] = [bool(value)]
-        for name, detector in self._detectors.items():
-            findings = detector.update(chunk)
-            for finding in findings:
-                moments.setdefault(float(finding.time_s), []).append(finding)
-            if name == vibration.NAME and not self._phase:
-                switch = {"airborne": airborne_by_vibration(findings)}
-                chunk = replace(chunk, signals={**chunk.signals, **switch})
+        moments = self._moments(chunk)
         news: list[Finding | Status] = []
         for time_s in sorted(moments):
+            news += self._tests_due(time_s)
+            self.coverage.advance(time_s)
             for change in moments[time_s]:
-                if isinstance(change, bool):
-                    self._note_phase(time_s, airborne=change)
+                if not isinstance(change, Finding):
+                    self._switch(time_s, *change)
                 elif alarm := self._vote(change):
                     news.append(alarm)
-            suspect, self.disagreement = join_suspects(
-                self._accusations.values(), self.info.airframe
-            )
-            status = Status(time_s, self._joined_state(), suspect, self._airborne)
-            if status != replace(self.status, time_s=time_s):
-                self.status = status
-                news.append(status)
-        return news
+            news += self._restate(time_s)
+        return [*news, *self._tests_due(math.nextafter(chunk.end_s, math.inf))]
 
-    def notes(self) -> list[str]:
-        return [note for detector in self._detectors.values() for note in detector.notes()]
+    def notes(self) -> list[Statement]:
+        found = [note for detector in self._detectors.values() for note in detector.notes()]
+        return [*found, *self._layer.notes()]
 
-    def _note_phase(self, time_s: float, *, airborne: bool) -> None:
-        if airborne and time_s - self._landed_s >= self._forget_after_s:
-            self._accusations.clear()
-            self._after_impact = False
-        self._airborne, self._landed_s = airborne, math.inf if airborne else time_s
+    def _moments(self, chunk: Chunk) -> dict[float, list[Finding | tuple[str, bool]]]:
+        """What the switches and the detectors say, by time."""
+        signals = {name: signal for name, signal in chunk.signals.items() if name not in DERIVED}
+        findings, others = [], list(self._detectors.values())
+        for detector in self._detectors.values():
+            if detector is self.phase_source:
+                others.remove(detector)
+                findings += detector.update(replace(chunk, signals=signals))
+                signals[AIRBORNE] = self.phase_source.airborne()
+        chunk = self._layer.update(replace(chunk, signals=signals))
+        findings += [finding for detector in others for finding in detector.update(chunk)]
+        moments: dict[float, list[Finding | tuple[str, bool]]] = {}
+        for name in (AIRBORNE, CRUISING, *SENSORS):
+            for time_s, value in zip(chunk[name].time_s.tolist(), chunk[name].values, strict=True):
+                moments.setdefault(time_s, []).append((name, bool(value)))
+        for finding in findings:
+            moments.setdefault(float(finding.time_s), []).append(finding)
+        return moments
+
+    def _tests_due(self, before_s: float) -> Iterator[Status]:
+        while (due_s := self.coverage.due_s()) < before_s:
+            self.coverage.advance(due_s)
+            yield from self._restate(due_s)
+
+    def _switch(self, time_s: float, name: str, is_on: bool) -> None:
+        if name == CRUISING:
+            self.accusations.cruising(time_s, is_on=is_on)
+        elif name != AIRBORNE:
+            self.coverage.switch(name, is_on=is_on)
+        else:
+            if is_on:
+                self.coverage.take_off()
+                if time_s - self._landed_s >= self._forget_after_s:
+                    self.accusations.clear()
+            self._airborne, self._landed_s = is_on, math.inf if is_on else time_s
 
     def _vote(self, finding: Finding) -> Finding | None:
-        """Record a detector's new state, and return it if it is an alarm."""
-        method, suspect = finding.method, finding.suspect
-        # Only a baseline can show that all is well: finding nothing is not `normal`.
-        unproven = finding.state is State.NORMAL and method not in self._profiled
-        self._votes[method] = State.UNKNOWN if unproven else finding.state
-        if finding.state is State.UNKNOWN and finding.evidence:
+        """Record a detector's new state, and return it if it is an alarm to tell."""
+        method = finding.method
+        self.coverage.hear(finding)
+        if finding.state is State.UNKNOWN and finding.statement:
             self.stood_aside[method] = finding.evidence
-        announced = self._announced.pop(method, State.UNKNOWN)
         if not finding.state.is_alarm:
+            self._alarms.pop(method, None)
+            self._announced.pop(method, None)
             return None
-        self._announced[method] = max(announced, finding.state, key=lambda state: state.rank)
-        if method == vibration.NAME and finding.state.rank <= announced.rank:
-            # A level that wanders about the red boundary is no news.
-            return None
-        self._after_impact |= suspect.kind is Kind.IMPACT
-        if self._after_impact and suspect.accused:
-            # A wreck's motors work oddly whatever brought it down.
-            return None
+        self._alarms[method] = finding.state
         if self.info.airframe:
-            position = self.info.airframe.position_of(suspect.actuator)
-            finding = replace(finding, suspect=replace(suspect, position=position))
-        if suspect.accused:
-            self._accusations[method] = finding
-        return finding
+            position = self.info.airframe.position_of(finding.suspect.actuator)
+            finding = replace(finding, suspect=replace(finding.suspect, position=position))
+        announced = self._announced.get(method, State.UNKNOWN)
+        self._announced[method] = max(announced, finding.state, key=lambda state: state.rank)
+        # A level that wanders about the red boundary is no news.
+        if finding.code in PAST_A_BOUNDARY and finding.state.rank <= announced.rank:
+            return None
+        return finding if self.accusations.admit(finding) else None
 
-    def _joined_state(self) -> State:
-        worst = max(self._votes.values(), key=lambda state: state.rank, default=State.UNKNOWN)
-        if worst.is_alarm or self._airborne is None:
-            return worst
-        if not self._airborne:
-            return State.GROUND
-        return State.UNKNOWN if worst is State.GROUND else worst
+    def _restate(self, time_s: float) -> Iterator[Status]:
+        suspect, _ = join_suspects(self.accusations.findings(), self.info.airframe)
+        gap = None if self._airborne is False else self.coverage.gap()
+        if self._alarms:
+            state = max(self._alarms.values(), key=lambda state: state.rank)
+        elif self._airborne is False:
+            state = State.GROUND
+        else:
+            # Only a profile can show that all is well: finding nothing is not `normal`.
+            proven = self._airborne and self.coverage.kinds and not gap
+            state = State.NORMAL if proven else State.UNKNOWN
+        status = Status(time_s, state, suspect, self._airborne, gap)
+        if status != replace(self.status, time_s=time_s):
+            self.status = status
+            yield status

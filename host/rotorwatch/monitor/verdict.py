@@ -6,48 +6,41 @@ from typing import Any
 
 import numpy as np
 
-from rotorwatch.detectors import vibration
 from rotorwatch.detectors.base import Tracer
-from rotorwatch.detectors.vibration.detector import FREE_FALL
 from rotorwatch.detectors.vibration.sources import with_range
-from rotorwatch.finding import Finding, State, Suspect
+from rotorwatch.finding import Evidence, Finding, State, Suspect
 from rotorwatch.flight import Flight, FlightInfo, Floats, Signal
+from rotorwatch.monitor.conclusion import Span, Timeline, conclude
 from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Monitor, Options, Status
 from rotorwatch.profile import Profile
-
-JUDGED_SHARE_FOR_NORMAL = 0.9
-_DOUBT_S = 3.0
-_FALL_S = 1.2  # longer than it takes to be sure of the ground after a drop at landing
-HOW_TO_GET_A_PROFILE = (
-    "make a profile from a healthy flight: rotorwatch calibrate HEALTHY -o PROFILE"
-)
-
-
-@dataclass(frozen=True)
-class Span:
-    start_s: float
-    end_s: float
-    state: State
+from rotorwatch.statement import Statement
 
 
 @dataclass(frozen=True)
 class Result:
     verdict: State
-    reason: str
+    conclusion: Statement
     duration_s: float
     info: FlightInfo
     suspect: Suspect | None
     spans: Sequence[Span]
     findings: Sequence[Finding]
-    notes: Sequence[str]
+    remarks: Sequence[Statement]
     stood_aside: Mapping[str, str]
+    accusations: Sequence[Finding] = ()  # each method's last word on the suspect
+    covers: Sequence[Evidence] = ()  # the kinds of evidence behind a `normal`
+    left_the_ground: bool = True
     file: str = ""
     flight: int = 1
     traces: Mapping[str, Signal] = field(default_factory=dict)
 
     @property
-    def left_the_ground(self) -> bool:
-        return not _stayed_on_the_ground(self.spans)
+    def reason(self) -> str:
+        return str(self.conclusion)
+
+    @property
+    def notes(self) -> list[str]:
+        return list(map(str, self.remarks))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -55,6 +48,8 @@ class Result:
             "flight": self.flight,
             "verdict": self.verdict,
             "reason": self.reason,
+            "code": self.conclusion.code.name.lower(),
+            "covers": list(self.covers),
             "duration_s": round(self.duration_s, 3),
             "suspect": self.suspect.to_json() if self.suspect else None,
             "spans": [
@@ -62,7 +57,7 @@ class Result:
                 for s in self.spans
             ],
             "findings": [finding.to_json() for finding in self.findings],
-            "notes": list(self.notes),
+            "notes": self.notes,
             "stood_aside": dict(self.stood_aside),
             "quality": list(self.info.quality),
         }
@@ -97,93 +92,23 @@ def judge(
     monitor = Monitor(flight.info, flight.rates_hz, profile, options, tracer, neighbour_profiles)
     news = [item for chunk in flight.chunks(chunk_s, neighbours) for item in monitor.update(chunk)]
     findings = [item for item in news if isinstance(item, Finding)]
-    spans = _spans([item for item in news if isinstance(item, Status)], flight)
-    verdict, reason = _conclude(spans, findings, monitor, profile)
+    changes = [item for item in news if isinstance(item, Status)]
+    timeline = Timeline(changes, flight.start_s, flight.end_s)
+    verdict, conclusion = conclude(timeline, findings, monitor)
     return Result(
         verdict=verdict,
-        reason=reason,
+        conclusion=conclusion,
         duration_s=flight.duration_s,
         info=monitor.info,
         suspect=monitor.status.suspect,
-        spans=spans,
+        spans=timeline.spans,
         findings=findings,
-        notes=monitor.notes(),
+        remarks=monitor.notes(),
         stood_aside=monitor.stood_aside,
+        accusations=monitor.accusations.findings(),
+        covers=monitor.coverage.kinds if verdict is State.NORMAL else (),
+        left_the_ground=bool(timeline.aloft()),
         traces=traces.signals(),
     )
 
 
-def _spans(changes: Sequence[Status], flight: Flight) -> list[Span]:
-    spans = []
-    start_s, state = flight.start_s, State.UNKNOWN
-    for change in changes:
-        if change.state is state:
-            continue
-        if change.time_s > start_s + 1e-3:
-            spans.append(Span(start_s, change.time_s, state))
-            start_s = change.time_s
-        state = change.state
-    return [*spans, Span(start_s, flight.end_s, state)]
-
-
-def _time_in_s(spans: Sequence[Span], state: State) -> float:
-    return sum(span.end_s - span.start_s for span in spans if span.state is state)
-
-
-def _settled(spans: Sequence[Span]) -> Sequence[Span]:
-    """A moment's doubt on the ground, at the start or over a gap, is no time in the air."""
-    states = [State.GROUND, *(span.state for span in spans)]
-    doubt = [State.GROUND, State.UNKNOWN, State.GROUND]
-    return [
-        span
-        for index, span in enumerate(spans)
-        if states[index : index + 3] != doubt or _length_s(span) >= _DOUBT_S
-    ]
-
-
-def _stayed_on_the_ground(spans: Sequence[Span]) -> bool:
-    return all(span.state is State.GROUND for span in _settled(spans))
-
-
-def _length_s(span: Span) -> float:
-    return span.end_s - span.start_s
-
-
-def _conclude(
-    spans: Sequence[Span], findings: Sequence[Finding], monitor: Monitor, profile: Profile | None
-) -> tuple[State, str]:
-    if findings:
-        worst = max(findings, key=lambda finding: finding.state.rank)
-        reason = f"At {worst.time_s:.1f} s: {worst.evidence.rstrip('.')}. {monitor.disagreement}"
-        return worst.state, reason.strip()
-    airframe = monitor.info.airframe
-    if airframe and airframe.kind == "other":
-        return State.UNKNOWN, f"Rotorwatch cannot judge this airframe ({airframe.name})."
-    if _stayed_on_the_ground(spans):
-        return State.UNKNOWN, "The aircraft never left the ground."
-    # No alarm, since an IMU cannot tell it from a racer's closed throttle; but nor is it normal.
-    last = spans[-1]
-    fell = monitor.stood_aside.get(vibration.NAME) == FREE_FALL
-    if fell and monitor.has_profile and last.state is State.UNKNOWN and _length_s(last) > _FALL_S:
-        return State.UNKNOWN, f"The recording ends in {FREE_FALL}, from {last.start_s:.1f} s."
-    if profile is None or not monitor.has_profile:
-        lack = monitor.profile_misfit or "there is no profile for this aircraft"
-        return State.UNKNOWN, f"Nothing found, but {lack}; {HOW_TO_GET_A_PROFILE}"
-    normal_s = _time_in_s(spans, State.NORMAL)
-    unknown_s = _time_in_s(_settled(spans), State.UNKNOWN)
-    share = normal_s / max(normal_s + unknown_s, 1e-9)
-    why = _why_unjudged(monitor.stood_aside, profile)
-    if share < JUDGED_SHARE_FOR_NORMAL:
-        judged = f"only {int(share * 100)}% of the flight" if share >= 0.01 else "none of it"
-        why = why or "too little time in the air"
-        return State.UNKNOWN, f"Nothing found, but {judged} could be judged ({why})."
-    reason = f"Like the healthy profile, over {normal_s:.0f} s in the air."
-    if why and unknown_s > 1:
-        reason += f" Another {unknown_s:.0f} s could not be judged ({why})."
-    return State.NORMAL, reason
-
-
-def _why_unjudged(stood_aside: Mapping[str, str], profile: Profile) -> str:
-    """A method that was never calibrated is not why, but vibration's reason names a remedy."""
-    expected = dict.fromkeys((vibration.NAME, *profile.sections))
-    return "; ".join(f"{name}: {stood_aside[name]}" for name in expected if name in stood_aside)

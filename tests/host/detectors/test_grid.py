@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rotorwatch.detectors.grid import Grid
+from rotorwatch.detectors.signals.grid import Grid
 from rotorwatch.flight import Flight, Signal
 
 

@@ -10,7 +10,7 @@ from rotorwatch.detectors import ensemble
 from rotorwatch.detectors.base import Setup
 from rotorwatch.finding import State
 from rotorwatch.flight import ATTITUDE, GYRO, MOTORS, Signal
-from rotorwatch.monitor.airborne import with_airborne
+from rotorwatch.detectors.signals import conditioned
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.profile import load_profile, save_profile
@@ -95,7 +95,7 @@ def test_a_few_windows_are_no_finding(flights, profile, alone):
 
 
 def test_chunk_size_changes_nothing(flights, profile):
-    flight = with_airborne(flights["sudden"])
+    flight = conditioned(flights["sudden"])
     whole = states(flight, profile)
     assert {State.NORMAL, State.UNKNOWN, State.FAULTY} == {each.state for each in whole}
     assert states(flight, profile, 0.07) == states(flight, profile, 1.3) == whole
@@ -110,7 +110,7 @@ def test_an_alarm_stands_until_landing(flights, profile):
 
 @pytest.mark.parametrize("trouble", ["silent", "frozen", "absurd"])
 def test_bad_commands_are_never_normal(flights, profile, trouble):
-    flight, spoilt = with_airborne(flights["calm"]), {}
+    flight, spoilt = conditioned(flights["calm"]), {}
     for name in MOTORS[:4]:
         signal = flight.signals[name]
         late = {"silent": np.nan, "frozen": 0.5, "absurd": 1e30}[trouble]

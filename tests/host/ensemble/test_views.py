@@ -7,7 +7,7 @@ from rotorwatch.airframe import Airframe, Motor, load_airframe
 from rotorwatch.detectors.ensemble.views import CHANNELS, Quad, views_of
 from rotorwatch.detectors.ensemble.windows import SIGNALS, TICKS, shortened, windows_of
 from rotorwatch.errors import StandsAside
-from rotorwatch.monitor.airborne import with_airborne
+from rotorwatch.detectors.signals import conditioned
 
 QUAD_X = load_airframe("quad-x")
 
@@ -57,5 +57,5 @@ def test_a_quad_without_the_symmetry_is_refused(motors):
 
 
 def test_a_long_flights_windows_are_thinned_evenly(flights):
-    flight = with_airborne(flights["calm"])
+    flight = conditioned(flights["calm"])
     np.testing.assert_array_equal(windows_of(flight, 6), windows_of(flight, 1000)[::4])

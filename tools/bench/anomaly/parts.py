@@ -17,7 +17,7 @@ from rotorwatch.detectors.anomaly.intake import read_whole
 from rotorwatch.detectors.anomaly.novelty import KEPT_FEATURES, feature_rows
 from rotorwatch.detectors.anomaly.rotor.rows import CALM, RESIDUAL
 from rotorwatch.flight import Floats
-from rotorwatch.monitor.airborne import with_airborne
+from rotorwatch.detectors.signals import conditioned
 from rotorwatch.sim.run import Run
 from tools.bench import Figures
 from tools.bench.anomaly.fleet import Fleet
@@ -30,7 +30,7 @@ Labels = NDArray[np.int64]
 
 
 def _record(fleet: Fleet, run: Run, index: int) -> Floats:
-    flight, airframe = with_airborne(run.flight(index)), fleet.aircraft.airframe
+    flight, airframe = conditioned(run.flight(index)), fleet.aircraft.airframe
     stored = fleet.profile(index).section("anomaly", flight.info.source)
     assert stored is not None
     groups, rate_hz = rotor.reading(airframe, flight.rates_hz)

@@ -7,7 +7,7 @@ import numpy as np
 from rotorwatch.detectors import anomaly
 from rotorwatch.detectors.base import Setup
 from rotorwatch.finding import Kind
-from rotorwatch.monitor.airborne import with_airborne
+from rotorwatch.detectors.signals import conditioned
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.sim import Fault
@@ -46,7 +46,7 @@ def rotorpy() -> list[Figures]:
 
 def speed(fleet: Fleet) -> Figures:
     """Of this detector alone, in CPU time, on a log at 100 Hz."""
-    flight = with_airborne(fleet.healthy.flight(0))
+    flight = conditioned(fleet.healthy.flight(0))
     setup = Setup(
         flight.info, flight.rates_hz, fleet.profile(0).section("anomaly", flight.info.source)
     )

@@ -12,7 +12,7 @@ from rotorwatch.finding import Kind
 from rotorwatch.flight import Flight
 from rotorwatch.learn.cascade import flights
 from rotorwatch.learn.cascade.whole_flights import Checker
-from rotorwatch.monitor.airborne import with_airborne
+from rotorwatch.detectors.signals import conditioned
 from rotorwatch.sim import Fault, Scenario, Wind, simulate
 
 _VEHICLES = 25
@@ -43,7 +43,7 @@ def speed(network: Network) -> dict[str, float]:
     section = Checker(network).calibrate(run.flight(0)).section(cascade.NAME, "autopilot")
 
     def ms_a_second(flight: Flight, chunk_s: float) -> float:
-        chunks = list(with_airborne(flight).chunks(chunk_s))
+        chunks = list(conditioned(flight).chunks(chunk_s))
 
         def feed() -> None:
             detector = cascade.start(Setup(flight.info, flight.rates_hz, section))

@@ -12,7 +12,7 @@ from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.ensemble.windows import COMMANDS, SIGNALS, windows_of
 from rotorwatch.finding import Kind
 from rotorwatch.flight import ACCEL, ATTITUDE, GYRO, POSITION, VELOCITY
-from rotorwatch.monitor.airborne import with_airborne
+from rotorwatch.detectors.signals import conditioned
 from rotorwatch.sim import Fault, Mission, Scenario, Wind, draw_aircraft, simulate
 from tools.bench import Figures
 from tools.bench.ensemble.trials import ALONE, Trial, count_findings, profile_of, score_case
@@ -86,7 +86,7 @@ def own_simulator(count: int = 240, healthy_s: float = 150.0, seed: int = 11) ->
 def speed() -> Figures:
     """CPU time of the whole detector, fed a 100 Hz log a second at a time, and live."""
     craft = draw_aircraft(load_airframe("quad-x"), 1, seed=3)
-    flight = with_airborne(simulate(Scenario(craft, 40.0, 3), signals=_LOGGED).flight(0))
+    flight = conditioned(simulate(Scenario(craft, 40.0, 3), signals=_LOGGED).flight(0))
     section = profile_of([flight], ALONE).section(ensemble.NAME, "autopilot")
 
     def cpu_ms(chunk_s: float) -> float:

@@ -14,7 +14,7 @@ from rotorwatch.detectors.ensemble.views import SENSES, Quad, Singles, limited_t
 from rotorwatch.detectors.ensemble.windows import windows_of
 from rotorwatch.detectors.model import find_model
 from rotorwatch.flight import Flight
-from rotorwatch.monitor.airborne import with_airborne
+from rotorwatch.detectors.signals import conditioned
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
@@ -41,7 +41,7 @@ class Trial:
     def windows(self) -> tuple[Singles, float]:
         """Each member's probabilities for each window, and the profile's threshold."""
         section = EnsembleSection.model_validate(self.profile.section(ensemble.NAME, "autopilot"))
-        windows = windows_of(with_airborne(self.flight), _MOST_WINDOWS)
+        windows = windows_of(conditioned(self.flight), _MOST_WINDOWS)
         senses = next(s for s in SENSES if s in section.baselines and shows(windows, s).all())
         baseline, network = section.baselines[senses], Ensemble(find_model("ensemble", self.models))
         views = views_of(limited_to(windows, senses), Quad.of(section.airframe))

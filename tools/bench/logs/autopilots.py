@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.signal import lfilter
 
-from rotorwatch.detectors.motion import MotionHistory, throughout
+from rotorwatch.detectors.signals.motion import MotionHistory, throughout
 from rotorwatch.flight import ACCEL, Flight, Floats
 
 

@@ -13,9 +13,12 @@ from rotorwatch.detectors.anomaly.novelty import Stored
 from rotorwatch.detectors.anomaly.windows import ticks
 from rotorwatch.detectors.base import Detector, Lesson, Setup, parse_section
 from rotorwatch.errors import CannotCalibrate, StandsAside
+from rotorwatch.finding import Evidence
 from rotorwatch.profile import Section
 
-__all__ = ["NAME", "calibrate", "start"]
+__all__ = ["EVIDENCE", "NAME", "calibrate", "start"]
+
+EVIDENCE = Evidence.THRUST
 
 _SELF_TAUGHT_MARGIN = 1.25  # a flight's first seconds show less than a whole flight does
 

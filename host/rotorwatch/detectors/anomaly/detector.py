@@ -14,6 +14,7 @@ from rotorwatch.detectors.anomaly.windows import Flags, Past, ticks
 from rotorwatch.detectors.base import Tracer
 from rotorwatch.finding import Finding, Kind, State, Suspect
 from rotorwatch.flight import Chunk, Floats
+from rotorwatch.statement import Code, Statement
 
 _MEMORY_S = 8.0
 _REVIEWS_S = (0.3, 1.0, 2.0, 4.0)  # after an alarm
@@ -140,9 +141,9 @@ class Judge:
         changes = np.flatnonzero(codes != np.concatenate(((self._said,), codes[:-1])))
         self._said = int(codes[-1])
         says = (
-            (State.UNKNOWN, ""),
+            (State.UNKNOWN, None),
             (State.UNKNOWN, self.examiner.blind_reason),
-            (State.NORMAL, ""),
+            (State.NORMAL, None),
         )
         return [Finding(float(samples.time_s[start + i]), NAME, *says[codes[i]]) for i in changes]
 
@@ -171,12 +172,13 @@ def _has_grown(new: Suspect, old: Suspect) -> bool:
 class ProfileDetector:
     def __init__(self, intake: Intake, judge: Judge) -> None:
         self._intake, self._judge = intake, judge
+        self.slowest_test_s = judge.examiner.slowest_test_s
 
     def update(self, chunk: Chunk) -> list[Finding]:
         samples = self._intake.update(chunk)
         return self._judge.judge(samples) if samples else []
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Statement]:
         return [] if self._judge.has_alarmed else self._judge.examiner.notes()
 
 
@@ -185,6 +187,8 @@ class LearningDetector:
 
     `learn` gives None while the samples are not enough.
     """
+
+    slowest_test_s = None
 
     def __init__(
         self, intake: Intake, learn: Callable[[Samples], Judge | None], lessons: Sequence[int]
@@ -201,8 +205,7 @@ class LearningDetector:
         findings = []
         if samples and not self._started:
             self._started = True
-            why = "with no profile it first learns from the flight's beginning"
-            findings.append(Finding(float(samples.time_s[0]), NAME, State.UNKNOWN, why))
+            findings.append(Finding(float(samples.time_s[0]), NAME, State.UNKNOWN, Code.LEARNING()))
         while samples:
             now, samples = self._gather(samples)
             findings += self._judge.judge(now) if self._judge else []
@@ -226,5 +229,5 @@ class LearningDetector:
             return samples, None
         return samples[: flown[-1] + 1], samples[flown[-1] + 1 :]
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Statement]:
         return []

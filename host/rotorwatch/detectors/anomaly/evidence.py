@@ -9,6 +9,7 @@ from rotorwatch.detectors.anomaly.intake import Samples
 from rotorwatch.detectors.anomaly.windows import Flags, ticks
 from rotorwatch.finding import Suspect
 from rotorwatch.flight import Floats
+from rotorwatch.statement import Statement
 
 _BRIEF_S = 0.45
 
@@ -64,12 +65,13 @@ class Diagnosis:
     suspect: Suspect
     states: States
     directions: dict[str, int]  # of each accused actuator: -1 gives less than commanded
-    caveat: str = ""
+    caveat: Statement | None = None
 
 
 class Examiner(Protocol):
     tests: Sequence[Test]
-    blind_reason: str  # why a tick in the air is not judged
+    slowest_test_s: float
+    blind_reason: Statement  # why a tick in the air is not judged
 
     def examine(self, samples: Samples) -> Evidence: ...
 
@@ -79,4 +81,4 @@ class Examiner(Protocol):
     def diagnose(self, record: Floats, test: Test, age: int) -> Diagnosis | None:
         """`record` ends `age` ticks after the alarm. None if it shows nothing to go by."""
 
-    def notes(self) -> list[str]: ...
+    def notes(self) -> list[Statement]: ...

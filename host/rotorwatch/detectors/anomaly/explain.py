@@ -4,6 +4,7 @@ from rotorwatch.airframe import Edge
 from rotorwatch.detectors.anomaly.evidence import Diagnosis
 from rotorwatch.detectors.anomaly.graph import SignedGraph
 from rotorwatch.finding import Finding, State
+from rotorwatch.statement import Code
 
 NAME = "anomaly"
 
@@ -33,12 +34,7 @@ def alarm_finding(time_s: float, diagnosis: Diagnosis, graph: SignedGraph, sudde
     ]
     responses = [str(m["words"]) for m in moved if not str(m["signal"]).endswith("_command")]
     what = " and ".join(filter(None, (", ".join(responses[:-1]), *responses[-1:]))) or "moves"
-    how = "Suddenly" if sudden else "Steadily"
-    sentences = [f"{how} it {what} more than its commands explain"]
-    if suspect := diagnosis.suspect.describe():
-        sentences[0] += f", which points to {suspect}"
-    if diagnosis.caveat:
-        sentences.append(diagnosis.caveat)
+    code = Code.SUDDEN_RESIDUAL if sudden else Code.STEADY_RESIDUAL
     path = [
         edge
         for actuator, direction in diagnosis.directions.items()
@@ -52,9 +48,8 @@ def alarm_finding(time_s: float, diagnosis: Diagnosis, graph: SignedGraph, sudde
         "states": {**diagnosis.directions, **diagnosis.states},
         "path": [_listed(edge) for edge in dict.fromkeys(path)],
     }
-    return Finding(
-        time_s, NAME, State.FAULTY, ". ".join(sentences) + ".", diagnosis.suspect, details
-    )
+    statement = code(moves=what, caveat=diagnosis.caveat)
+    return Finding(time_s, NAME, State.FAULTY, statement, diagnosis.suspect, details)
 
 
 def _listed(edge: Edge) -> list[str | int]:

@@ -1,4 +1,4 @@
-"""Puts a flight's signals on one clock, and keeps track of which of them can be believed."""
+"""A flight's signals on one clock and in groups, with how stale each is."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from rotorwatch.detectors.anomaly.windows import Difference, Flags, Streak
-from rotorwatch.detectors.grid import Grid
-from rotorwatch.flight import ATTITUDE_CMD, PLANE_OUTPUTS, SWITCHES, Chunk, Flight, Floats, Signal
+from rotorwatch.detectors.anomaly.windows import Difference, Flags, Lag, Streak
+from rotorwatch.detectors.signals.grid import Grid
+from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING, DERIVED
+from rotorwatch.flight import SWITCHES, Chunk, Flight, Floats, Signal
 
 # A section has a model for each of these rates that the healthy flights reach, so that it also
 # serves a slower log or link.
@@ -19,8 +20,8 @@ SLOWEST_HZ = 3.5
 Rate = Annotated[float, Field(ge=RATES_HZ[-1], le=RATES_HZ[0])]
 _RATE_TOLERANCE = 0.9
 _STALE_S = 0.6
-_FROZEN_S = 2.0
-_MAY_REST = (*PLANE_OUTPUTS, *ATTITUDE_CMD)
+_PACE_S = 0.3
+_ROUNDING = 0.005  # five of the steps in which MAVLink sends rates and commands
 _ABSURD = 1e4  # in every unit that is read here
 
 # Signals that one sensor gives together, such as {"gyro": ("gx_rads", ...)}.
@@ -37,9 +38,10 @@ class Samples:
 
     time_s: Floats
     flown: NDArray[np.int64]  # ticks since take-off; 0 on the ground
+    cruising: Flags
     values: Mapping[str, Floats]  # (signals, ticks)
     alive: Mapping[str, Flags]  # it arrives, and it is not frozen
-    held: Mapping[str, NDArray[np.int64]]  # ticks since it last changed
+    held: Mapping[str, NDArray[np.int64]]  # ticks for which it has missed a change
 
     def __len__(self) -> int:
         return len(self.time_s)
@@ -49,7 +51,7 @@ class Samples:
             return {name: rows[..., span] for name, rows in part.items()}
 
         parts = cut(self.values), cut(self.alive), cut(self.held)
-        return Samples(self.time_s[span], self.flown[span], *parts)
+        return Samples(self.time_s[span], self.flown[span], self.cruising[span], *parts)
 
     @classmethod
     def join(cls, pieces: Sequence["Samples"]) -> "Samples":
@@ -59,6 +61,7 @@ class Samples:
         return cls(
             np.concatenate([piece.time_s for piece in pieces]),
             np.concatenate([piece.flown for piece in pieces]),
+            np.concatenate([piece.cruising for piece in pieces]),
             joined([piece.values for piece in pieces]),
             joined([piece.alive for piece in pieces]),
             joined([piece.held for piece in pieces]),
@@ -73,47 +76,53 @@ class Intake:
             key: slice(start, start + len(groups[key]))
             for key, start in zip(groups, self._starts, strict=True)
         }
-        self._grid = Grid([*names, "airborne", "wingborne"], rate_hz, _STALE_S)
-        self._frozen_ticks = np.array(
-            [
-                [np.inf if group[0] in _MAY_REST else _FROZEN_S * rate_hz]
-                for group in groups.values()
-            ]
-        )
+        self._grid = Grid([*names, CRUISING, AIRBORNE, "wingborne"], rate_hz, _STALE_S)
         self._gyro = list(groups).index("gyro") if "gyro" in groups else None
         self._last = np.zeros((len(names), 1))
-        self._change, self._streak = Difference(), Streak()
+        self._change, self._pace, self._streak = Difference(), Lag(_PACE_S, rate_hz), Streak()
+        self._last_pace, self._repeats = np.zeros((len(names), 1)), Streak()
 
     def update(self, chunk: Chunk) -> Samples | None:
         time_s, rows = self._grid.update(chunk.signals, chunk.end_s)
         if not len(time_s):
             return None
-        values = np.ascontiguousarray(rows.T[:-2])
+        values = np.ascontiguousarray(rows.T[:-3])
         good = np.abs(values) < _ABSURD
         if not good.all():
             latest = np.maximum.accumulate(good * np.arange(1, len(time_s) + 1), axis=1)
             values = np.take_along_axis(np.hstack((self._last, values)), latest, axis=1)
         self._last = values[:, -1:]
-        still = self._change(values) == 0
+        steps = np.abs(self._change(values))
+        still, stale = steps == 0, self._stale(steps)
         same = np.logical_and.reduceat(still, self._starts)
+        held = same & np.logical_or.reduceat(stale, self._starts)
         if self._gyro is not None:
             # One dead axis would make every manoeuvre look unanswered.
-            same[self._gyro] = still[self._rows["gyro"]][:2].any(axis=0)
+            held[self._gyro] = stale[self._rows["gyro"]][:2].any(axis=0)
         flown = (rows[:, -2] == 1) & (rows[:, -1] != 1)
-        streaks = self._streak(np.concatenate((same, [flown])))
-        alive = np.logical_and.reduceat(good, self._starts) & (streaks[:-1] < self._frozen_ticks)
+        streaks = self._streak(np.concatenate((held, [flown])))
         return Samples(
             time_s,
             streaks[-1],
+            rows[:, -3] == 1,
             {key: values[span] for key, span in self._rows.items()},
-            dict(zip(self._rows, alive, strict=True)),
+            dict(zip(self._rows, np.logical_and.reduceat(good, self._starts), strict=True)),
             dict(zip(self._rows, streaks, strict=False)),
         )
+
+    def _stale(self, steps: Floats) -> Flags:
+        """A repeated value is stale only if, at its recent pace, it would have moved by now."""
+        repeats = self._repeats(steps == 0)
+        pace = np.hstack((self._last_pace, self._pace(steps)))
+        changed_at = np.maximum(np.arange(1, steps.shape[1] + 1) - repeats, 0)
+        pace = np.take_along_axis(pace, changed_at, axis=1)
+        self._last_pace = pace[:, -1:]
+        return repeats * pace > _ROUNDING
 
 
 def read_whole(flight: Flight, groups: Groups, rate_hz: float, thinned: bool) -> Samples:
     """`thinned` drops samples as a slower link would, where a grid would average them."""
-    signals = {name: flight.signals[name] for name in SWITCHES if flight.has(name)}
+    signals = {name: flight.signals[name] for name in (*SWITCHES, *DERIVED) if flight.has(name)}
     for name in (name for group in groups.values() for name in group):
         signal = flight.signals[name]
         if thinned:

@@ -10,10 +10,13 @@ from rotorwatch.detectors.cascade.network import NAME, Network
 from rotorwatch.detectors.cascade.section import CascadeSection
 from rotorwatch.detectors.model import find_model
 from rotorwatch.errors import CannotCalibrate, StandsAside
+from rotorwatch.finding import Evidence
 from rotorwatch.flight import ACCEL, ATTITUDE, GYRO, POSITION, VELOCITY
 from rotorwatch.profile import Section
 
-__all__ = ["NAME", "calibrate", "start"]
+__all__ = ["EVIDENCE", "NAME", "calibrate", "start"]
+
+EVIDENCE = Evidence.THRUST
 
 LEAST_RATE_HZ = 7.5  # 10 Hz, less what a radio link loses
 _STILL_AIR_G = 0.08

@@ -17,11 +17,12 @@ from rotorwatch.detectors.cascade.network import Network
 from rotorwatch.detectors.cascade.rows import FORCE, RATE_HZ, Ring
 from rotorwatch.detectors.cascade.section import CascadeSection
 from rotorwatch.detectors.cascade.watch import MOMENTS_HZ, RowGrid, Watch
+from rotorwatch.detectors.signals.switches import CRUISING
 from rotorwatch.errors import CannotCalibrate
 from rotorwatch.flight import GRAVITY_MS2, Flight, Floats
 
 LEAST_AIRBORNE_S = 5.0
-_NEAR_GROUND_TICKS = 20  # left out at each end of a stretch in the air
+_NEAR_GROUND_TICKS = 15  # left out at each end of a stretch of cruise
 _USUAL_QUANTILE = 0.98
 _LEAST_COMMAND = 0.05
 
@@ -72,7 +73,7 @@ def _as_fields(baseline: Baseline) -> dict[str, Any]:
 
 def _rows_of(flight: Flight, ring: Ring) -> Floats:
     """Ends with a gap, so that no filter reaches from one flight into the next."""
-    rows = RowGrid(ring).update(flight.signals, flight.end_s)[1]
+    rows = RowGrid(ring, switch=CRUISING).update(flight.signals, flight.end_s)[1]
     return np.concatenate((rows, np.full((LEAD_TICKS + 1, rows.shape[1]), np.nan)))
 
 

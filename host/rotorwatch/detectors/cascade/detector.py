@@ -10,10 +10,11 @@ from rotorwatch.detectors.cascade.features import DOUBTS, Singles, Unrest, unres
 from rotorwatch.detectors.cascade.network import NAME, NOBODY, Diagnosis, Network, nearest_views
 from rotorwatch.detectors.cascade.rows import Ring
 from rotorwatch.detectors.cascade.section import CascadeSection
-from rotorwatch.detectors.cascade.tally import Tally, Vote
-from rotorwatch.detectors.cascade.watch import Moments, Watch
+from rotorwatch.detectors.cascade.tally import VOTES_TO_ACCUSE_OF_FLUCTUATION, Tally, Vote
+from rotorwatch.detectors.cascade.watch import MOMENTS_HZ, Moments, Watch
 from rotorwatch.finding import Finding, State, Suspect
 from rotorwatch.flight import Chunk
+from rotorwatch.statement import Code, Statement
 
 # The network is asked only about a window whose `unrest` passes these, and the aircraft's own
 # healthy level by a margin. So no alarm rests on the network alone, and health costs little.
@@ -58,6 +59,8 @@ class _Vehicle:
 class CascadeDetector:
     """Its state follows from its own windows alone; what it sees of a neighbour is a note."""
 
+    slowest_test_s = VOTES_TO_ACCUSE_OF_FLUCTUATION / MOMENTS_HZ
+
     def __init__(
         self,
         network: Network,
@@ -71,7 +74,7 @@ class CascadeDetector:
             name: _Vehicle(neighbours[name], network) for name in sorted(neighbours)
         }
         self._seen: dict[str, tuple[float, Suspect]] = {}
-        self._said = (State.UNKNOWN, "")
+        self._said: tuple[State, Code | None] = (State.UNKNOWN, None)
 
     def update(self, chunk: Chunk) -> list[Finding]:
         moments = self._own.watch.update(chunk.signals, chunk.end_s)
@@ -85,9 +88,9 @@ class CascadeDetector:
             self._look_around(moments, others)
         return self._judge(moments)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Statement]:
         return [
-            f"Its neighbour {name} looks faulty from {time_s:.1f} s: {suspect.describe()}."
+            Code.NEIGHBOUR_FAULTY(name=name, time_s=time_s, suspect=suspect.describe())
             for name, (time_s, suspect) in self._seen.items()
         ]
 
@@ -121,46 +124,45 @@ class CascadeDetector:
         self._tracer.add(f"{NAME}.fault_probability", moments.time_s, chances)
         return findings
 
-    def _say(self, time_s: float, state: State, evidence: str = "") -> list[Finding]:
-        if (state, evidence) == self._said:
+    def _say(self, time_s: float, state: State, why: Code | None = None) -> list[Finding]:
+        if (state, why) == self._said:
             return []
-        self._said = (state, evidence)
-        return [Finding(time_s, NAME, state, evidence)]
+        self._said = (state, why)
+        return [Finding(time_s, NAME, state, why() if why else None)]
 
     def _alarm(self, time_s: float, suspect: Suspect, entropy_bits: float) -> Finding:
-        self._said = (State.FAULTY, "")
-        error = "" if suspect.severity_sd is None else f" (±{max(suspect.severity_sd, 0.01):.0%})"
-        evidence = (
-            f"The aircraft does not move as its commands should make it: {suspect.describe()}"
-        )
+        self._said = (State.FAULTY, None)
         details = {"entropy_bits": round(entropy_bits, 3), "model": self._network.model.card.digest}
-        return Finding(time_s, NAME, State.FAULTY, f"{evidence}{error}.", suspect, details)
+        return Finding(time_s, NAME, State.FAULTY, Code.NETWORK_RESIDUAL(), suspect, details)
 
     def _look_around(self, own: Moments, others: list[Moments]) -> None:
         """Show the network the nearest neighbours whenever one of them is restless."""
         count, names, vehicles = len(own), list(self._neighbours), [*self._neighbours.values()]
         present, restless = np.zeros((2, count, len(others)), bool)
         places = np.full((count, 1 + len(others), 3), np.nan)
+        theirs = np.zeros((count, len(others)), np.int64)
         places[:, 0] = own.places
         for seat, (vehicle, moments) in enumerate(zip(vehicles, others, strict=True)):
-            # All streams end at the same moment, but a neighbour's may have begun later.
-            if shared := min(count, len(moments)):
-                present[-shared:, seat] = moments.doubt[-shared:] == 0
-                restless[-shared:, seat] = vehicle.restless(moments)[-shared:]
-                places[-shared:, 1 + seat] = moments.places[-shared:]
+            # A neighbour's stream may have begun later, or paused.
+            _, mine, its = np.intersect1d(own.time_s, moments.time_s, return_indices=True)
+            if len(mine):
+                theirs[mine, seat] = its
+                present[mine, seat] = moments.doubt[its] == 0
+                restless[mine, seat] = vehicle.restless(moments)[its]
+                places[mine, 1 + seat] = moments.places[its]
         everyone = np.column_stack((np.ones(count, bool), present))
         views = nearest_views(places, everyone, self._network.settings.neighbours)[:, 0]
         for index in np.flatnonzero(own.airborne & (own.doubt == 0)).tolist():
             near = [seat - 1 for seat in views[index, 1:].tolist() if seat != NOBODY]
             votes: dict[int, Vote | None] = {}
             if restless[index, near].any():
-                seated = [own, *(others[seat] for seat in near)]
-                windows = np.stack([m.inputs(index - count) for m in seated])
-                diagnosis = self._network.diagnose(windows, np.arange(len(seated))[None])
+                seen = [others[seat].inputs(theirs[index, seat]) for seat in near]
+                windows = np.stack([own.inputs(index), *seen])
+                diagnosis = self._network.diagnose(windows, np.arange(len(windows))[None])
                 chosen = int(diagnosis.vehicle[0].argmax()) - 2  # past "nobody" and itself
                 if chosen >= 0 and restless[index, near[chosen]]:
                     seat = near[chosen]
-                    votes[seat] = vehicles[seat].vote(diagnosis, others[seat], index - count)
+                    votes[seat] = vehicles[seat].vote(diagnosis, others[seat], theirs[index, seat])
             for seat in near:
                 tally = vehicles[seat].tally
                 if tally.add(votes.get(seat)) and tally.suspect:

@@ -22,6 +22,7 @@ from rotorwatch.detectors.cascade.baseline import (
 )
 from rotorwatch.detectors.cascade.rows import FORCE, FORCE_SQUARED, RATES, Ring
 from rotorwatch.flight import Floats
+from rotorwatch.statement import Code
 
 Singles = NDArray[np.float32]
 Inputs = Literal["physics", "paper"]
@@ -67,13 +68,7 @@ LIFT_RANGE_G = (0.3, 2.2)
 THRUST_RANGE = (0.55, 2.5)
 
 # Why a tick cannot be judged, by its code in `Features.doubt`.
-DOUBTS = (
-    "",
-    "the lift does not follow the commands, as on the ground",
-    "the motion is outside the range that its model was trained on",
-    "a sensor or the motor commands are frozen",
-    "a signal is missing",
-)
+DOUBTS = (None, Code.LIFT_UNRELATED, Code.OUT_OF_RANGE, Code.INPUT_FROZEN, Code.INPUT_MISSING)
 GROUNDED, VIOLENT, FROZEN, MISSING = 1, 2, 3, 4
 
 

@@ -1,7 +1,7 @@
 """One vehicle's stream, cut into the windows that the network judges."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,8 +12,9 @@ from rotorwatch.detectors.cascade.baseline import LEAD_TICKS, Baseline
 from rotorwatch.detectors.cascade.features import Features, Singles, compute_features
 from rotorwatch.detectors.cascade.network import Indices, Settings
 from rotorwatch.detectors.cascade.rows import AZ_SQUARED, PLACE, RATE_HZ, STALE_S, Ring
-from rotorwatch.detectors.grid import Grid
-from rotorwatch.flight import ACCEL, Floats, Signal
+from rotorwatch.detectors.signals.grid import Grid
+from rotorwatch.detectors.signals.switches import AIRBORNE
+from rotorwatch.flight import ACCEL, Floats, Signal, joined_signals
 
 STRIDE_TICKS = 5  # a moment, when a window ends, comes four times a second
 MOMENTS_HZ = RATE_HZ / STRIDE_TICKS
@@ -22,10 +23,10 @@ _MOST_WAITING = 64
 
 
 class RowGrid(Grid):
-    """A vehicle's rows, with the `airborne` switch as one more column."""
+    """A vehicle's rows, with a switch as one more column."""
 
-    def __init__(self, ring: Ring, *, with_pose: bool = False) -> None:
-        super().__init__((*ring.signals(with_pose=with_pose), "airborne"), RATE_HZ, STALE_S)
+    def __init__(self, ring: Ring, *, with_pose: bool = False, switch: str = AIRBORNE) -> None:
+        super().__init__((*ring.signals(with_pose=with_pose), switch), RATE_HZ, STALE_S)
 
     def update(self, signals: Mapping[str, Signal], end_s: float) -> tuple[Floats, Floats]:
         if down := signals.get(ACCEL[2]):
@@ -77,17 +78,6 @@ class Moments:
         return self.rows[LEAD_TICKS + self.ticks[:, -1], PLACE]
 
 
-def _joined(chunks: Sequence[Mapping[str, Signal]], names: Sequence[str]) -> Mapping[str, Signal]:
-    if len(chunks) == 1:
-        return chunks[0]
-    joined = {}
-    for name in names:
-        if parts := [signals[name] for signals in chunks if name in signals]:
-            time_s = np.concatenate([part.time_s for part in parts])
-            joined[name] = Signal(time_s, np.concatenate([part.values for part in parts]))
-    return joined
-
-
 class Watch:
     def __init__(self, ring: Ring, baseline: Baseline, settings: Settings) -> None:
         self.ring, self.baseline, self.settings = ring, baseline, settings
@@ -99,11 +89,11 @@ class Watch:
 
     def update(self, signals: Mapping[str, Signal], end_s: float) -> Moments:
         # Live chunks are short, and the grid costs by the call: gather them until a moment is due.
-        self._waiting.append(signals)
+        self._waiting.append({name: signals[name] for name in self._grid.inputs if name in signals})
         if end_s < self._due_s and len(self._waiting) < _MOST_WAITING:
             return Moments(np.empty(0), np.empty((0, 0), np.int64), self._recent, self)
         self._due_s = math.ceil((end_s - _ROUNDING_S) * MOMENTS_HZ) / MOMENTS_HZ
-        tick_s, fresh = self._grid.update(_joined(self._waiting, self._grid.names), end_s)
+        tick_s, fresh = self._grid.update(joined_signals(self._waiting), end_s)
         self._waiting = []
         rows = np.concatenate((self._recent, fresh))
         self._recent = rows[len(fresh) :].copy()

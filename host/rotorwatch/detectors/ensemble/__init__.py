@@ -12,10 +12,13 @@ from rotorwatch.detectors.ensemble.section import EnsembleSection
 from rotorwatch.detectors.ensemble.views import Quad
 from rotorwatch.detectors.model import find_model
 from rotorwatch.errors import CannotCalibrate, StandsAside
+from rotorwatch.finding import Evidence
 from rotorwatch.flight import MOTORS
 from rotorwatch.profile import Section
 
-__all__ = ["NAME", "calibrate", "quad_of", "start"]
+__all__ = ["EVIDENCE", "NAME", "calibrate", "quad_of", "start"]
+
+EVIDENCE = Evidence.THRUST
 
 LEAST_RATE_HZ = 7.5  # 10 Hz, less what a radio link loses
 _LEAST_THRESHOLD = 0.15  # under it, a healthy window was accused as surely as an alarm takes

@@ -20,6 +20,7 @@ from rotorwatch.detectors.ensemble.views import (
 from rotorwatch.detectors.ensemble.windows import Cuts, Cutter
 from rotorwatch.finding import Finding, Kind, State, Suspect, actuator_in_words
 from rotorwatch.flight import Chunk, Floats
+from rotorwatch.statement import Code, Statement
 
 WINDOWS_FOR_NORMAL = 2
 # Half of the windows since take-off, within these: a short hop has few, and a long flight has many
@@ -34,9 +35,6 @@ _LEAST_RISE = 0.05
 _LEAST_PAIR_RISE, _LEAST_PAIR_SHARE = 0.04, 0.25
 # But wind on an aircraft that is also loaded off centre yaws it too, just as a weak propeller does.
 _LEANING_RAD, _PROBABILITY_LEANING = 0.1, 0.985
-_UNSURE = "its networks are not sure, so it abstains"
-_FROZEN = "the motor commands are frozen, or come without the signals that the profile needs"
-_NOT_PLAIN = "the motor commands have stopped, or the aircraft is not in plain flight"
 
 
 @dataclass(frozen=True)
@@ -52,6 +50,8 @@ class _Opinion:
 class EnsembleDetector:
     """An alarm stands until the aircraft has landed."""
 
+    slowest_test_s = float(WINDOWS_FOR_ALARM[0] - WINDOWS_FOR_NORMAL)  # a window comes each second
+
     def __init__(self, ensemble: Ensemble, section: EnsembleSection, tracer: Tracer) -> None:
         self._ensemble, self._tracer, self._quad = ensemble, tracer, Quad.of(section.airframe)
         self._baselines = {s: section.baselines[s] for s in SENSES if s in section.baselines}
@@ -62,7 +62,7 @@ class EnsembleDetector:
         self._cutter = Cutter()
         self._agreeing: deque[_Opinion] = deque(maxlen=WINDOWS_FOR_ALARM[1])
         self._windows_since_take_off = 0
-        self._said = (State.UNKNOWN, "")
+        self._said: tuple[State, Statement | None] = (State.UNKNOWN, None)
 
     def update(self, chunk: Chunk) -> list[Finding]:
         cuts = self._cutter.update(chunk)
@@ -80,14 +80,14 @@ class EnsembleDetector:
                 finding = self._weigh(time_s, moment)
             else:
                 self._agreeing.clear()
-                why = _FROZEN if moment is None else "" if landed else _NOT_PLAIN
-                finding = Finding(time_s, NAME, State.UNKNOWN, why)
-            if (finding.state, finding.evidence) != self._said:
-                self._said = (finding.state, finding.evidence)
+                why = Code.INPUTS_UNLIKE if moment is None else Code.NOT_CRUISING
+                finding = Finding(time_s, NAME, State.UNKNOWN, None if landed else why())
+            if (finding.state, finding.statement) != self._said:
+                self._said = (finding.state, finding.statement)
                 findings.append(finding)
         return findings
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Statement]:
         return []
 
     def _opinions(self, cuts: Cuts) -> list[_Opinion | None]:
@@ -134,7 +134,7 @@ class EnsembleDetector:
                 return Finding(time_s, NAME, State.NORMAL)
         elif len(agreeing) >= needed and (alarm := self._alarm(time_s, list(agreeing)[-needed:])):
             return alarm
-        return Finding(time_s, NAME, State.UNKNOWN, _UNSURE)
+        return Finding(time_s, NAME, State.UNKNOWN, Code.UNSURE())
 
     def _alarm(self, time_s: float, agreeing: list[_Opinion]) -> Finding | None:
         """Networks can be sure of nonsense, so the commands themselves must bear them out."""
@@ -153,11 +153,7 @@ class EnsembleDetector:
         ):
             return None
         name = CLASSES[latest.winner]
-        evidence = (
-            f"Beside the other motors, {actuator_in_words(name)} needs {rise:.0%} more command "
-            "than on the healthy flights, as with a damaged propeller. The networks agreed on it "
-            f"in {len(agreeing)} windows running."
-        )
+        evidence = Code.NETWORKS_AGREE(motor=actuator_in_words(name), windows=len(agreeing))
         details = {
             "probability": round(probability, 4),
             "entropy": round(latest.entropy, 4),

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rotorwatch.detectors.grid import Grid
+from rotorwatch.detectors.signals.grid import Grid
+from rotorwatch.detectors.signals.steadiness import TUMBLING_RADS, UPRIGHT_DEG
+from rotorwatch.detectors.signals.switches import AIRBORNE
 from rotorwatch.flight import ATTITUDE, GYRO, MOTORS, Chunk, Flight, Floats
 
 RATE_HZ = 5
@@ -24,21 +26,19 @@ _SETTLING_TICKS = 2  # after take-off, a gap or a flip
 _STALE_S = 0.6
 _IDLE_COMMAND = 0.06
 _COMMAND_RANGE = (-0.1, 1.5)
-_MOST_TILT_RAD = np.radians(60)
-_MOST_RATE_RADS = 4.0
 
 Flags = NDArray[np.bool_]
 
 
 def in_plain_flight(rows: Floats) -> Flags:
-    """Whether the motors run, and nothing shows a flip or a spin."""
+    """Whether the rows are in the range that the networks were trained on."""
     commands = rows[..., COMMANDS]
     low, high = _COMMAND_RANGE
     return (
         ((commands >= low) & (commands <= high)).all(axis=-1)
         & (commands.mean(axis=-1) > _IDLE_COMMAND)
-        & ~(np.abs(rows[..., ANGLES][..., :2]) > _MOST_TILT_RAD).any(axis=-1)
-        & ~(np.abs(rows[..., RATES]) > _MOST_RATE_RADS).any(axis=-1)
+        & ~(np.abs(rows[..., ANGLES][..., :2]) > np.radians(UPRIGHT_DEG)).any(axis=-1)
+        & ~(np.abs(rows[..., RATES]) > TUMBLING_RADS).any(axis=-1)
     )
 
 
@@ -68,7 +68,7 @@ class Cutter:
     """A window never spans a landing, a gap in the commands or a flip."""
 
     def __init__(self) -> None:
-        self._grid = Grid((*SIGNALS, "airborne", "wingborne"), RATE_HZ, _STALE_S)
+        self._grid = Grid((*SIGNALS, AIRBORNE, "wingborne"), RATE_HZ, _STALE_S)
         self._past = np.full((TICKS, len(SIGNALS)), np.nan)
         self._run = 0  # ticks of plain flight in a row
         self._phase = (False, False)  # plain, airborne

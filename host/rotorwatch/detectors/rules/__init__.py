@@ -3,7 +3,9 @@
 from rotorwatch.detectors.base import Detector, Lesson, Setup
 from rotorwatch.detectors.rules.detector import NAME, Rules
 
-__all__ = ["NAME", "calibrate", "start"]
+__all__ = ["EVIDENCE", "NAME", "calibrate", "start"]
+
+EVIDENCE = None
 
 
 def start(setup: Setup) -> Detector:

@@ -1,10 +1,11 @@
 """The order of events, as the rules saw them and as the autopilot reported them."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from rotorwatch.detectors.rules.cause import Diagnosis
-from rotorwatch.flight import Event
+from rotorwatch.finding import Crash
+from rotorwatch.flight import Event, Topic
+from rotorwatch.statement import Code, Statement
 
 _LEAD_UP_S = 15.0
 _AFTERMATH_S = 10.0
@@ -18,10 +19,17 @@ class Journal:
 
     def __init__(self) -> None:
         self._events: list[Event] = []
+        self._warnings: dict[object, Event] = {}
 
     def add(self, events: Sequence[Event], first_new_s: float) -> None:
         kept = [event for event in self._events if event.time_s > first_new_s - _LEAD_UP_S]
-        self._events = [*kept[-_MAX_EVENTS:], *map(_printable, events)]
+        fresh = list(map(_printable, events))
+        self._events = [*kept[-_MAX_EVENTS:], *fresh]
+        for event in fresh:
+            if event.topic is Topic.PROPULSION and len(self._warnings) < _MAX_TOLD:
+                # A warning that repeats with another figure is the same warning.
+                wording = "".join(filter(str.isalpha, event.text))
+                self._warnings.setdefault((wording, event.actuator), event)
 
     def until(self, time_s: float) -> list[Event]:
         return [event for event in self._events if event.time_s <= time_s]
@@ -29,24 +37,29 @@ class Journal:
     def leading_up_to(self, time_s: float) -> list[Event]:
         return [event for event in self.until(time_s) if time_s - event.time_s < _LEAD_UP_S]
 
+    def notes(self) -> Iterator[Statement]:
+        for event in self._warnings.values():
+            yield Code.AUTOPILOT_WARNED(time_s=event.time_s, text=event.text)
+
 
 def _printable(event: Event) -> Event:
     text = "".join(c if c.isprintable() else " " for c in event.text[:_MAX_TEXT]).strip()
-    return Event(event.time_s, event.kind, text)
+    return replace(event, text=text)
 
 
 class Account:
     """Of one crash, from the first failure on."""
 
-    def __init__(self, diagnosis: Diagnosis, earlier: Sequence[tuple[float, str]]) -> None:
-        self.diagnosis = diagnosis
+    def __init__(self, cause: Crash, earlier: Sequence[tuple[float, Statement]]) -> None:
+        self._cause = cause
         self._failures_s: list[float] = []
-        self._seen = [*earlier, *diagnosis.lead_up]
+        self._seen = [*earlier, *cause.events]
         self._reported: dict[tuple[str, str], float] = {}
 
-    def saw(self, time_s: float, what: str) -> None:
-        self._failures_s.append(time_s)
-        self._seen.append((time_s, what))
+    def saw(self, time_s: float, what: Statement) -> None:
+        if len(self._failures_s) < _MAX_TOLD:
+            self._failures_s.append(time_s)
+            self._seen.append((time_s, what))
 
     def heard(self, events: Sequence[Event]) -> None:
         for event in events:
@@ -54,23 +67,17 @@ class Account:
             if near and event.kind != "message" and len(self._reported) < _MAX_TOLD:
                 self._reported.setdefault((event.kind, _printable(event).text), event.time_s)
 
-    def _in_order(self) -> list[tuple[float, str]]:
-        reported = [(t, f'autopilot {kind} "{text}"') for (kind, text), t in self._reported.items()]
-        return sorted([*self._seen, *reported])
+    def crash(self) -> Crash:
+        reports = self._reported.items()
+        told = [(t, Code.AUTOPILOT_EVENT(kind=kind, text=text)) for (kind, text), t in reports]
+        return replace(
+            self._cause,
+            events=tuple(sorted([*self._seen, *told], key=lambda event: event[0])),
+            autopilot_errors=tuple((t, text) for (kind, text), t in reports if kind == "error"),
+        )
 
-    def details(self) -> dict[str, Any]:
-        return {
-            "cause": str(self.diagnosis.cause),
-            "because": self.diagnosis.because,
-            "events": [{"time_s": round(t, 2), "text": text} for t, text in self._in_order()],
-            "autopilot_errors": [
-                {"time_s": round(float(time_s), 2), "text": text}
-                for (kind, text), time_s in self._reported.items()
-                if kind == "error"
-            ],
-        }
-
-    def notes(self) -> list[str]:
-        order = "; ".join(f"{time_s:.1f} s {text}" for time_s, text in self._in_order())
-        cause = self.diagnosis.describe()
-        return [f"Order of events: {order}.", f"{cause[0].upper()}{cause[1:]}."]
+    def notes(self) -> Iterator[Statement]:
+        crash = self.crash()
+        order = "; ".join(f"{time_s:.1f} s {what}" for time_s, what in crash.events)
+        yield Code.ORDER_OF_EVENTS(events=order)
+        yield Code.LIKELY_CAUSE(cause=crash.cause, because=crash.because)

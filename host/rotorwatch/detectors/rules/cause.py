@@ -1,172 +1,214 @@
 """The likely cause of a crash, from the seconds before it."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import StrEnum
 
 import numpy as np
 
-from rotorwatch.detectors.motion import (
-    Motion,
-    ago,
-    highest_over,
-    lately,
-    mean_over,
-    throughout,
-    ticks,
-)
 from rotorwatch.detectors.rules.handling import MOTOR_LIMIT, Handling
-from rotorwatch.detectors.rules.sign import Rule
-from rotorwatch.finding import actuator_in_words
-from rotorwatch.flight import Event
+from rotorwatch.detectors.rules.power import collapses
+from rotorwatch.detectors.rules.sign import Rule, Sign
+from rotorwatch.detectors.signals.motion import RATE_HZ, lately, mean_over, throughout, ticks
+from rotorwatch.detectors.signals.switches import AIRBORNE, ATTITUDE_BELIEVED
+from rotorwatch.finding import Cause, Crash, actuator_in_words
+from rotorwatch.flight import GYRO, Event, Floats, Topic
+from rotorwatch.statement import Code, Statement
 
 LOOK_BACK_S = 5.0
 
-_ESTIMATOR = re.compile(r"ekf|estimat|glitch|variance|innovation|compass|vibration|inertial", re.I)
-_POWER = re.compile(r"batt|brown|voltage|power", re.I)
-_PROPULSION = re.compile(r"thrust.loss|motor.*(fail|lost|loss)|\besc\d*\b|imbalanc", re.I)
-_KILLED = re.compile(r"kill.?(switch )?engaged|emergency.stop|terminat", re.I)
-_COLLAPSED_VOLTAGE = 0.65  # a healthy pack sags by a quarter at most
-_LOWEST_PACK_V = 2.5  # less is an input with nothing connected
+_FIRST_ANSWER_S = 0.6  # the controller's first answer points at the motor; later all take turns
+_BLOW_S = 0.4
+_MODE_CHANGE_S = 3.0
+_HALF_SWINGS, _GROWTH, _SWING_RADS = 6, 1.8, 1.0
+_AXES = (("roll", "aileron"), ("pitch", "elevator"))
 
 
-class Cause(StrEnum):
-    PROPULSION = "propulsion"
-    POWER = "power"
-    ESTIMATOR = "estimator"
-    COMMANDED = "commanded"
-    CANNOT_TELL = "cannot tell"
+class LeadUp:
+    """The seconds up to a crash's first sign. `motor` is the one that brought it down, if any."""
 
+    def __init__(self, handling: Handling, sign: Sign, events: Sequence[Event]) -> None:
+        self._handling, self._sign, self._events = handling, sign, events
+        self._motion = motion = handling.motion
+        self.motor = sign.suspect.actuator
+        # What follows the first sign of trouble is its effect, and so is all of an impact's blow.
+        self._end = len(motion) - (ticks(_BLOW_S) if sign.rule is Rule.IMPACT else 0)
+        error_deg = motion.attitude_error_deg
+        astray = (error_deg > 15) | (np.isnan(error_deg) & (motion.tilt_deg > 30))
+        astray |= (handling.spin_error_rads > 2) | (motion.force_g < 0.5) | handling.resists
+        calm = np.flatnonzero(throughout(~astray, 0.3)[: self._end])
+        self._onset = int(calm[-1]) if len(calm) else 0
+        self._upset_s = self._time_s(min(self._onset + ticks(_FIRST_ANSWER_S), self._end - 1))
 
-@dataclass(frozen=True)
-class Diagnosis:
-    cause: Cause
-    because: str
-    lead_up: tuple[tuple[float, str], ...] = ()  # when, and what happened
-    motor: str | None = None
+    def crash(self, *, weakened: bool) -> Crash:
+        """`weakened` says that the propulsion changed earlier on."""
+        struck = self._sign.rule is Rule.IMPACT
+        return (
+            self._flipped()
+            or self._switched_off()
+            or self._power_failed()
+            or self._estimate_failed()
+            or self._oscillated()
+            or (None if struck else self._motor_failed() or self._reversed())
+            or (None if weakened else self._thrust_failed())
+            or self._reported(Topic.PROPULSION, Cause.PROPULSION)
+            or self._reported(Topic.ESTIMATOR, Cause.ESTIMATOR)
+            or (self._flip_commanded() if struck else None)
+            or self._mode_changed()
+            or (self._flown_there() if struck else None)
+            or self._overpowered()
+            or self._reported(Topic.POWER, Cause.POWER)
+            or (self._told(Cause.PROPULSION, Code.CHANGED_EARLIER()) if weakened else None)
+            or self._told(Cause.CANNOT_TELL, Code.NO_LEAD_UP())
+        )
 
-    def describe(self) -> str:
-        return f"likely cause: {self.cause} ({self.because})"
+    def _time_s(self, tick: int) -> float:
+        return float(self._motion.time_s[tick])
 
+    def _told(self, cause: Cause, because: Statement, at: int | None = None) -> Crash:
+        events = () if at is None else ((self._time_s(at), because),)
+        return Crash(cause, because, self._upset_s, events)
 
-def diagnose(motion: Motion, rule: Rule, events: Sequence[Event], weakened: bool) -> Diagnosis:
-    """`motion` ends as `rule` fires; `weakened` says that the propulsion changed earlier on."""
-    handling = Handling(motion)
-    # What follows the first sign of trouble is its effect, and so is all of an impact's blow.
-    end = len(motion) - ticks(0.4) if rule is Rule.IMPACT else len(motion)
-    astray = (handling.off_deg > 15) | (np.isnan(handling.off_deg) & (motion.tilt_deg > 30))
-    astray |= (handling.spin_error_rads > 2) | (motion.force_g < 0.5)
-    calm = np.flatnonzero(throughout(~astray, 0.3)[:end])
-    onset = int(calm[-1]) if len(calm) else 0
-    errors = [e for e in events if e.kind == "error" and e.time_s <= motion.time_s[onset] + 0.3]
+    def _before_the_upset(self, kind: str) -> list[Event]:
+        until_s = self._time_s(self._onset) + 0.3
+        return [e for e in self._events if e.kind == kind and not e.time_s > until_s]
 
-    def reported(pattern: re.Pattern[str], cause: Cause) -> Diagnosis | None:
-        texts = [error.text for error in errors if pattern.search(error.text)]
-        return Diagnosis(cause, f'the autopilot reported "{texts[-1]}"') if texts else None
+    def _reported(self, topic: Topic, cause: Cause) -> Crash | None:
+        texts = [error.text for error in self._before_the_upset("error") if error.topic is topic]
+        return self._told(cause, Code.REPORTED(text=texts[-1])) if texts else None
 
-    return (
-        _switched_off(motion, rule, events, end)
-        or _power_failed(motion, end)
-        or _estimate_jumped(motion, onset, end)
-        or (None if rule is Rule.IMPACT else _motor_failed(motion, onset))
-        or (None if weakened else _thrust_failed(rule))
-        or reported(_PROPULSION, Cause.PROPULSION)
-        or reported(_ESTIMATOR, Cause.ESTIMATOR)
-        or (_flown_there(handling, end) if rule is Rule.IMPACT else None)
-        or _overpowered(motion, onset, end)
-        or reported(_POWER, Cause.POWER)
-        or (Diagnosis(Cause.PROPULSION, "it had changed earlier on") if weakened else None)
-        or Diagnosis(Cause.CANNOT_TELL, "the log shows nothing that led up to it")
-    )
+    def _flipped(self) -> Crash | None:
+        if self._sign.rule is not Rule.FLIP:
+            return None
+        because = Code.TIPPED_AGAINST_MOTORS()
+        if self.motor:
+            because = Code.TIPPED_ONTO_MOTOR(motor=actuator_in_words(self.motor))
+        return self._told(Cause.FLIP_AT_TAKE_OFF, because)
 
-
-def _switched_off(
-    motion: Motion, rule: Rule, events: Sequence[Event], end: int
-) -> Diagnosis | None:
-    for name, value, cause, what in (
-        ("landed", 1, Cause.ESTIMATOR, "the autopilot declared a landing in the air"),
-        ("armed", 0, Cause.COMMANDED, "it was disarmed in the air"),
-    ):
-        switch = motion[name][:end]
-        changes = np.flatnonzero((switch[1:] == value) & (switch[:-1] == 1 - value))
-        if len(changes) and motion["airborne"][changes[0] : end].all():
-            return Diagnosis(cause, what, ((float(motion.time_s[changes[0] + 1]), what),))
-    if rule is Rule.MOTORS_CUT and any(_KILLED.search(event.text) for event in events):
-        return Diagnosis(Cause.COMMANDED, "the kill switch was used in the air")
-    return None
-
-
-def _power_failed(motion: Motion, end: int) -> Diagnosis | None:
-    volts = motion["battery_v"][:end]
-    before_v = np.fmax.accumulate(volts)
-    collapsed = np.flatnonzero(
-        (before_v > _LOWEST_PACK_V) & (volts < _COLLAPSED_VOLTAGE * before_v)
-    )
-    if not len(collapsed):
+    def _switched_off(self) -> Crash | None:
+        motion, end = self._motion, self._end
+        for name, value, cause, code in (
+            ("landed", 1, Cause.ESTIMATOR, Code.LANDED_IN_THE_AIR),
+            ("armed", 0, Cause.COMMANDED, Code.DISARMED_IN_THE_AIR),
+        ):
+            switch = motion[name][:end]
+            changes = np.flatnonzero((switch[1:] == value) & (switch[:-1] == 1 - value))
+            if len(changes) and motion[AIRBORNE][changes[0] : end].all():
+                return self._told(cause, code(), changes[0] + 1)
+        killed = any(event.topic is Topic.KILL for event in self._events)
+        if killed and self._sign.rule is Rule.MOTORS_CUT:
+            return self._told(Cause.COMMANDED, Code.KILLED())
         return None
-    tick = collapsed[0]
-    what = f"the battery fell from {before_v[tick]:.1f} to {volts[collapsed].min():.1f} V"
-    return Diagnosis(Cause.POWER, what, ((float(motion.time_s[tick]), what),))
 
+    def _power_failed(self) -> Crash | None:
+        collapsed, before_v = collapses(self._motion)
+        if not len(at := np.flatnonzero(collapsed[: self._end])):
+            return None
+        fell = Code.VOLTAGE_FELL(before_v=before_v[at[0]], after_v=self._motion["battery_v"][at].min())
+        return self._told(Cause.POWER, fell, None if self._sign.rule is Rule.POWER else at[0])
 
-def _motor_failed(motion: Motion, onset: int) -> Diagnosis | None:
-    """The controller's first answer points at the motor; once it tumbles, all take turns."""
-    if len(motion.motor_names) < 2 or onset < ticks(0.5):
+    def _estimate_failed(self) -> Crash | None:
+        until = min(self._end, self._onset + ticks(0.5))
+        doubted = np.flatnonzero(self._motion[ATTITUDE_BELIEVED][:until] == 0)
+        return self._told(Cause.ESTIMATOR, Code.ESTIMATE_JUMPED(), doubted[0]) if len(doubted) else None
+
+    def _oscillated(self) -> Crash | None:
+        """Swings that nobody commands, each half as regular as the last, and growing."""
+        motion = self._motion
+        for axis, (name, _) in enumerate(_AXES):
+            rate = (motion[GYRO[axis]] if motion.has(*GYRO) else motion.rates_rads[:, axis])[: self._end]
+            turns = 1 + np.flatnonzero(rate[1:] * rate[:-1] < 0)
+            if len(turns) <= _HALF_SWINGS or self._end - turns[-1] > ticks(1.0):
+                continue
+            peaks, halves = np.maximum.reduceat(np.abs(rate), turns)[:-1], np.diff(turns)
+            half = np.median(halves[-_HALF_SWINGS:])
+            regular = np.abs(halves - half) <= 0.3 * half + 1
+            count = len(halves) if regular.all() else int(regular[::-1].argmin())
+            peaks = peaks[len(peaks) - count :]
+            if count < _HALF_SWINGS or not peaks[-2:].max() > _SWING_RADS:
+                continue
+            grew = peaks[-2:].mean() > _GROWTH * peaks[:2].mean() and (np.diff(peaks[::2]) > 0).mean() > 0.6
+            if grew and not self._handling.follows_commands[turns[-_HALF_SWINGS] : self._end].all():
+                frequency_hz = RATE_HZ / (2 * halves[-count:].mean())
+                swung = Code.OSCILLATED(frequency_hz=frequency_hz, axis=name)
+                return self._told(Cause.OSCILLATION, swung, turns[-count - 1])
         return None
-    before = motion.motors[onset - ticks(0.5) : onset - ticks(0.1)].mean(axis=0)
-    answer = motion.motors[onset : onset + ticks(0.5)].mean(axis=0)
-    top = int(answer.argmax())
-    others = np.arange(len(answer)) != top
-    rise = answer - before
-    rose_alone = rise[top] > 0.1 and rise[top] - rise[others].max() > 0.15
-    stood_out = answer[top] > 0.85 and answer[top] - answer[others].max() > 0.2
-    if not (rose_alone or stood_out):
+
+    def _motor_failed(self) -> Crash | None:
+        motion, onset = self._motion, self._onset
+        if len(motion.motor_names) < 2 or onset < ticks(0.5):
+            return None
+        before = motion.motors[onset - ticks(0.5) : onset - ticks(0.1)].mean(axis=0)
+        answer = motion.motors[onset : onset + ticks(0.5)].mean(axis=0)
+        top = int(answer.argmax())
+        others = np.arange(len(answer)) != top
+        rise = answer - before
+        rose_alone = rise[top] > 0.1 and rise[top] - rise[others].max() > 0.15
+        stood_out = answer[top] > 0.85 and answer[top] - answer[others].max() > 0.2
+        if not (rose_alone or stood_out):
+            return None
+        self.motor = motion.motor_names[top]
+        driven = Code.MOTOR_UNANSWERED(motor=actuator_in_words(self.motor), command=answer[top])
+        return self._told(Cause.PROPULSION, driven, onset)
+
+    def _reversed(self) -> Crash | None:
+        """It answers the control closely, and the wrong way. A dead one it would not answer."""
+        motion = self._motion
+        part = slice(max(0, self._onset - ticks(1.0)), min(self._end, self._onset + ticks(1.0)))
+        for axis, (name, surface) in enumerate(_AXES):
+            rate = motion.rates_rads[:, axis]
+            if motion.motor_names:
+                torque = mean_over(self._handling.torque[:, axis], 0.2)
+                against = _correlation(torque[part], np.gradient(rate)[part]) < -0.9
+            else:
+                # A surface's sign is the installer's, so the setpoint tells which way it should go.
+                error = (motion[f"{name}_cmd_rad"] - motion[f"{name}_rad"])[part]
+                deflection = mean_over(motion[surface], 0.2)[part]
+                asked, answered = _correlation(deflection, error), _correlation(deflection, rate[part])
+                against = asked * answered < -0.5 and np.ptp(deflection) > 0.3
+            if against and np.ptp(rate[part]) > 0.7:
+                return self._told(Cause.REVERSED_CONTROL, Code.REVERSED(axis=name), self._onset)
         return None
-    name = motion.motor_names[top]
-    what = f"{actuator_in_words(name)} was driven to {answer[top]:.0%}, to no effect"
-    return Diagnosis(Cause.PROPULSION, what, ((float(motion.time_s[onset]), what),), name)
+
+    def _thrust_failed(self) -> Crash | None:
+        all_weak = self._sign.rule in (Rule.NO_THRUST, Rule.SINKING)
+        return self._told(Cause.POWER, Code.ALL_TOO_WEAK()) if all_weak else None
+
+    def _mode_changed(self) -> Crash | None:
+        onset_s = self._time_s(self._onset)
+        aloft = self._motion.time_s[self._motion[AIRBORNE] == 1]
+        # A log's first mode is no change.
+        since_s = max(onset_s - _MODE_CHANGE_S, aloft[0] if len(aloft) else np.inf)
+        modes = [event for event in self._before_the_upset("mode") if event.time_s > since_s]
+        if not modes:
+            return None
+        before_s = self._time_s(-1) - modes[-1].time_s
+        return self._told(Cause.MODE_CHANGE, Code.MODE_CHANGED(mode=modes[-1].text, before_s=before_s))
+
+    def _overpowered(self) -> Crash | None:
+        answer = self._motion.motors[self._onset : self._end]
+        fighting = (answer.max(axis=1) >= MOTOR_LIMIT) & (np.ptp(answer, axis=1) > 0.3)
+        if fighting.sum() < max(ticks(0.25), len(answer) / 3):
+            return None
+        return self._told(Cause.PROPULSION, Code.OVERPOWERED(), self._onset + int(fighting.argmax()))
+
+    def _obeyed(self) -> bool:
+        return bool(lately(self._handling.follows_commands, 0.3)[self._end - 1])
+
+    def _flip_commanded(self) -> Crash | None:
+        handling, recent = self._handling, max(0, self._end - ticks(1.5))
+        acrobatic = (handling.wanted_tilt_deg > 70) | (handling.wanted_spin_rads > 4)
+        if not (len(starts := np.flatnonzero(acrobatic[recent:])) and self._obeyed()):
+            return None
+        return self._told(Cause.COMMANDED, Code.FLIP_COMMANDED(), recent + starts[0])
+
+    def _flown_there(self) -> Crash | None:
+        recent = self._motion.motors[max(0, self._end - ticks(1.5)) : self._end]
+        if not self._obeyed() or (recent.max(axis=1) >= MOTOR_LIMIT).mean() > 0.5:
+            return None
+        return self._told(Cause.COMMANDED, Code.FOLLOWED_COMMANDS())
 
 
-def _overpowered(motion: Motion, onset: int, end: int) -> Diagnosis | None:
-    answer = motion.motors[onset:end]
-    fighting = (answer.max(axis=1) >= MOTOR_LIMIT) & (np.ptp(answer, axis=1) > 0.3)
-    if fighting.sum() < max(ticks(0.25), len(answer) / 3):
-        return None
-    what = "motors at their limit could not hold its attitude"
-    time_s = float(motion.time_s[onset + fighting.argmax()])
-    return Diagnosis(Cause.PROPULSION, what, ((time_s, what),))
-
-
-def _estimate_jumped(motion: Motion, onset: int, end: int) -> Diagnosis | None:
-    turned_deg = np.degrees(highest_over(motion.spin_rads, 0.6)) * 0.3
-    unfelt_deg = np.abs(motion.tilt_deg - ago(motion.tilt_deg, 0.3)) - turned_deg
-    jumps = np.flatnonzero(unfelt_deg[onset : min(end, onset + ticks(0.5))] > 20)
-    if not len(jumps):
-        return None
-    what = "the estimated attitude jumped while the gyro felt no such turn"
-    return Diagnosis(Cause.ESTIMATOR, what, ((float(motion.time_s[onset + jumps[0]]), what),))
-
-
-def _thrust_failed(rule: Rule) -> Diagnosis | None:
-    if rule in (Rule.NO_THRUST, Rule.SINKING):
-        return Diagnosis(Cause.POWER, "all motors together gave too little thrust")
-    return None
-
-
-def _flown_there(handling: Handling, end: int) -> Diagnosis | None:
-    motion = handling.motion
-    acrobatic = (handling.wanted_tilt_deg > 70) | (handling.wanted_spin_rads > 4)
-    # A setpoint that leads is a command; a rate that fights an upset is not.
-    obeyed = (mean_over(handling.off_deg, 1.0) < 20) | handling.follows_rates
-    if not lately(obeyed, 0.3)[end - 1]:
-        return None
-    recent = max(0, end - ticks(1.5))
-    starts = np.flatnonzero(acrobatic[recent:])
-    if len(starts):
-        what = "a flip or roll was commanded"
-        time_s = float(motion.time_s[recent + starts[0]])
-        return Diagnosis(Cause.COMMANDED, f"{what} just before", ((time_s, what),))
-    if (motion.motors[recent:end].max(axis=1) >= MOTOR_LIMIT).mean() > 0.5:
-        return None
-    return Diagnosis(Cause.COMMANDED, "it followed its commands up to the impact")
+def _correlation(one: Floats, other: Floats) -> float:
+    """NaN if either is unknown or constant."""
+    one, other = one - one.mean(), other - other.mean()
+    size = np.sqrt((one @ one) * (other @ other))
+    return float(one @ other / size) if size > 0 else np.nan

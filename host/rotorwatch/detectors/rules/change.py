@@ -11,8 +11,10 @@ import numpy as np
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.rules.seconds import Second
 from rotorwatch.detectors.rules.sign import Rule, Sign
+from rotorwatch.detectors.signals.steadiness import STEADY_RADS
 from rotorwatch.finding import Kind, Suspect, actuator_in_words
 from rotorwatch.flight import Floats
+from rotorwatch.statement import Code, Statement
 
 _BASELINE_S = 8
 _LASTING_S = 5
@@ -25,12 +27,6 @@ _UNEVEN = 0.15  # of the mean command
 _UNEVEN_COMMAND = 0.04
 
 
-def is_steady(second: Second, spin_rads: float = 0.7) -> bool:
-    return not (
-        abs(second.force_g - 1) > 0.15 or abs(second.sink_ms) > 1.5 or second.spin_rads > spin_rads
-    )
-
-
 @dataclass(frozen=True)
 class _Alike:
     """How far from the baseline's a second may be flown and still be compared with it."""
@@ -38,7 +34,10 @@ class _Alike:
     drive_share: float
     drag_g: float
     speed_ms: float
-    spin_rads: float
+    spin_rads: float = 0.0  # up to which a second counts though it spins too fast to be steady
+
+    def spins(self, second: Second) -> bool:
+        return STEADY_RADS < second.spin_rads < self.spin_rads
 
 
 class _Stretch:
@@ -54,7 +53,7 @@ class _Stretch:
     def add(self, second: Second) -> bool:
         """Whether there is something new to compare."""
         if len(self.baseline) < _BASELINE_S:
-            if not is_steady(second):
+            if not second.steady:
                 return False
             self.baseline.append(second)
             self._drive = fmean(s.drive for s in self.baseline)
@@ -65,7 +64,7 @@ class _Stretch:
             self._speed_ms = fmean(s.speed_ms for s in self.baseline)
             return False
         if (
-            not is_steady(second, self._alike.spin_rads)
+            not (second.steady or self._alike.spins(second))
             or abs(second.drive - self._drive) > self._alike.drive_share * self._drive
             or self.drag_change_g(second) > self._alike.drag_g
             or abs(second.speed_ms - self._speed_ms) > self._alike.speed_ms
@@ -78,13 +77,13 @@ class _Stretch:
         return math.dist((second.drag_forward_g, second.drag_right_g), self._drag_g)
 
     @property
-    def since(self) -> str:
-        return f"between {self.baseline[0].time_s - 1:.0f} and {self.baseline[-1].time_s:.0f} s"
+    def span(self) -> dict[str, float]:
+        return {"from_s": self.baseline[0].time_s - 1, "to_s": self.baseline[-1].time_s}
 
 
 class Rougher:
     def __init__(self) -> None:
-        self._stretch = _Stretch(_Alike(drive_share=0.2, drag_g=0.12, speed_ms=4.0, spin_rads=0.7))
+        self._stretch = _Stretch(_Alike(drive_share=0.2, drag_g=0.12, speed_ms=4.0))
 
     def add(self, second: Second) -> Iterator[Sign]:
         # With the IMU alone, motors idling on the ground can pass for flight, but do not sway.
@@ -96,7 +95,7 @@ class Rougher:
         levels_ms2 = [s.shake_ms2 for s in self._stretch.latest]
         if min(levels_ms2) > max(_ROUGHER * before_ms2, _FELT_MS2):
             times = fmean(levels_ms2) / before_ms2
-            evidence = f"vibration is {times:.1f} times what it was {self._stretch.since}"
+            evidence = Code.ROUGHER(times_before=times, **self._stretch.span)
             yield Sign(second.tick, Rule.ROUGHER, evidence)
 
 
@@ -128,10 +127,7 @@ class Weaker:
         change = changes.mean(axis=0) - changes.mean()
         if change @ self._patterns[motor] > _PATTERN_MATCH * np.linalg.norm(change):
             name = self._names[motor]
-            evidence = (
-                f"{actuator_in_words(name)} needs {leads.mean():.0%} more command, "
-                f"beside the others, than it did {self._stretch.since}"
-            )
+            evidence = Code.WEAKER(motor=actuator_in_words(name), **self._stretch.span)
             yield Sign(second.tick, Rule.WEAKER, evidence, Suspect(name, kind=Kind.EFFICIENCY_LOSS))
 
 
@@ -155,23 +151,20 @@ class Uneven:
         self._seconds = 0
 
     def add(self, second: Second) -> None:
-        if is_steady(second) and second.drive > 0:
+        if second.steady and second.drive > 0:
             self._sums += second.motors
             self._seconds += 1
 
-    def notes(self) -> Iterator[str]:
+    def notes(self) -> Iterator[Statement]:
         if self._seconds < _LASTING_S:
             return
         if np.ptp(self._sums) < max(_UNEVEN * self._sums.mean(), _UNEVEN_COMMAND * self._seconds):
             return
-        high, low = (self._describe(int(motor)) for motor in np.argsort(self._sums)[[-1, 0]])
-        yield (
-            f"The motors run unevenly: {high}, {low}. Healthy aircraft do so too, from an "
-            "off-centre load or a twisted arm; only a profile can tell that from damage."
-        )
+        low, high = np.argsort(self._sums)[[0, -1]]
+        lowest, highest = self._sums[[low, high]] / self._seconds
+        yield Code.UNEVEN(high=self._describe(high), highest=highest, low=self._describe(low), lowest=lowest)
 
     def _describe(self, motor: int) -> str:
         name = self._names[motor]
         position = self._airframe.position_of(name) if self._airframe else None
-        where = f" ({position})" if position else ""
-        return f"{actuator_in_words(name)}{where} at {self._sums[motor] / self._seconds:.0%}"
+        return actuator_in_words(name) + (f" ({position})" if position else "")

@@ -5,23 +5,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.motion import (
+from rotorwatch.detectors.rules.handling import MOTOR_LIMIT, Handling
+from rotorwatch.detectors.rules.sign import LOST, Rule, Sign, first
+from rotorwatch.detectors.signals.motion import (
     Mask,
     Motion,
     ago,
+    change_over,
     highest_over,
     lately,
     mean_over,
     share_over,
     throughout,
 )
-from rotorwatch.detectors.rules.handling import MOTOR_LIMIT, Handling
-from rotorwatch.detectors.rules.sign import Rule, Sign, first
+from rotorwatch.detectors.signals.switches import COMMANDS_ALIVE
 from rotorwatch.finding import Kind, Suspect, actuator_in_words
 from rotorwatch.flight import GRAVITY_MS2
-
-LOST = Suspect(kind=Kind.LOSS_OF_CONTROL)
+from rotorwatch.statement import Code
 
 
 @dataclass(frozen=True)
@@ -38,60 +38,61 @@ _MULTIROTOR = _Tolerance(35.0, 0.25, 35.0, 2.0)
 _PLANE = _Tolerance(50.0, 1.0, 60.0, 3.0)
 
 _TUMBLING_RADS = 4.0
+_ASTRAY_DEG = 25.0  # a level aircraft far from its setpoint is held, or the setpoint is stale
 _FALL_S = 0.7  # 2.4 m, which is more than pilots drop an aircraft on purpose
 _PINNED_S = 2.0  # no turn or gust needs all of one motor for this long
 _PINNED_LEAD = 0.25
 
 
 def upsets(
-    motion: Motion, among: range, *, multirotor: bool, aerobatic: Mask, ground_m: float
+    handling: Handling, among: range, *, multirotor: bool, aerobatic: Mask, ground_m: float
 ) -> Iterator[Sign]:
     """A tilt that nobody commanded. `aerobatic` marks the modes that hold no attitude."""
-    handling = Handling(motion)
-    limit = _MULTIROTOR if multirotor else _PLANE
-    askew = handling.off_deg > limit.off_deg
+    motion, limit = handling.motion, _MULTIROTOR if multirotor else _PLANE
+    error_deg = motion.attitude_error_deg
+    askew = (error_deg > limit.off_deg) & (motion.tilt_deg > _ASTRAY_DEG)
     wild = (motion.spin_rads > _TUMBLING_RADS) | (motion.tilt_deg > 60)
     if first(askew | wild, among) is None:
         return
     free = throughout(~handling.may_touch_ground(ground_m), 0.1)
     overshoot_deg = motion.tilt_deg - highest_over(handling.wanted_tilt_deg, 1.5)
-    wrong_way = (handling.off_deg > 2 * limit.off_deg) & (overshoot_deg > limit.overshoot_deg / 2)
+    wrong_way = (error_deg > 2 * limit.off_deg) & (overshoot_deg > limit.overshoot_deg / 2)
     overshot = askew & (overshoot_deg > limit.overshoot_deg)
-    tilted = throughout(overshot | wrong_way, limit.overshoot_s)
-    tilted = (tilted | throughout(askew, limit.off_s)) & ~handling.follows_rates & ~aerobatic
+    tilted = throughout(overshot | wrong_way, limit.overshoot_s) | throughout(askew, limit.off_s)
+    if multirotor:
+        tilted |= throughout(overshot & (overshoot_deg > 2 * limit.overshoot_deg), 0.1)
+    tilted &= ~handling.follows_rates & ~aerobatic
     if (tick := first(tilted & free, among)) is not None:
-        evidence = (
-            f"control lost: tilted {motion.tilt_deg[tick]:.0f}°, "
-            f"{handling.off_deg[tick]:.0f}° from the commanded attitude"
-        )
-        yield Sign(tick, Rule.UPSET, evidence, LOST)
+        lost = Code.TILTED(tilt_deg=motion.tilt_deg[tick], error_deg=error_deg[tick])
+        yield Sign(tick, Rule.UPSET, lost, LOST)
     # With no setpoints logged: a flip drives a pair of motors, and only for a moment.
-    unexplained = np.isnan(handling.off_deg) & np.isnan(handling.spin_error_rads)
+    unexplained = np.isnan(error_deg) & np.isnan(handling.spin_error_rads)
     if motion.motor_names and multirotor and unexplained.any():
         fighting = np.any([throughout(motor, 0.6) for motor in _pinned_alone(motion).T], axis=0)
         if (tick := first(unexplained & wild & fighting & free, among)) is not None:
-            yield Sign(tick, Rule.UPSET, "control lost: tumbling with a motor at its limit", LOST)
+            yield Sign(tick, Rule.UPSET, Code.TUMBLING(), LOST)
 
 
-def spins(
-    motion: Motion, among: range, airframe: Airframe | None, ground_m: float
-) -> Iterator[Sign]:
+def spins(handling: Handling, among: range, ground_m: float) -> Iterator[Sign]:
     """A multirotor that turns against its setpoints, or against what its motors do."""
+    motion = handling.motion
     if first(motion.spin_rads > _TUMBLING_RADS / 2, among) is None:
         return
-    handling = Handling(motion)
     unbidden_rads = np.minimum(motion.spin_rads, handling.spin_error_rads)
     spinning = throughout(unbidden_rads > _TUMBLING_RADS, 0.5)
     spinning |= throughout(unbidden_rads > _TUMBLING_RADS / 2, 2.0)
-    turned = np.abs(np.sin((motion["yaw_cmd_rad"] - ago(motion["yaw_cmd_rad"], 0.25)) / 2))
-    spinning |= throughout((turned < 0.1) & (np.abs(motion["gz_rads"]) > _TUMBLING_RADS), 2.0)
-    if airframe and airframe.motor_names == tuple(motion.motor_names):
-        against = -np.sign(motion["gz_rads"]) * (motion.motors @ airframe.mixer()[3])
-        resisted = against > 0.2 * motion.motors.sum(axis=1)
-        spinning |= throughout(resisted & (np.abs(motion["gz_rads"]) > _TUMBLING_RADS), 1.0)
+    # A death roll. Motors that end a flip or a knock also work against the turn, but they slow it.
+    gains = ~(change_over(motion.spin_rads, 0.1) < -0.1 * motion.spin_rads)
+    rolling = handling.resists & gains & ~(unbidden_rads < _TUMBLING_RADS / 2)
+    spinning |= throughout(rolling, 0.2) & (motion.spin_rads > _TUMBLING_RADS)
+    turned = np.abs(np.sin(change_over(motion["yaw_cmd_rad"], 0.25) / 2))
+    yawing = np.abs(motion["gz_rads"]) > _TUMBLING_RADS
+    spinning |= throughout((turned < 0.1) & yawing, 2.0)
+    against = -np.sign(motion["gz_rads"]) * handling.torque[:, 2] > 0.2 * motion.drive
+    spinning |= throughout(against & yawing, 1.0)
     if (tick := first(spinning & ~handling.may_touch_ground(ground_m), among)) is not None:
-        evidence = f"control lost: spinning at {np.degrees(motion.spin_rads[tick]):.0f}°/s"
-        yield Sign(tick, Rule.UPSET, f"{evidence}, uncommanded", LOST)
+        lost = Code.SPINNING(rate_deg_s=np.degrees(motion.spin_rads[tick]))
+        yield Sign(tick, Rule.UPSET, lost, LOST)
 
 
 def falls(motion: Motion, among: range) -> Iterator[Sign]:
@@ -99,44 +100,38 @@ def falls(motion: Motion, among: range) -> Iterator[Sign]:
     if motion.has("az_ms2"):
         weightless = motion.force_g < 0.5
     else:
-        weightless = motion.sink_ms - ago(motion.sink_ms, 0.3) > 0.3 * GRAVITY_MS2 / 2
+        weightless = change_over(motion.sink_ms, 0.3) > 0.3 * GRAVITY_MS2 / 2
     if first(weightless, among) is None:
         return
     falling = throughout(weightless, _FALL_S) & ~(motion.sink_ms < 2.0)
     thought_landed = lately(motion["landed"] == 1, 2.0) & (motion.drive < 0.2)
     stopped = (motion["armed"] == 0) | throughout(motion.motors.max(axis=1) < 0.02, _FALL_S)
     if (tick := first(falling & (thought_landed | stopped), among)) is not None:
-        yield Sign(tick, Rule.MOTORS_CUT, "control lost: motors cut in the air, free fall", LOST)
+        yield Sign(tick, Rule.MOTORS_CUT, Code.MOTORS_CUT(), LOST)
     pulling_up = throughout((motion.drive > 0.5) & ~(motion.tilt_deg > 45), _FALL_S)
     if (tick := first(falling & pulling_up, among)) is not None:
-        evidence = f"control lost: free fall with the motors commanded to {motion.drive[tick]:.0%}"
-        yield Sign(tick, Rule.NO_THRUST, evidence, LOST)
+        yield Sign(tick, Rule.NO_THRUST, Code.NO_THRUST(command=motion.drive[tick]), LOST)
 
 
-def exhaustion(motion: Motion, among: range, ground_m: float) -> Iterator[Sign]:
+def exhaustion(handling: Handling, among: range, ground_m: float) -> Iterator[Sign]:
     """Motors held at their limit by the controller, and not by a pilot at full throttle."""
+    motion = handling.motion
     at_limit = motion.motors.max(axis=1) >= MOTOR_LIMIT
     if first(at_limit, among) is None:
         return
-    tipped = Handling(motion).may_touch_ground(ground_m) & (motion.tilt_deg > 20)
+    tipped = handling.may_touch_ground(ground_m) & (motion.tilt_deg > 20)
     tipped |= lately(motion.tilt_deg > 90, _PINNED_S)  # a wreck on its back pins a sound motor
     for name, alone in zip(motion.motor_names, _pinned_alone(motion).T, strict=True):
         pinned = alone & (share_over(alone, _PINNED_S) >= 0.9) & ~tipped
         if (tick := first(pinned, among)) is not None:
             others = (motion.motors[tick].sum() - motion[name][tick]) / (len(motion.motors.T) - 1)
-            evidence = (
-                f"{actuator_in_words(name)} has been at its limit for {_PINNED_S:.0f} s, "
-                f"with the others at {others:.0%}"
-            )
-            yield Sign(tick, Rule.PINNED, evidence, Suspect(name, kind=Kind.EFFICIENCY_LOSS))
+            held = Code.PINNED(motor=actuator_in_words(name), lasting_s=_PINNED_S, others=others)
+            yield Sign(tick, Rule.PINNED, held, Suspect(name, kind=Kind.EFFICIENCY_LOSS))
     # Level, so that no thrust is spent on speed, and with the descent not slowing.
     losing = at_limit & (motion.sink_ms > 1.0) & (motion.tilt_deg < 20)
     not_braking = mean_over(motion.sink_ms, 0.5) > ago(mean_over(motion.sink_ms, 0.5), 1.5) - 0.1
     if (tick := first(throughout(losing, _PINNED_S) & not_braking, among)) is not None:
-        evidence = (
-            f"control lost: sinking at {motion.sink_ms[tick]:.1f} m/s with no thrust to spare"
-        )
-        yield Sign(tick, Rule.SINKING, evidence, LOST)
+        yield Sign(tick, Rule.SINKING, Code.SINKING(sink_ms=motion.sink_ms[tick]), LOST)
 
 
 def _pinned_alone(motion: Motion) -> Mask:
@@ -144,4 +139,7 @@ def _pinned_alone(motion: Motion) -> Mask:
     motors = motion.motors
     at_limit = motors >= MOTOR_LIMIT
     others = (motors.sum(axis=1, keepdims=True) - motors) / max(1, motors.shape[1] - 1)
-    return at_limit & (motors - others > _PINNED_LEAD) & (at_limit.sum(axis=1, keepdims=True) == 1)
+    alone = (motors - others > _PINNED_LEAD) & (at_limit.sum(axis=1, keepdims=True) == 1)
+    # Commands that stand still are the log's fault, and no controller's answer.
+    steering = np.abs(change_over(motors, 0.5)).max(axis=1) > 0
+    return at_limit & alone & ((motion[COMMANDS_ALIVE] != 0) & steering)[:, None]

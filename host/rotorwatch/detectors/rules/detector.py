@@ -1,6 +1,5 @@
 """Runs the rules over each stay in the air, and turns their signs into findings."""
 
-import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,19 +8,20 @@ from itertools import pairwise
 import numpy as np
 
 from rotorwatch.detectors.base import Setup
-from rotorwatch.detectors.motion import Mask, Motion, MotionHistory, lately, throughout
-from rotorwatch.detectors.phase import is_multirotor, is_plane
-from rotorwatch.detectors.rules import control
+from rotorwatch.detectors.rules import control, power, take_off
 from rotorwatch.detectors.rules.account import Account, Journal
-from rotorwatch.detectors.rules.cause import LOOK_BACK_S, diagnose
+from rotorwatch.detectors.rules.cause import LOOK_BACK_S, LeadUp
 from rotorwatch.detectors.rules.change import Rougher, Uneven, Weaker
+from rotorwatch.detectors.rules.handling import Handling
 from rotorwatch.detectors.rules.impact import impacts
 from rotorwatch.detectors.rules.limits import Clipping, VibrationLimit
-from rotorwatch.detectors.rules.samples import DERIVED, SampleMeasures
+from rotorwatch.detectors.rules.samples import MEASURES, SampleMeasures
 from rotorwatch.detectors.rules.seconds import whole_seconds
-from rotorwatch.detectors.rules.sign import Rule, Sign
-from rotorwatch.errors import StandsAside
-from rotorwatch.finding import Finding, Kind, State
+from rotorwatch.detectors.rules.sign import Rule, Sign, first
+from rotorwatch.detectors.signals.motion import Mask, Motion, MotionHistory, lately, throughout
+from rotorwatch.detectors.signals.steadiness import RECOVERED_S
+from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING, DERIVED
+from rotorwatch.finding import Evidence, Finding, State
 from rotorwatch.flight import (
     ACCEL,
     ATTITUDE_CMD,
@@ -34,21 +34,22 @@ from rotorwatch.flight import (
     VELOCITY,
     Chunk,
     Event,
+    Topic,
 )
+from rotorwatch.statement import Code, Statement
 
 NAME = "rules"
 
 _SIGNALS = (
-    *(*MOTORS, *ACCEL, *GYRO, *RATE_CMD, *POSITION, *VELOCITY, *OWN_VIBRATION, *SWITCHES, *DERIVED),
-    *(*ATTITUDE_CMD, "roll_rad", "pitch_rad", "battery_v"),
+    *(*MOTORS, *ACCEL, *GYRO, *RATE_CMD, *POSITION, *VELOCITY, *OWN_VIBRATION, *ATTITUDE_CMD),
+    *(*SWITCHES, *DERIVED, *MEASURES, "roll_rad", "pitch_rad", "aileron", "elevator", "battery_v"),
 )
-_HISTORY_S = LOOK_BACK_S + 1.0
+_HISTORY_S = LOOK_BACK_S + 3.0
 _GRACE_S = 1.0  # an impact is only certain a moment after the flight has ended
+_BOUNCING_S = 2.0  # blows within this time are one impact
 _SHAKE_MIN_RATE_HZ = 80.0
 _MAX_ACCOUNTS = 3
 _HIGH_UP_M = 5.0
-_AEROBATIC = re.compile(r"acro|flip|rattitude", re.I)
-_PLANE_AEROBATIC = re.compile(r"acro|manual|training|stabilize$", re.I)
 
 
 @dataclass
@@ -57,32 +58,29 @@ class _Stay:
 
     ground_m: float
     watchers: list[Rougher | Weaker | VibrationLimit | Clipping]
+    from_ground: bool
     state: State = State.UNKNOWN
-    raised: dict[Rule, tuple[float, str]] = field(default_factory=dict)
-    lost_s: float = np.inf
-    from_ground: bool = False
+    raised: dict[Rule, tuple[float, Statement]] = field(default_factory=dict)
     height_m: float = np.nan  # the latest, above a take-off that was seen
+    # From a crash's first sign until the aircraft proves to fly on.
     account: Account | None = None
+    crash_s: float = -np.inf  # of that crash's latest sign
 
 
 class Rules:
+    slowest_test_s = None
+
     def __init__(self, setup: Setup) -> None:
-        if not any(map(setup.has, ("motor2", "az_ms2", "roll_cmd_rad", *OWN_VIBRATION))):
-            raise StandsAside("the log has no motor commands, acceleration or attitude setpoint")
         self._setup = setup
-        self._multirotor = is_multirotor(setup)
         airframe = setup.info.airframe
-        self._plane = is_plane(setup)
-        self._nimble = self._multirotor or bool(airframe and airframe.kind == "multirotor")
+        self._nimble = setup.is_multirotor or bool(airframe and airframe.kind == "multirotor")
         self._motor_names = [name for name in MOTORS if setup.has(name)]
-        present = [*setup.rates_hz, "airborne", *(DERIVED if setup.has(*ACCEL) else ())]
+        present = [*setup.rates_hz, *DERIVED, *(MEASURES if setup.has(*ACCEL) else ())]
         self._history = MotionHistory(_SIGNALS, present, _HISTORY_S)
         self._measures = SampleMeasures(setup.info.accel_range_ms2)
         self._journal = Journal()
         self._modes = [(-np.inf, False)]  # from when, and whether it is aerobatic
-        self._limits: list[VibrationLimit | Clipping] = [Clipping(setup)]
-        if "vibration" not in setup.profiled:
-            self._limits.append(VibrationLimit(setup))
+        self._clipping, self._limit = Clipping(setup), VibrationLimit(setup)
         self._uneven = Uneven(self._motor_names, airframe)
         self._stay: _Stay | None = None
         self._accounts: deque[Account] = deque(maxlen=_MAX_ACCOUNTS)
@@ -98,35 +96,38 @@ class Rules:
             account.heard(chunk.events)
         return findings
 
-    def notes(self) -> list[str]:
-        sources: list[Account | VibrationLimit | Clipping | Uneven]
-        sources = [*self._accounts, *self._limits]
-        if "anomaly" not in self._setup.profiled:  # which knows how uneven this aircraft is
+    def notes(self) -> list[Statement]:
+        sources: list[Account | Journal | VibrationLimit | Clipping | Uneven]
+        sources = [*self._accounts, self._journal, self._clipping, self._limit]
+        if Evidence.THRUST not in self._setup.covered:  # a profile knows how uneven it is
             sources.append(self._uneven)
         notes = [note for source in sources for note in source.notes()]
         if self._stay and self._stay.height_m > _HIGH_UP_M and not self._stay.account:
-            notes.append(
-                f"The recording ends in the air, {self._stay.height_m:.0f} m up. If nobody cut it "
-                "short and the aircraft came down, suspect a loss of power."
-            )
+            notes.append(Code.ENDS_ALOFT(height_m=self._stay.height_m))
         return notes
 
     def _hear(self, events: Sequence[Event]) -> None:
         if not events:
             return
         self._journal.add(events, self._until_s)
-        aerobatic = _PLANE_AEROBATIC if self._plane else _AEROBATIC
-        changes = [(e.time_s, bool(aerobatic.search(e.text))) for e in events if e.kind == "mode"]
-        self._modes = [(-np.inf, self._modes[-1][1]), *changes] if changes else self._modes
+        topics = (Topic.RATE_MODE, Topic.STICK_MODE) if self._setup.is_plane else (Topic.RATE_MODE,)
+        changes = [(e.time_s, e.topic in topics) for e in events if e.kind == "mode"]
+        # The latest few, since a change may come before the tick that it holds for.
+        self._modes = [(-np.inf, self._modes[-2:][0][1]), *self._modes[-1:], *changes]
 
     def _judge(self, motion: Motion) -> Iterator[Finding]:
-        watched = lately(motion["airborne"] == 1, _GRACE_S)
+        self._clipping.count(motion)
+        handling = Handling(motion, self._setup.info.airframe)
+        flipping = take_off.flips(handling) if self._setup.is_multirotor else np.zeros(len(motion), bool)
+        watched = lately((motion[AIRBORNE] == 1) | flipping, _GRACE_S)
         start = motion.first_new
         changes = start + 1 + np.flatnonzero(watched[start + 1 :] != watched[start:-1])
         for begin, end in pairwise((start, *changes.tolist(), len(motion))):
             if watched[begin]:
                 self._stay = self._stay or self._take_off(motion, begin)
-                yield from self._watch(self._stay, motion, range(begin, end))
+                while begin < end:
+                    begin, findings = self._watch(self._stay, handling, flipping, range(begin, end))
+                    yield from findings
             elif self._stay:
                 if self._stay.state.is_alarm:
                     yield Finding(float(motion.time_s[begin]), NAME, State.UNKNOWN)
@@ -134,93 +135,108 @@ class Rules:
 
     def _take_off(self, motion: Motion, tick: int) -> _Stay:
         setup = self._setup
-        from_ground = motion["airborne"][tick - 1] == 0
+        from_ground = motion[AIRBORNE][tick - 1] == 0
         ground_m = float(-motion["down_m"][tick]) if from_ground else 0.0
-        stay = _Stay(ground_m, [*self._limits], from_ground=from_ground)
+        stay = _Stay(ground_m, [self._clipping, self._limit], from_ground)
         fast_imu = setup.rates_hz.get("az_ms2", 0.0) >= _SHAKE_MIN_RATE_HZ
         # A plane's vibration follows its throttle, from a glide to a climb.
-        if fast_imu and not self._plane and "vibration" not in setup.profiled:
+        if fast_imu and not setup.is_plane and Evidence.BALANCE not in setup.covered:
             stay.watchers.append(Rougher())
-        if self._multirotor and "cascade" not in setup.profiled:
+        if setup.is_multirotor and Evidence.THRUST not in setup.covered:
             stay.watchers.append(Weaker(self._motor_names, setup.info.airframe))
         return stay
 
-    def _watch(self, stay: _Stay, motion: Motion, among: range) -> Iterator[Finding]:
-        if Rule.IMPACT in stay.raised:
-            return
+    def _watch(
+        self, stay: _Stay, handling: Handling, flipping: Mask, among: range
+    ) -> tuple[int, list[Finding]]:
+        """Up to the first failure or recovery, which changes what is news. Returns the next tick."""
+        motion = handling.motion
+        flying = (motion[AIRBORNE] == 1) & (motion["wingborne"] != 1)
+        signs = list(self._impacts(stay, handling, among))
+        recovery = None
+        if stay.account:
+            in_hand = (motion[CRUISING] == 1) & ~(motion.attitude_error_deg > 35)
+            recovered = throughout(in_hand & (motion.time_s > stay.crash_s), RECOVERED_S)
+            recovery = first(recovered, among)
+        else:
+            signs += take_off.flip(handling, flipping, among)
+            signs += [s for part in _runs(flying, among) for s in self._control(stay, handling, part)]
+            signs = [s for s in signs if s.rule is Rule.IMPACT or s.rule not in stay.raised]
+        last = min([among.stop - 1, *(sign.tick for sign in signs), *filter(None, [recovery])])
+        signs = [sign for sign in signs if sign.tick == last]
         if stay.from_ground:
-            stay.height_m = -motion["down_m"][among[-1]] - stay.ground_m
-        flying = (motion["airborne"] == 1) & (motion["wingborne"] != 1)
-        signs = [s for part in _runs(flying, among) for s in self._control(stay, motion, part)]
-        lost = [sign.tick for sign in signs if sign.suspect.kind is Kind.LOSS_OF_CONTROL]
-        lost_s = min([stay.lost_s, *motion.time_s[lost]])
-        for part in _runs(lately(throughout(motion["airborne"] == 1, 0.5), _GRACE_S), among):
-            signs += impacts(
-                motion,
-                part,
-                plane=self._plane,
-                accel_hz=self._setup.rates_hz.get(ACCEL[0], 0.0),
-                out_of_control=motion.time_s > lost_s,
-            )
-        failures = [sign.tick for sign in signs]
+            stay.height_m = -motion["down_m"][last] - stay.ground_m
         if stay.state is not State.FAILURE:
-            before_failure = range(among.start, min(failures, default=among.stop))
-            upright = flying & ~(motion.tilt_deg > 60)
-            for second in whole_seconds(motion, before_failure, upright):
-                signs += [sign for watcher in stay.watchers for sign in watcher.add(second)]
-                if self._multirotor:
-                    self._uneven.add(second)
-        for sign in sorted(signs, key=lambda sign: sign.tick):
-            if finding := self._raise(stay, motion, sign):
-                yield finding
+            signs[:0] = self._lasting(stay, motion, range(among.start, last + (not signs)), flying)
+        findings = [finding for sign in signs if (finding := self._raise(stay, handling, sign))]
+        if last == recovery and not findings:
+            stay.account = None
+            for rule in (Rule.UPSET, Rule.MOTORS_CUT, Rule.NO_THRUST, Rule.IMPACT, Rule.FLIP):
+                stay.raised.pop(rule, None)
+        return last + 1, findings
 
-    def _control(self, stay: _Stay, motion: Motion, among: range) -> Iterator[Sign]:
-        if stay.lost_s < np.inf:
-            return
+    def _impacts(self, stay: _Stay, handling: Handling, among: range) -> Iterator[Sign]:
+        motion = handling.motion
+        may_strike = lately(throughout(motion[AIRBORNE] == 1, 0.5), _GRACE_S)
+        if Rule.IMPACT in stay.raised:
+            may_strike &= motion.time_s > stay.raised[Rule.IMPACT][0] + _BOUNCING_S
+        for part in _runs(may_strike, among):
+            yield from impacts(
+                handling,
+                part,
+                plane=self._setup.is_plane,
+                accel_hz=self._setup.rates_hz.get(ACCEL[0], 0.0),
+                out_of_control=stay.account is not None and Rule.IMPACT not in stay.raised,
+            )
+
+    def _control(self, stay: _Stay, handling: Handling, among: range) -> Iterator[Sign]:
+        motion = handling.motion
         since_s, aerobatic = np.array(self._modes).T
+        yield from power.collapse(motion, among)
         yield from control.upsets(
-            motion,
+            handling,
             among,
             multirotor=self._nimble,
             aerobatic=aerobatic[since_s.searchsorted(motion.time_s, side="right") - 1] == 1,
             ground_m=stay.ground_m,
         )
-        if self._multirotor:
-            yield from control.spins(motion, among, self._setup.info.airframe, stay.ground_m)
+        if self._setup.is_multirotor:
+            yield from control.spins(handling, among, stay.ground_m)
             yield from control.falls(motion, among)
-            yield from control.exhaustion(motion, among, stay.ground_m)
+            yield from control.exhaustion(handling, among, stay.ground_m)
 
-    def _raise(self, stay: _Stay, motion: Motion, sign: Sign) -> Finding | None:
-        # Once control is lost only the impact is news, and after that nothing is.
-        stale = stay.lost_s < np.inf and sign.rule is not Rule.IMPACT
-        if stale or sign.rule in stay.raised or Rule.IMPACT in stay.raised:
+    def _lasting(self, stay: _Stay, motion: Motion, among: range, flying: Mask) -> Iterator[Sign]:
+        for second in whole_seconds(motion, among, flying & ~(motion.tilt_deg > 60)):
+            yield from (sign for watcher in stay.watchers for sign in watcher.add(second))
+            if self._setup.is_multirotor:
+                self._uneven.add(second)
+
+    def _raise(self, stay: _Stay, handling: Handling, sign: Sign) -> Finding | None:
+        # Once control is lost only an impact is news.
+        if sign.rule is not Rule.IMPACT and (stay.account or sign.rule in stay.raised):
             return None
-        time_s = float(motion.time_s[sign.tick])
+        time_s = float(handling.motion.time_s[sign.tick])
         finding = Finding(
-            time_s, NAME, sign.rule.state, sign.evidence, sign.suspect, {"rule": str(sign.rule)}
+            time_s, NAME, sign.rule.state, sign.statement, sign.suspect, {"rule": str(sign.rule)}
         )
-        if sign.suspect.kind in (Kind.LOSS_OF_CONTROL, Kind.IMPACT):
-            stay.lost_s = min(stay.lost_s, time_s)
-            finding = self._explain(stay, motion.until(sign.tick, LOOK_BACK_S), sign, finding)
-        stay.raised[sign.rule] = (time_s, sign.evidence)
+        if sign.is_crash:
+            finding = self._explain(stay, handling, sign, finding)
+        stay.raised[sign.rule] = (time_s, sign.statement)
         stay.state = finding.state
         return finding
 
-    def _explain(self, stay: _Stay, motion: Motion, sign: Sign, finding: Finding) -> Finding:
+    def _explain(self, stay: _Stay, handling: Handling, sign: Sign, finding: Finding) -> Finding:
         if stay.account is None:
-            events = self._journal.leading_up_to(finding.time_s)
+            before = Handling(handling.motion.until(sign.tick, LOOK_BACK_S), handling.airframe)
+            lead_up = LeadUp(before, sign, self._journal.leading_up_to(finding.time_s))
             weakened = not {Rule.PINNED, Rule.WEAKER, Rule.ROUGHER}.isdisjoint(stay.raised)
-            diagnosis = diagnose(motion, sign.rule, events, weakened)
-            stay.account = Account(diagnosis, list(stay.raised.values()))
+            stay.account = Account(lead_up.crash(weakened=weakened), list(stay.raised.values()))
             self._accounts.append(stay.account)
-            finding = replace(finding, suspect=replace(sign.suspect, actuator=diagnosis.motor))
-        stay.account.saw(finding.time_s, sign.evidence)
+            finding = replace(finding, suspect=replace(sign.suspect, actuator=lead_up.motor))
+        stay.crash_s = finding.time_s
+        stay.account.saw(finding.time_s, sign.statement)
         stay.account.heard(self._journal.until(finding.time_s))
-        return replace(
-            finding,
-            evidence=f"{sign.evidence}; {stay.account.diagnosis.describe()}",
-            details={**finding.details, **stay.account.details()},
-        )
+        return replace(finding, crash=stay.account.crash())
 
 
 def _runs(mask: Mask, among: range) -> list[range]:

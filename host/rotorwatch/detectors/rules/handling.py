@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from rotorwatch.detectors.motion import (
+from rotorwatch.airframe import Airframe
+from rotorwatch.detectors.signals.motion import (
     Mask,
     Motion,
     angle_deg,
-    down_in_body,
     lately,
     length,
     mean_over,
@@ -19,25 +19,33 @@ from rotorwatch.flight import GRAVITY_MS2, GYRO, RATE_CMD, Floats
 MOTOR_LIMIT = 0.94
 
 _NEAR_GROUND_M = 1.5
+_HARD_TORQUE = 0.08  # on a quad, a third of the range between two opposite motors
 
 
 class Handling:
-    def __init__(self, motion: Motion) -> None:
+    def __init__(self, motion: Motion, airframe: Airframe | None) -> None:
         self.motion = motion
+        fits = airframe and airframe.motor_names == tuple(motion.motor_names)
+        self.airframe = airframe if fits and motion.motor_names else None
 
     @cached_property
-    def _wanted_down(self) -> Floats:
-        return down_in_body(self.motion["roll_cmd_rad"], self.motion["pitch_cmd_rad"])
+    def torque(self) -> Floats:
+        """What the commands ask for in roll, pitch and yaw, as a share of one motor's range."""
+        if self.airframe is None:
+            return np.full((len(self.motion), 3), np.nan)
+        return self.motion.motors @ self.airframe.mixer()[1:].T / len(self.airframe.motors)
+
+    @cached_property
+    def resists(self) -> Mask:
+        """It rolls or pitches quickly, with its motors working hard the other way."""
+        rates = self.motion.stack(GYRO[:2])
+        speed = length(rates)
+        against = -(self.torque[:, :2] * rates).sum(axis=1) > _HARD_TORQUE * speed
+        return against & (speed > 2.0)
 
     @cached_property
     def wanted_tilt_deg(self) -> Floats:
-        return angle_deg(self._wanted_down[:, 2])
-
-    @cached_property
-    def off_deg(self) -> Floats:
-        """The angle between the aircraft's tilt and the commanded one, whatever the heading."""
-        down = down_in_body(self.motion["roll_rad"], self.motion["pitch_rad"])
-        return angle_deg((down * self._wanted_down).sum(axis=1))
+        return angle_deg(self.motion.wanted_down[:, 2])
 
     @cached_property
     def wanted_spin_rads(self) -> Floats:
@@ -52,6 +60,10 @@ class Handling:
         """In an acrobatic mode the attitude setpoint is stale, and only the rates are flown."""
         allowed_rads = 0.4 + 0.3 * mean_over(self.wanted_spin_rads, 0.5)
         return mean_over(self.spin_error_rads, 0.5) < allowed_rads
+
+    @cached_property
+    def follows_commands(self) -> Mask:
+        return (mean_over(self.motion.attitude_error_deg, 1.0) < 20) | self.follows_rates
 
     def may_touch_ground(self, ground_m: float) -> Mask:
         """Slow, and either low or leaning on something, as in a tip-over."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rotorwatch.detectors.motion import (
+from rotorwatch.detectors.signals.motion import (
     Mask,
     Motion,
     ago,
@@ -19,6 +19,7 @@ from rotorwatch.detectors.rules.samples import SQUARE
 from rotorwatch.detectors.rules.sign import Rule, Sign, first
 from rotorwatch.finding import Kind, Suspect
 from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, Floats
+from rotorwatch.statement import Code
 
 _SHOCK_G = 3.5  # over a whole tick
 _CRUSHING_G = 15.0
@@ -32,29 +33,29 @@ _SPARSE_HZ = 40.0
 
 
 def impacts(
-    motion: Motion, among: range, *, plane: bool, accel_hz: float, out_of_control: Mask
+    handling: Handling, among: range, *, plane: bool, accel_hz: float, out_of_control: bool
 ) -> Iterator[Sign]:
+    motion = handling.motion
     if motion.has(SQUARE):
         shock_g = np.sqrt(motion[SQUARE]) / GRAVITY_MS2
-        tick = first(_blows(motion, shock_g, plane, accel_hz, out_of_control), among)
+        tick = first(_blows(handling, shock_g, plane, accel_hz, out_of_control), among)
         if tick is None:
             return
-        evidence = f"impact: {highest_over(shock_g, 0.4)[tick]:.0f} g for a twentieth of a second"
+        code, numbers = Code.BLOW, {"shock_g": highest_over(shock_g, 0.4)[tick]}
     else:
-        tick = first(_ends_of_falls(motion) & out_of_control, among) if out_of_control[-1] else None
+        tick = first(_ends_of_falls(motion), among) if out_of_control else None
         if tick is None:
             return
-        evidence = "impact: the fall ends abruptly"
+        code, numbers = Code.FALL_ENDS, {}
     sink_ms = ago(highest_over(motion.sink_ms, 1.0), 0.05)[tick]
-    if sink_ms > 1:
-        evidence += f", coming down at {sink_ms:.0f} m/s"
-    yield Sign(tick, Rule.IMPACT, evidence, Suspect(kind=Kind.IMPACT))
+    descent = Code.DESCENT(sink_ms=sink_ms) if sink_ms > 1 else None
+    yield Sign(tick, Rule.IMPACT, code(**numbers, descent=descent), Suspect(kind=Kind.IMPACT))
 
 
 def _blows(
-    motion: Motion, shock_g: Floats, plane: bool, accel_hz: float, out_of_control: Mask
+    handling: Handling, shock_g: Floats, plane: bool, accel_hz: float, out_of_control: bool
 ) -> Mask:
-    shock = shock_g > _SHOCK_G
+    motion, shock = handling.motion, shock_g > _SHOCK_G
     if not shock.any():
         return shock
     shock &= length(motion.stack(ACCEL)) > 2 * GRAVITY_MS2  # vibration averages out in a tick
@@ -76,7 +77,7 @@ def _blows(
     upward_ms = _BLOW_S * (ago(upward, _BLOW_S) - around)
     gyro = motion.stack(GYRO)
     jolted = (length(gyro - ago(gyro, 0.1)) > _JOLT_RADS) & ~(
-        highest_over(Handling(motion).wanted_spin_rads, 0.3) > _JOLT_RADS / 2
+        highest_over(handling.wanted_spin_rads, 0.3) > _JOLT_RADS / 2
     )
     # Quicker than any motor spins up. A blow may straddle two ticks.
     calm_g = np.fmax(shock_g, 1.0)
@@ -86,7 +87,12 @@ def _blows(
     violent = jolted | (shock_g > _CRUSHING_G) | (shock & abrupt & (fell_ms > _HARD_DESCENT_MS))
     glancing = (sideways_ms > _GLANCING_MS) & (lately(violent, 0.2) | (motion.tilt_deg > 70))
     if plane:
-        return lately(shock, 0.3) & ((sideways_ms > _SIDEWAYS_MS) | glancing | out_of_control)
+        # A wing pulls several g either way along the body's axis, so only the rest tells.
+        along = np.stack([mean_over(motion[axis], _BLOW_S) for axis in ACCEL[:2]], axis=1)
+        sideways_ms = np.minimum(sideways_ms, _BLOW_S * length(along - ago(along, 2 * _BLOW_S)))
+        upset = lately(violent, 0.2) | (motion.tilt_deg > 70) | out_of_control
+        struck = (sideways_ms > _SIDEWAYS_MS) | ((sideways_ms > _GLANCING_MS) & upset)
+        return lately(shock, 0.3) & (struck | (out_of_control & abrupt))
     coasting = ~lately(motion.drive > 0.6, 0.5)
     descending = ago(highest_over(motion.sink_ms, 0.3), 0.05) > _HARD_DESCENT_MS
     stopped = ((upward_ms > _UPWARD_MS) & lately(abrupt, 0.35)) | (descending & abrupt)

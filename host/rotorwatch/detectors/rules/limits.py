@@ -3,13 +3,19 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from statistics import fmean
 
 import numpy as np
 
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.rules.seconds import Second
 from rotorwatch.detectors.rules.sign import Rule, Sign
+from rotorwatch.detectors.rules.samples import CLIPPED
+from rotorwatch.detectors.signals.motion import RATE_HZ, Motion
+from rotorwatch.detectors.signals.switches import AIRBORNE
+from rotorwatch.finding import Evidence
+from rotorwatch.statement import Code, Statement
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,7 @@ _PX4_FROM_SAMPLES = _Limit("step_ms2", _PX4.owner, _PX4.caution_ms2, _PX4.limit_
 _PX4_RATES_HZ = (150.0, 300.0)
 
 _LASTING_S = 8  # a sprint or a descent through the wake is shorter
+_BRIEF_S = 2
 _CLIPS = 100  # ArduPilot's manual passes fewer
 _CLIPS_WITHIN_S = 60.0
 _CLIPPING_SECONDS = 3  # one knock can clip many samples
@@ -45,35 +52,40 @@ def _limit_for(setup: Setup) -> _Limit | None:
 
 
 class VibrationLimit:
+    """An alarm unless a profile judges the vibration, and a note in any case."""
+
     def __init__(self, setup: Setup) -> None:
         self._limit = _limit_for(setup)
+        self._alarms = Evidence.BALANCE not in setup.covered
         self._tracer = setup.tracer
         self._recent: deque[float] = deque(maxlen=_LASTING_S)
-        self._highest_lasting_ms2 = 0.0
+        self._highest_ms2 = dict.fromkeys((_BRIEF_S, _LASTING_S), 0.0)  # that lasted so long
 
     def add(self, second: Second) -> Iterator[Sign]:
-        if self._limit is None or math.isnan(level_ms2 := getattr(second, self._limit.measure)):
+        limit = self._limit
+        if limit is None or math.isnan(level_ms2 := getattr(second, limit.measure)):
             return
-        for curve, value in (("vibration", level_ms2), ("vibration_limit", self._limit.limit_ms2)):
+        for curve, value in (("vibration", level_ms2), ("vibration_limit", limit.limit_ms2)):
             self._tracer.add(f"rules.{curve}", np.array([second.time_s]), np.array([value]))
         self._recent.append(level_ms2)
-        lasting_ms2 = min(self._recent) if len(self._recent) == _LASTING_S else 0.0
-        self._highest_lasting_ms2 = max(self._highest_lasting_ms2, lasting_ms2)
-        if lasting_ms2 > self._limit.limit_ms2:
-            evidence = (
-                f"vibration of {sum(self._recent) / _LASTING_S:.1f} m/s² for {_LASTING_S} s, "
-                f"over {self._limit.owner} limit of {self._limit.limit_ms2:g}"
+        recent = list(self._recent)
+        for lasting_s, highest_ms2 in self._highest_ms2.items():
+            if len(recent) >= lasting_s:
+                self._highest_ms2[lasting_s] = max(highest_ms2, min(recent[-lasting_s:]))
+        if self._alarms and len(recent) == _LASTING_S and min(recent) > limit.limit_ms2:
+            over = Code.OVER_LIMIT(
+                level_ms2=fmean(recent), lasting_s=_LASTING_S, owner=limit.owner, limit_ms2=limit.limit_ms2
             )
-            yield Sign(second.tick, Rule.VIBRATION_LIMIT, evidence)
+            yield Sign(second.tick, Rule.VIBRATION_LIMIT, over)
 
-    def notes(self) -> Iterator[str]:
+    def notes(self) -> Iterator[Statement]:
         limit = self._limit
-        if limit and limit.caution_ms2 < self._highest_lasting_ms2 <= limit.limit_ms2:
-            yield (
-                f"Vibration stayed above {self._highest_lasting_ms2:.1f} m/s² for {_LASTING_S} s, "
-                f"between {limit.owner} caution level of {limit.caution_ms2:g} and its limit of "
-                f"{limit.limit_ms2:g}."
-            )
+        if limit is None or (self._alarms and self._highest_ms2[_LASTING_S] > limit.limit_ms2):
+            return
+        for lasting_s, least_ms2 in ((_BRIEF_S, limit.limit_ms2), (_LASTING_S, limit.caution_ms2)):
+            if (level_ms2 := self._highest_ms2[lasting_s]) > least_ms2:
+                yield Code.OVER_CAUTION(level_ms2=level_ms2, lasting_s=lasting_s, **asdict(limit))
+                return
 
 
 class Clipping:
@@ -85,7 +97,7 @@ class Clipping:
         self._rate_hz = setup.rates_hz.get("az_ms2", 0.0)
         self._previous: Second | None = None
         self._recent: deque[tuple[float, float]] = deque()
-        self._total = 0.0
+        self._counter, self._in_the_air, self._on_the_ground = math.nan, 0.0, 0.0
 
     def add(self, second: Second) -> Iterator[Sign]:
         previous, self._previous = self._previous, second
@@ -97,18 +109,27 @@ class Clipping:
             return
         if not clips > 0:
             return
-        self._total += clips
         self._recent.append((second.time_s, clips))
         while self._recent[0][0] < second.time_s - _CLIPS_WITHIN_S:
             self._recent.popleft()
         count = sum(clips for _, clips in self._recent)
         if self._flown_by and count >= _CLIPS and len(self._recent) >= _CLIPPING_SECONDS:
-            evidence = (
-                f"the autopilot's accelerometer clipped {count:.0f} times within a minute, "
-                "which misleads its estimate of height"
-            )
-            yield Sign(second.tick, Rule.CLIPPING, evidence)
+            yield Sign(second.tick, Rule.CLIPPING, Code.CLIPPING(clips=count))
 
-    def notes(self) -> Iterator[str]:
-        if self._total >= _CLIPS / 10:
-            yield f"The accelerometer clipped about {self._total:.0f} times in the air."
+    def count(self, motion: Motion) -> None:
+        """Every clip, for the note, however the aircraft flew."""
+        new = slice(motion.first_new, None)
+        if self._counted:
+            counter = np.fmax.accumulate(np.append(self._counter, motion["clip_count"][new]))
+            self._counter, clips = counter[-1], np.nan_to_num(np.diff(counter))
+        else:
+            clips = np.nan_to_num(motion[CLIPPED][new]) * self._rate_hz / RATE_HZ
+        airborne = motion[AIRBORNE][new] == 1
+        self._in_the_air += clips[airborne].sum()
+        self._on_the_ground += clips[~airborne].sum()
+
+    def notes(self) -> Iterator[Statement]:
+        if self._in_the_air >= (1 if self._flown_by else _CLIPS / 10):
+            yield Code.CLIPPED_IN_THE_AIR(clips=round(self._in_the_air))
+        elif self._counted and self._on_the_ground >= 1:
+            yield Code.CLIPPED_ON_THE_GROUND(clips=round(self._on_the_ground))

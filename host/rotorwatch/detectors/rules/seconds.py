@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rotorwatch.detectors.motion import RATE_HZ, Mask, Motion, down_in_body, ticks
+from rotorwatch.detectors.signals.motion import RATE_HZ, Mask, Motion, ticks
+from rotorwatch.detectors.signals.switches import STEADY
 from rotorwatch.detectors.rules.samples import CLIPPED, SQUARE, STEP
 from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, OWN_VIBRATION, Floats
+
+_STEADY_SHARE = 0.75
 
 
 class Second(NamedTuple):
@@ -22,19 +25,18 @@ class Second(NamedTuple):
     own_vibe_ms2: float  # ArduPilot's, on the worst axis
     own_step_ms2: float
     own_clips: float
-    force_g: float
     drag_forward_g: float
     drag_right_g: float
     speed_ms: float
-    sink_ms: float
     spin_rads: float
+    steady: float  # 1 if it was so for nearly all of the second
     sway_rads: float  # how much the slow rotation varies, which a gyro's bias does not touch
 
 
 def whole_seconds(motion: Motion, among: range, flying: Mask) -> list[Second]:
     count = ticks(1.0)
-    late = round(motion.time_s[among.start] * RATE_HZ) % count
-    ends = np.arange(among.start + (count - late) % count, among.stop, count)
+    whole = np.rint(motion.time_s[among.start : among.stop] * RATE_HZ) % count == 0
+    ends = among.start + np.flatnonzero(whole)
     if not len(ends):
         return []
     rows = ends[:, None] + np.arange(1 - count, 1)
@@ -47,7 +49,7 @@ def whole_seconds(motion: Motion, among: range, flying: Mask) -> list[Second]:
     accel = motion.stack(ACCEL)
     force = mean(accel) / GRAVITY_MS2
     # In steady flight the aircraft leans as far as the drag of the air makes it.
-    leaning = -mean(down_in_body(motion["roll_rad"], motion["pitch_rad"]))
+    leaning = -mean(motion.down)
     drag = (force if motion.has(*ACCEL) else leaning)[:, :2]
     quarters = motion.stack(GYRO)[rows].reshape(len(rows), 4, count // 4, 3).mean(axis=2)
     *vibe, own_step, own_clips = OWN_VIBRATION
@@ -59,11 +61,10 @@ def whole_seconds(motion: Motion, among: range, flying: Mask) -> list[Second]:
         mean(motion.stack(vibe)).max(axis=1),
         mean(motion[own_step]),
         motion[own_clips][ends],
-        np.linalg.norm(force, axis=1),
         *drag.T,
         mean(motion.ground_speed_ms),
-        mean(motion.sink_ms),
         np.linalg.norm(quarters, axis=2).max(axis=1),
+        mean(motion[STEADY]) >= _STEADY_SHARE,
         np.sqrt(quarters.var(axis=1).sum(axis=1)),
     )
     heads = zip(ends.tolist(), motion.time_s[ends].tolist(), mean(motion.motors), strict=True)

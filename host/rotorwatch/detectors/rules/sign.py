@@ -5,8 +5,11 @@ from enum import StrEnum
 
 import numpy as np
 
-from rotorwatch.detectors.motion import Mask
-from rotorwatch.finding import State, Suspect
+from rotorwatch.detectors.signals.motion import Mask
+from rotorwatch.finding import Kind, State, Suspect
+from rotorwatch.statement import Statement
+
+LOST = Suspect(kind=Kind.LOSS_OF_CONTROL)
 
 
 class Rule(StrEnum):
@@ -15,6 +18,8 @@ class Rule(StrEnum):
     NO_THRUST = "no_thrust"
     PINNED = "pinned"
     SINKING = "sinking"
+    POWER = "power"
+    FLIP = "flip"
     IMPACT = "impact"
     VIBRATION_LIMIT = "vibration_limit"
     CLIPPING = "clipping"
@@ -31,8 +36,12 @@ class Rule(StrEnum):
 class Sign:
     tick: int  # in the Motion that showed it
     rule: Rule
-    evidence: str
+    statement: Statement
     suspect: Suspect = field(default_factory=Suspect)
+
+    @property
+    def is_crash(self) -> bool:
+        return self.suspect.kind in (Kind.LOSS_OF_CONTROL, Kind.IMPACT)
 
 
 def first(mask: Mask, among: range) -> int | None:

@@ -2,9 +2,12 @@
 
 from rotorwatch.detectors.base import Lesson, Setup
 from rotorwatch.detectors.vibration.detector import NAME, VibrationDetector
+from rotorwatch.finding import Evidence
 from rotorwatch.profile import Section
 
-__all__ = ["NAME", "calibrate", "start"]
+__all__ = ["EVIDENCE", "NAME", "calibrate", "start"]
+
+EVIDENCE = Evidence.BALANCE
 
 
 def start(setup: Setup) -> VibrationDetector:
@@ -13,6 +16,6 @@ def start(setup: Setup) -> VibrationDetector:
 
 def calibrate(lesson: Lesson) -> Section:
     # SciPy's clustering is slow to import, and a check has no use for it.
-    from rotorwatch.detectors.vibration.fitting import fit_boundaries
+    from rotorwatch.detectors.vibration.fitting import fit_section
 
-    return fit_boundaries(lesson).to_section()
+    return fit_section(lesson)

@@ -1,10 +1,28 @@
 """From a lesson's flights to boundaries."""
 
-from rotorwatch.detectors.base import Lesson
+from contextlib import suppress
+
+from rotorwatch.detectors.base import Lesson, Setup
 from rotorwatch.detectors.vibration import healthy, labelled
-from rotorwatch.detectors.vibration.detector import NAME
+from rotorwatch.detectors.vibration.detector import NAME, ROLL_OFF_KEY, VibrationDetector, roll_off_of
+from rotorwatch.detectors.vibration.sources import with_range
+from rotorwatch.profile import Section
 from rotorwatch.errors import CannotCalibrate, NotHealthy, StandsAside
 from rwboard.boundaries import FAILURE, FAULTY, NORMAL, Boundaries, from_section
+
+
+def fit_section(lesson: Lesson) -> Section:
+    section = fit_boundaries(lesson).to_section()
+    found = [roll_off_of(lesson.previous or {})]
+    for flight in map(with_range, lesson.healthy):
+        with suppress(StandsAside):
+            detector = VibrationDetector(Setup(flight.info, flight.rates_hz, section))
+            for chunk in flight.chunks():
+                detector.update(chunk)
+            found.append(detector.roll_off.highest_db if detector.slowest_test_s else None)
+    if known := [db for db in found if db is not None]:
+        section[ROLL_OFF_KEY] = round(max(known), 1)
+    return section
 
 
 def fit_boundaries(lesson: Lesson) -> Boundaries:

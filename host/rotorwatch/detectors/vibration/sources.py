@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
@@ -21,7 +20,9 @@ from rotorwatch.flight import (
     Flight,
     Floats,
     Signal,
+    aligned,
 )
+from rotorwatch.statement import Code, Statement
 from rwboard import block as blocks
 
 # Shorter gaps are closed up, which disturbs one block at most.
@@ -40,11 +41,11 @@ _OFF_THE_LINK = "for that, use the log on the aircraft, or the board"
 
 
 class BlockSource:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, least_rate_hz: int = blocks.MIN_RATE_HZ) -> None:
         info = setup.info
-        self._from_board = setup.has(*BLOCK) and info.block_sample_rate_hz is not None
+        self.from_board = setup.has(*BLOCK) and info.block_sample_rate_hz is not None
         self._names: tuple[str, ...]
-        if self._from_board and info.block_sample_rate_hz:
+        if self.from_board and info.block_sample_rate_hz:
             self._names, self.rate_hz, self.has_gyro = BLOCK, info.block_sample_rate_hz, True
         else:
             if setup.has(*ENERGY) and not setup.has(*ACCEL):
@@ -58,7 +59,7 @@ class BlockSource:
                 abs(setup.rates_hz[name] - self.rate_hz) < 0.1 * self.rate_hz for name in GYRO
             )
             self._names = ACCEL + GYRO if self.has_gyro else ACCEL
-        _check_rate(self.rate_hz, setup)
+        _check_rate(self.rate_hz, least_rate_hz, setup)
         ranges = np.repeat((info.accel_range_ms2 or np.inf, info.gyro_range_rads or np.inf), 3)
         rails = np.minimum(ranges * COUNTS_PER_UNIT * _RAIL_SHARE, blocks.FULL_SCALE_COUNTS)
         self._rails = rails.astype(np.int64)
@@ -99,11 +100,7 @@ class BlockSource:
             self._gyro_at(clock_s, name, chunk[name]) if name in GYRO else chunk[name]
             for name in self._names
         ]
-        time_s = signals[0].time_s
-        if all(np.array_equal(signal.time_s, time_s) for signal in signals[1:]):
-            return time_s, np.stack([signal.values for signal in signals])
-        time_s = reduce(np.intersect1d, (signal.time_s for signal in signals))
-        return time_s, np.stack([s.values[s.time_s.searchsorted(time_s)] for s in signals])
+        return aligned(signals)
 
     def _gyro_at(self, clock_s: Floats, name: str, fresh: Signal) -> Signal:
         """A gyro may be stamped apart from its accelerometer, so take its latest sample."""
@@ -120,14 +117,14 @@ class BlockSource:
 
     def _at_full_rate(self, time_s: Floats, rows: Floats) -> tuple[Floats, Floats]:
         """Leave out the slow samples that some logs hold between their fast bursts."""
-        if self._from_board or not len(time_s):
+        if self.from_board or not len(time_s):
             return time_s, rows
         fast = np.diff(time_s, prepend=self._last_row_s) < _SLOW_PERIODS / self.rate_hz
         self._last_row_s = time_s[-1]
         return (time_s, rows) if fast.all() else (time_s[fast], rows[:, fast])
 
     def _blocks(self, time_s: Floats, rows: Floats) -> tuple[Floats, Ints]:
-        if self._from_board:
+        if self.from_board:
             full = blocks.FULL_SCALE_COUNTS
             return time_s, rows.T.clip(-full - 1, full).astype(np.int64)
         size, waited = self._kernel.samples, self._waiting.shape[1]
@@ -153,13 +150,20 @@ def with_range(flight: Flight) -> Flight:
     return replace(flight, info=replace(flight.info, accel_range_ms2=min(rails, default=None)))
 
 
-def _check_rate(rate_hz: int, setup: Setup) -> None:
-    if rate_hz < blocks.MIN_RATE_HZ:
-        is_telemetry = setup.info.system_id is not None
-        remedy = _OFF_THE_LINK if is_telemetry else _FASTER_IMU.get(setup.info.autopilot or "")
-        raise StandsAside(
-            f"the accelerometer comes at {rate_hz} Hz, too slow to show rotor vibration "
-            f"({blocks.MIN_RATE_HZ} Hz at least)" + (f"; {remedy}" if remedy else "")
-        )
+def too_slow(rate_hz: int, setup: Setup) -> Statement:
+    is_telemetry = setup.info.system_id is not None
+    remedy = _OFF_THE_LINK if is_telemetry else _FASTER_IMU.get(setup.info.autopilot or "")
+    return Code.TOO_SLOW(rate_hz=rate_hz, least_hz=blocks.MIN_RATE_HZ, remedy=remedy and f"; {remedy}")
+
+
+def shows_rotors(setup: Setup) -> bool:
+    """Whether the recording has anything that is fast enough to show rotor vibration."""
+    fastest_hz = max(setup.rates_hz.get(name, 0.0) for name in ACCEL)
+    return round(fastest_hz) >= blocks.MIN_RATE_HZ or any(map(setup.has, ENERGY))
+
+
+def _check_rate(rate_hz: int, least_rate_hz: int, setup: Setup) -> None:
+    if rate_hz < least_rate_hz:
+        raise StandsAside(str(too_slow(rate_hz, setup)))
     if rate_hz > blocks.MAX_RATE_HZ:
         raise StandsAside(f"{rate_hz} Hz is past the limit of {blocks.MAX_RATE_HZ} Hz")

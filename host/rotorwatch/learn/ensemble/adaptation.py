@@ -12,7 +12,7 @@ from rotorwatch.detectors.ensemble.views import SENSES, Singles, limited_to, sho
 from rotorwatch.detectors.ensemble.windows import windows_of
 from rotorwatch.errors import CannotCalibrate, StandsAside
 from rotorwatch.flight import Flight
-from rotorwatch.monitor.airborne import with_airborne
+from rotorwatch.detectors.signals import conditioned
 
 LEAST_WINDOWS = 3
 _MOST_WINDOWS_A_FLIGHT = 1200
@@ -28,7 +28,7 @@ def views_to_adapt_to(flights: Sequence[Flight]) -> Singles:
         except StandsAside as why:
             reason = str(why)
             continue
-        windows = windows_of(with_airborne(flight), _MOST_WINDOWS_A_FLIGHT)
+        windows = windows_of(conditioned(flight), _MOST_WINDOWS_A_FLIGHT)
         windows = windows[: len(windows) // 2]
         for senses in SENSES:
             shown = shows(windows, senses)

@@ -11,7 +11,7 @@ from rotorwatch.detectors.base import Lesson, Setup
 from rotorwatch.errors import StandsAside
 from rotorwatch.finding import Kind, State
 from rotorwatch.flight import FlightInfo, Signal
-from rotorwatch.monitor.airborne import with_airborne
+from rotorwatch.detectors.signals import conditioned
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.sim import Fault, Mission, Scenario, Wind, draw_aircraft, simulate
 from tests.host.detectors.rules.scenes import IMU, QUAD, RULES, Scene, fired
@@ -51,7 +51,7 @@ def test_the_autopilots_limit_is_not_for_a_sensor_on_an_arm():
 
 
 def test_with_a_profile_vibration_is_left_to_its_own_detector():
-    flight = with_airborne(Scene().shake(30, 52, 12.0).flight())
+    flight = conditioned(Scene().shake(30, 52, 12.0).flight())
 
     def found(profiled):
         detector = rules.start(Setup(flight.info, flight.rates_hz, profiled=frozenset(profiled)))

@@ -10,13 +10,13 @@ from rotorwatch.detectors.anomaly.plane.model import TESTS, NodeModel
 from rotorwatch.detectors.anomaly.windows import Ticks, box, ticks
 from rotorwatch.finding import Kind, Suspect
 from rotorwatch.flight import Floats
+from rotorwatch.statement import Code
 
 _KIND_AFTER_S = 0.8
 _FIRST_ANSWER_S = 0.6  # later than this, the other nodes have been upset in turn
 # A wing that lacks a tenth of its lift rolls about as this much aileron does, at cruise.
 _AILERON_PER_WING = 0.8
 _LEAST_WING_LOSS = 0.08
-_GLIDE_CAVEAT = "The log has no throttle, so a commanded glide would look the same"
 
 
 class Diagnostician:
@@ -67,7 +67,7 @@ class Diagnostician:
             suspect = Suspect(names[0], kind=kind, severity=severity)
         else:
             suspect = Suspect(candidates=names)
-        caveat = _GLIDE_CAVEAT if self._nodes[node].one_sided else ""
+        caveat = Code.LIKE_A_GLIDE() if self._nodes[node].one_sided else None
         return Diagnosis(suspect, states, directions, caveat)
 
     def _cause(self, scores: Floats) -> int:

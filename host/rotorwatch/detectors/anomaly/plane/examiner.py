@@ -17,6 +17,7 @@ from rotorwatch.detectors.anomaly.plane.model import (
 )
 from rotorwatch.detectors.anomaly.windows import Difference, Flags, Past, ticks
 from rotorwatch.flight import Floats
+from rotorwatch.statement import Code, Statement
 
 _SMOOTH_S = 0.04
 _SETTLE_S, _CAPTURE_S = 1.0, 10.0
@@ -55,7 +56,7 @@ def plane_tests(rate_hz: float) -> list[Test]:
 
 
 class PlaneExaminer:
-    blind_reason = "the signals that it judges by stopped or froze"
+    blind_reason = Code.SIGNALS_STOPPED()
 
     def __init__(
         self,
@@ -66,6 +67,8 @@ class PlaneExaminer:
     ) -> None:
         self._nodes, self._rate_hz, self._margin = nodes, dynamics.rate_hz, margin
         self.tests = plane_tests(self._rate_hz)
+        slowest = max(test.window + test.hits for test in self.tests)
+        self.slowest_test_s = _SETTLE_S + slowest / self._rate_hz
         names = list(dict.fromkeys(name for model in nodes for name in model.terms))
         self._terms = Terms(names, dynamics.cruise_ms, dynamics.servo_lag_s, self._rate_hz)
         self._weights = np.zeros((3, len(nodes), self._terms.count))
@@ -203,7 +206,7 @@ class PlaneExaminer:
     def diagnose(self, record: Floats, test: Test, age: int) -> Diagnosis | None:
         return self._diagnostician.diagnose(record, test, age)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Statement]:
         return []
 
 

@@ -9,25 +9,22 @@ from rotorwatch.detectors.anomaly.intake import Samples
 from rotorwatch.detectors.anomaly.rotor.model import Balance, Dynamics, Responder
 from rotorwatch.detectors.anomaly.rotor.tolerance import Tolerance
 from rotorwatch.detectors.anomaly.windows import Flags, Lag, band, box, inner, ticks
+from rotorwatch.detectors.signals.steadiness import SETTLE_S
 from rotorwatch.errors import CannotCalibrate, NotHealthy
 from rotorwatch.finding import actuator_in_words
 from rotorwatch.flight import GRAVITY_MS2, Floats
 
 LEAST_FLIGHT_S = 4.0
 _USUAL_EXPONENT = 1.5
-_CLEAR_OF_GROUND_S = 1.0
+_CLEAR_OF_GROUND_S = 0.75
 _TELLING_AIRFLOW_G = 0.04
 _WELL_EXPLAINED = 0.8
 _UNLIKE_SCORE = 1.5
 
 
 def cruising(samples: Samples, rate_hz: float) -> Flags:
-    """In the air under power, and clear of take-off and touchdown."""
-    output = samples.values["motors"].mean(axis=0)
-    good = (samples.flown > 0) & samples.alive["motors"] & (output > 0.03)
-    if good.any():
-        good &= output > 0.6 * np.median(output[good])
-    return inner(good, ticks(_CLEAR_OF_GROUND_S, rate_hz))
+    """Clear of each end of a stretch, since a touchdown is only told after it."""
+    return inner(samples.cruising & samples.alive["motors"], ticks(_CLEAR_OF_GROUND_S, rate_hz))
 
 
 def fit_balance(flights: Sequence[Samples], rate_hz: float) -> Balance:
@@ -38,7 +35,7 @@ def fit_balance(flights: Sequence[Samples], rate_hz: float) -> Balance:
             logs = np.log(np.maximum(outputs, 1e-3))
             trims.append(np.median(logs - logs.mean(axis=0), axis=1).round(5).tolist())
     if not trims:
-        least_s = LEAST_FLIGHT_S + 2 * _CLEAR_OF_GROUND_S
+        least_s = LEAST_FLIGHT_S + 2 * _CLEAR_OF_GROUND_S + SETTLE_S
         raise CannotCalibrate(f"it needs {least_s:g} s in the air with live motor commands")
     return Balance(trims=trims, exponent=_exponent(Samples.join(flights), rate_hz))
 

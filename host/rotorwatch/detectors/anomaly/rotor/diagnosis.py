@@ -10,6 +10,7 @@ from rotorwatch.detectors.anomaly.rotor.tolerance import Tolerance
 from rotorwatch.detectors.anomaly.windows import Ticks, box, ticks
 from rotorwatch.finding import Kind, Suspect
 from rotorwatch.flight import Floats
+from rotorwatch.statement import Code
 
 _QUIET_S = 1.5
 _KIND_AFTER_S = 0.8
@@ -23,7 +24,6 @@ _TIE, _FLICKER_TIE = 2.0, 6.0
 _TOO_STRONG = 4.0  # motors weaken far more often than they stick high
 _IMPOSSIBLE = 12.0  # none is steadily too strong while it follows its command
 
-LOAD_CAVEAT = "A load moved towards that motor would look the same"
 
 
 class Diagnostician:
@@ -91,9 +91,9 @@ class Diagnostician:
             level = residual[:, after] @ np.sign(lacks[best, after]) / len(after)
         ways = np.where((lack[:, 0] < 0) & (kind is not Kind.FLUCTUATION), 1, -1)
         names = tuple(self._names[motor] for motor in tied)
-        caveat = ""
+        caveat = None
         if not sudden and kind in (Kind.EFFICIENCY_LOSS, None):
-            caveat = LOAD_CAVEAT
+            caveat = Code.LIKE_A_LOAD()
         suspect = Suspect(
             actuator=names[0] if len(names) == 1 else None,
             kind=kind,

@@ -13,6 +13,7 @@ from rotorwatch.detectors.anomaly.rotor.sudden import MARKS, SMOOTH_S, TIMING_S,
 from rotorwatch.detectors.anomaly.rotor.tolerance import Tolerance
 from rotorwatch.detectors.anomaly.windows import Difference, Lag, Past, Streak, ticks
 from rotorwatch.flight import Floats
+from rotorwatch.statement import Code, Statement
 
 _SETTLE_S = 0.5
 _JOLT_S = 0.3
@@ -25,7 +26,7 @@ _LONGEST_BLIND_S = 5.0
 
 
 class RotorExaminer:
-    blind_reason = "the motor commands stopped or froze, or it did not fly on its motors"
+    blind_reason = Code.NOT_ON_ITS_MOTORS()
 
     def __init__(
         self,
@@ -43,6 +44,8 @@ class RotorExaminer:
         self.sudden = [SuddenTest(mark, dynamics, tolerance) for mark in MARKS] if dynamics else []
         self._steady = SteadyTest(airframe, tolerance, rate_hz)
         self.tests = [*(sudden.alarm for sudden in self.sudden), self._steady.test]
+        steady = self._steady.test
+        self.slowest_test_s = _SETTLE_S + (steady.window + steady.hits) / rate_hz
         self.past = Past(max(test.reach for test in self.tests))
         self._limits = dynamics.limits if dynamics else []
         shaking = self._limits[0].lift if self._limits else 0.0
@@ -112,5 +115,5 @@ class RotorExaminer:
     def diagnose(self, record: Floats, test: Test, age: int) -> Diagnosis | None:
         return self._diagnostician.diagnose(record, test, age)
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Statement]:
         return self._steady.notes()

@@ -9,6 +9,7 @@ from rotorwatch.detectors.anomaly.rotor.tolerance import Tolerance
 from rotorwatch.detectors.anomaly.windows import Flags, Lag, Past
 from rotorwatch.finding import actuator_in_words
 from rotorwatch.flight import Floats
+from rotorwatch.statement import Code, Statement
 
 _MOST_SUPPORT_G = 0.15  # more lift than the motors give, for seconds, is the ground's
 _TUMBLING = 0.45  # a swing of torque at which the shares mean nothing
@@ -54,14 +55,12 @@ class SteadyTest:
         weight += 1e-9
         return _WEATHER_SIGMAS * np.sqrt(np.maximum(squares / weight - (total / weight) ** 2, 0))
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Statement]:
         if self._ticks < _NOTE_AFTER_S * self._rate_hz:
             return []
         worst = int(self._scores.argmax())
         if not _NOTEWORTHY < self._scores[worst] / self._ticks < 1:
             return []
         name = self._airframe.motor_names[worst]
-        return [
-            f"{actuator_in_words(name).capitalize()} ({self._airframe.position_of(name)}) works "
-            "somewhat harder than when healthy. Check its propeller, and where the load sits."
-        ]
+        motor, position = actuator_in_words(name).capitalize(), self._airframe.position_of(name)
+        return [Code.WORKS_HARDER(motor=motor, position=position)]

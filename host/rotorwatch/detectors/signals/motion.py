@@ -1,4 +1,4 @@
-"""The last seconds of an aircraft's motion, on one clock, for the flight phase and the rules.
+"""The last seconds of an aircraft's motion, on one clock, for the signals layer and the rules.
 
 What is not known is NaN, so a comparison with it is false and a missing signal proves nothing.
 """
@@ -9,15 +9,17 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rotorwatch.detectors.grid import Grid
+from rotorwatch.detectors.signals.grid import Grid
+from rotorwatch.detectors.signals.switches import ESTIMATES
 from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, MOTORS, Floats, Signal
 
 Mask = NDArray[np.bool_]
 
 RATE_HZ = 20.0
 _STALE_S = 1.2  # a telemetry link may bring position only once a second
-_SILENT_S = 15.0  # longer than any wait, so nothing changes after such a silence
 _SLOPE_S = 0.5
+_SMOOTH_S = 0.2
+_SWAY_S = 0.5
 
 
 def ticks(duration_s: float) -> int:
@@ -29,7 +31,13 @@ def ago(values: Floats, duration_s: float) -> Floats:
     return np.concatenate((np.full((count, *values.shape[1:]), np.nan), values[:-count]))
 
 
+def change_over(values: Floats, duration_s: float) -> Floats:
+    return values - ago(values, duration_s)
+
+
 def mean_over(values: Floats, duration_s: float) -> Floats:
+    if values.ndim > 1:
+        return np.stack([mean_over(column, duration_s) for column in values.T], axis=1)
     count = ticks(duration_s)
     return np.convolve(values, np.ones(count))[: len(values)] / count
 
@@ -41,6 +49,10 @@ def highest_over(values: Floats, duration_s: float) -> Floats:
         highest[step:] = np.fmax(highest[step:], highest[:-step])
         covered += step
     return highest
+
+
+def range_over(values: Floats, duration_s: float) -> Floats:
+    return highest_over(values, duration_s) + highest_over(-values, duration_s)
 
 
 def share_over(mask: Mask, duration_s: float) -> Floats:
@@ -92,6 +104,15 @@ class Motion:
     def stack(self, names: Sequence[str]) -> Floats:
         return self._rows[:, [self._columns.get(name, -1) for name in names]]
 
+    def without(self, names: Sequence[str], when: Mask) -> "Motion":
+        """A copy in which these signals are not known at those ticks."""
+        places = [self._columns[name] for name in names if name in self._columns]
+        if not (places and when.any()):
+            return self
+        rows = self._rows.copy(order="F")
+        rows[np.ix_(when, places)] = np.nan
+        return Motion(self._columns, rows, self.first_new)
+
     def until(self, tick: int, duration_s: float) -> "Motion":
         """The stretch that ends with this tick."""
         count = ticks(duration_s)
@@ -107,9 +128,14 @@ class Motion:
         return self.motors.sum(axis=1) / self.motors.shape[1]
 
     @cached_property
+    def force_vector_g(self) -> Floats:
+        """The specific force with the vibration averaged out."""
+        return mean_over(self.stack(ACCEL), _SMOOTH_S) / GRAVITY_MS2
+
+    @cached_property
     def force_g(self) -> Floats:
-        """The specific force with the vibration averaged out: 1 at rest, 0 in free fall."""
-        force_g = length(np.stack([mean_over(self[axis], 0.2) for axis in ACCEL], 1)) / GRAVITY_MS2
+        """1 at rest, 0 in free fall."""
+        force_g = length(self.force_vector_g)
         return np.where(force_g > 0, force_g, np.nan)  # only a dead sensor reads exactly nothing
 
     @cached_property
@@ -117,8 +143,36 @@ class Motion:
         return length(self.stack(GYRO))
 
     @cached_property
+    def rates_rads(self) -> Floats:
+        """The body rates with the vibration averaged out; with no gyro, the attitude's."""
+        if self.has(*GYRO):
+            return mean_over(self.stack(GYRO), _SMOOTH_S)
+        turn = np.cross(change_over(self.down, _SMOOTH_S), self.down)
+        return turn / _SMOOTH_S
+
+    @cached_property
+    def sway_rads(self) -> Floats:
+        """How much the rates have just varied, which a gyro's bias does not touch."""
+        sway = length(range_over(self.rates_rads, _SWAY_S))
+        return np.where(np.isnan(ago(self.rates_rads[:, 0], _SWAY_S)), np.nan, sway)
+
+    @cached_property
+    def down(self) -> Floats:
+        """Which way is down in body axes, by the estimate."""
+        return down_in_body(self["roll_rad"], self["pitch_rad"])
+
+    @cached_property
     def tilt_deg(self) -> Floats:
-        return angle_deg(down_in_body(self["roll_rad"], self["pitch_rad"])[:, 2])
+        return angle_deg(self.down[:, 2])
+
+    @cached_property
+    def wanted_down(self) -> Floats:
+        return down_in_body(self["roll_cmd_rad"], self["pitch_cmd_rad"])
+
+    @cached_property
+    def attitude_error_deg(self) -> Floats:
+        """The angle between the aircraft's tilt and the commanded one, whatever the heading."""
+        return angle_deg((self.down * self.wanted_down).sum(axis=1))
 
     @cached_property
     def sink_ms(self) -> Floats:
@@ -131,7 +185,7 @@ class Motion:
     def _velocity(self, name: str, position: str) -> Floats:
         if self.has(name) or not self.has(position):
             return self[name]
-        return (self[position] - ago(self[position], _SLOPE_S)) / _SLOPE_S
+        return change_over(self[position], _SLOPE_S) / _SLOPE_S
 
 
 class MotionHistory:
@@ -142,16 +196,13 @@ class MotionHistory:
         for velocity, position in (("vn_ms", "north_m"), ("ve_ms", "east_m")):
             if velocity in names:
                 names.discard(position)
-        self._grid = Grid(sorted(names), RATE_HZ, _STALE_S)
+        self._grid = Grid(sorted(names), RATE_HZ, _STALE_S, ESTIMATES)
         # Time comes first, and last a column of NaN that stands for every absent signal.
         self._columns = {name: index + 1 for index, name in enumerate(self._grid.names)}
         self._kept = np.full((ticks(keep_s), len(names) + 2), np.nan)
-        self._heard_s = -np.inf
 
     def update(self, signals: Mapping[str, Signal], end_s: float) -> Motion | None:
         """None when there is nothing new to look at."""
-        if any(len(signals.get(name, ())) for name in self._grid.names):
-            self._heard_s = end_s
         tick_s, fresh = self._grid.update(signals, end_s)
         if not len(tick_s):
             return None
@@ -160,5 +211,17 @@ class MotionHistory:
         rows[:kept] = self._kept
         rows[kept:, 0], rows[kept:, 1:-1], rows[kept:, -1] = tick_s, fresh, np.nan
         self._kept = rows[-kept:]
-        silent = tick_s[0] > self._heard_s + _SILENT_S
-        return None if silent else Motion(self._columns, rows, kept)
+        return Motion(self._columns, rows, kept)
+
+
+class FlagHistory:
+    """A flag for each tick, kept for as long as a `MotionHistory` keeps the ticks themselves."""
+
+    def __init__(self) -> None:
+        self._past = np.zeros(0, bool)
+
+    def extend(self, motion: Motion, fresh: Mask) -> Mask:
+        past = np.zeros(motion.first_new, bool) if not len(self._past) else self._past
+        whole = np.concatenate((past, fresh))
+        self._past = whole[-motion.first_new :]
+        return whole

@@ -1,0 +1,38 @@
+"""A battery that collapses in the air. The log often ends with it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rotorwatch.detectors.rules.sign import LOST, Rule, Sign, first
+from rotorwatch.detectors.signals.motion import Mask, Motion, ago, highest_over, throughout
+from rotorwatch.flight import Floats
+from rotorwatch.statement import Code
+
+_COLLAPSED_SHARE = 0.65  # a healthy pack sags by a quarter at most
+_FALLING_SHARE = 0.9
+_LOWEST_PACK_V = 2.5  # less is an input with nothing connected
+_BEFORE_S = 4.0
+_LONGEST_GLITCH_S = 0.3
+
+
+def collapses(motion: Motion) -> tuple[Mask, Floats]:
+    """Where the voltage is far under what it has just been, and what that was."""
+    volts = motion["battery_v"]
+    # The higher of two neighbours may be a spike.
+    before_v = highest_over(np.minimum(volts, ago(volts, _LONGEST_GLITCH_S)), _BEFORE_S)
+    return (before_v > _LOWEST_PACK_V) & (volts < _COLLAPSED_SHARE * before_v), before_v
+
+
+def collapse(motion: Motion, among: range) -> Iterator[Sign]:
+    collapsed, before_v = collapses(motion)
+    if first(collapsed, among) is None:
+        return
+    volts = motion["battery_v"]
+    # One bad reading is no collapse: it must last, or have begun with the reading before.
+    went_on = (volts < ago(volts, 0.05)) & (ago(volts, 0.05) < _FALLING_SHARE * before_v)
+    lasts = throughout(collapsed, _LONGEST_GLITCH_S) | (collapsed & went_on)
+    punched = highest_over(motion.force_g, 0.5) > 2  # a tired pack sags, but still delivers
+    if (tick := first(lasts & ~punched, among)) is not None:
+        fell = Code.PACK_COLLAPSED(before_v=before_v[tick], after_v=volts[tick])
+        yield Sign(tick, Rule.POWER, fell, LOST)

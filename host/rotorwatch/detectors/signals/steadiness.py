@@ -1,0 +1,30 @@
+"""The one definition of flight that is fit to learn from, and to compare with other flight."""
+
+import numpy as np
+
+from rotorwatch.detectors.signals.motion import Mask, Motion, length, throughout
+from rotorwatch.detectors.signals.switches import CRUISING, STEADY
+from rotorwatch.flight import Floats
+
+SETTLE_S = 0.5
+RECOVERED_S = 3.0  # an aircraft that cruises for this long after a crash's sign has flown on
+_LEAST_DRIVE_SHARE = 0.6  # of a hover's; less is a drop, or idling on the ground
+UPRIGHT_DEG = 60.0
+TUMBLING_RADS = 4.0
+_STEADY_G = 0.15
+_STEADY_SINK_MS = 1.5
+STEADY_RADS = 0.7
+
+
+def steadiness(motion: Motion, airborne: Mask, hover: Floats, multirotor: bool) -> dict[str, Mask]:
+    """For the new ticks. A signal that the log lacks rules nothing out."""
+    new = slice(motion.first_new, None)
+    spin_rads = length(motion.rates_rads[new])
+    unfit = (motion["wingborne"][new] == 1) | (motion.tilt_deg[new] > UPRIGHT_DEG)
+    unfit |= spin_rads > TUMBLING_RADS
+    if multirotor:
+        unfit |= motion.drive[new] < _LEAST_DRIVE_SHARE * hover
+    cruising = throughout(airborne, SETTLE_S)[new] & ~unfit
+    busy = (np.abs(motion.force_g[new] - 1) > _STEADY_G) | (spin_rads > STEADY_RADS)
+    busy |= np.abs(motion.sink_ms[new]) > _STEADY_SINK_MS
+    return {CRUISING: cruising, STEADY: cruising & ~busy}

@@ -1,0 +1,90 @@
+"""What the raw sensors say of who carries the aircraft: its own power, or something else."""
+
+from functools import cached_property
+
+import numpy as np
+
+from rotorwatch.detectors.signals.motion import (
+    Mask,
+    Motion,
+    ago,
+    change_over,
+    lately,
+    mean_over,
+    range_over,
+    throughout,
+    ticks,
+)
+from rotorwatch.flight import GRAVITY_MS2, Floats
+
+# On its legs an aircraft sways by under 0.02 rad/s with the motors running, and in real air by
+# more than 0.03 (the field logs). A simulated calm is as still as the ground.
+_MOTIONLESS_RADS, _SWAYING_RADS = 0.025, 0.035
+# On the ground the controller winds the motors apart; in flight the least has 0.7 of the mean.
+_BALANCED_SHARE = 0.7
+_TILT_S = 0.4
+_TELLING_TILT_G = 0.04
+
+
+class Support:
+    """Each mask is evidence where it is set, and says nothing where it is not."""
+
+    def __init__(self, motion: Motion) -> None:
+        self._motion = motion
+
+    @cached_property
+    def motionless(self) -> Mask:
+        return self._motion.sway_rads < _MOTIONLESS_RADS
+
+    @cached_property
+    def swaying(self) -> Mask:
+        return self._motion.sway_rads > _SWAYING_RADS
+
+    @cached_property
+    def balanced(self) -> Mask:
+        motion = self._motion
+        return motion.motors.min(axis=1) > _BALANCED_SHARE * motion.drive
+
+    @cached_property
+    def free(self) -> Mask:
+        """It tilts, and the force stays along its thrust."""
+        size_g, share, error = self._gravity_in_tilt
+        return (size_g > _TELLING_TILT_G) & (np.abs(share) + error < 0.6)
+
+    @cached_property
+    def held(self) -> Mask:
+        """It tilts, and gravity shows sideways at once, as only a leg or a hand can make it."""
+        size_g, share, error = self._gravity_in_tilt
+        return (size_g > _TELLING_TILT_G / 2) & (share - error > 0.5)
+
+    @cached_property
+    def _gravity_in_tilt(self) -> tuple[Floats, Floats, Floats]:
+        """The sideways force that the last second's tilting would give at rest, the share of it
+        that was felt, and that share's error. Second differences leave bias and drag out."""
+        motion = self._motion
+        force = motion.force_vector_g
+        turn = change_over(mean_over(motion.rates_rads, _TILT_S) * _TILT_S, _TILT_S)
+        expected = np.cross(force, turn)[:, :2]
+        felt = change_over(change_over(force[:, :2], _TILT_S), _TILT_S)
+        products = np.stack([expected * expected, expected * felt, felt * felt], 1).sum(axis=2)
+        power, both, felt_power = mean_over(products, 1.0).T + 1e-12
+        share = both / power
+        return np.sqrt(power), share, np.sqrt(np.abs(felt_power / power - share**2)) / 2
+
+    @cached_property
+    def lifted_ms(self) -> Floats:
+        """The speed that the accelerometer shows it has just gained upward, beyond its noise."""
+        force_g = -self._motion.force_vector_g[:, 2]
+        noise_g = mean_over(np.abs(change_over(self._motion["az_ms2"], 0.05)), 1.0) / GRAVITY_MS2
+        gained_g = mean_over(force_g, 0.6) - ago(mean_over(force_g, 1.0), 1.0)
+        beyond_g = np.minimum(gained_g, mean_over(self._motion.force_g, 0.6) - 0.9)
+        return (beyond_g - 2 * noise_g / np.sqrt(ticks(0.6))) * GRAVITY_MS2 * 0.6
+
+    @cached_property
+    def unanswered(self) -> Mask:
+        """It stays motionless, whatever its motors or its setpoints ask."""
+        motion = self._motion
+        asked = (motion.attitude_error_deg > 8) | (motion.motors.max(axis=1) > 0.94)
+        asked |= range_over(motion.motors, 1.5).max(axis=1) > 0.1
+        still = throughout(self.motionless, 1.5) & (range_over(motion.force_g, 1.5) < 0.15)
+        return still & asked & ~lately(motion.spin_rads > 0.5, 1.5)

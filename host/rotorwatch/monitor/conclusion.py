@@ -1,0 +1,158 @@
+"""From a flight's alarms and changes of state to its one verdict."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from rotorwatch.finding import Evidence, Finding, State
+from rotorwatch.monitor.stream import Monitor, Status
+from rotorwatch.monitor.suspects import join_suspects
+from rotorwatch.statement import Code, Statement
+
+JUDGED_SHARE_FOR_NORMAL = 0.9
+_DOUBT_S = 3.0
+_LANDING_S = 1.2  # longer than it takes to be sure of the ground after a drop at landing
+_LOST_SIGNALS = (Code.SIGNAL_DEAD, Code.SENSOR_STOPPED, Code.SENSOR_FROZEN)
+_KIND_WORDS = {
+    Evidence.BALANCE: "vibration",
+    Evidence.THRUST: "thrust against commands",
+    Evidence.DRIVE: "the ESCs",
+}
+
+
+@dataclass(frozen=True)
+class Span:
+    start_s: float
+    end_s: float
+    state: State
+
+    @property
+    def length_s(self) -> float:
+        return self.end_s - self.start_s
+
+
+@dataclass(frozen=True)
+class _Stretch(Span):
+    airborne: bool | None = None
+    gap: Statement | None = None
+
+
+class Timeline:
+    def __init__(self, changes: Sequence[Status], start_s: float, end_s: float) -> None:
+        stretches = [_Stretch(start_s, end_s, State.UNKNOWN)]
+        for change in changes:
+            last = stretches.pop()
+            if change.time_s > last.start_s + 1e-3:
+                stretches.append(replace(last, end_s=change.time_s))
+            since_s = stretches[-1].end_s if stretches else start_s
+            stretches.append(_Stretch(since_s, end_s, change.state, change.airborne, change.gap))
+        # Once the slowest test has run, it has judged the time that it took.
+        for index in reversed(range(len(stretches) - 1)):
+            own, gap = stretches[index], stretches[index].gap
+            waiting = own.state is State.UNKNOWN and own.airborne and gap == Code.STARTING()
+            if waiting and stretches[index + 1].state is State.NORMAL:
+                stretches[index] = replace(own, state=State.NORMAL, gap=None)
+        self._stretches = stretches
+        self.spans = _merged(stretches)
+
+    def aloft(self) -> list[_Stretch]:
+        """All but the ground, and a moment's doubt on it: at the start, or over a gap."""
+        states = [State.GROUND, *(span.state for span in self.spans)]
+        doubt = [State.GROUND, State.UNKNOWN, State.GROUND]
+        passing = [
+            span
+            for index, span in enumerate(self.spans)
+            if states[index : index + 3] == doubt and span.length_s < _DOUBT_S
+        ]
+        return [
+            own
+            for own in self._stretches
+            if own.state is not State.GROUND
+            and (own.airborne or not any(s.start_s <= own.start_s < s.end_s for s in passing))
+        ]
+
+
+def _merged(stretches: Sequence[Span]) -> list[Span]:
+    spans: list[Span] = []
+    for own in stretches:
+        start_s = spans.pop().start_s if spans and spans[-1].state is own.state else own.start_s
+        spans.append(Span(start_s, own.end_s, own.state))
+    return spans
+
+
+def decisive(findings: Sequence[Finding]) -> Finding:
+    """The first of the worst."""
+    return max(findings, key=lambda finding: finding.state.rank)
+
+
+def conclude(timeline: Timeline, findings: Sequence[Finding], monitor: Monitor) -> tuple[State, Statement]:
+    if findings:
+        return decisive(findings).state, _alarm(decisive(findings), monitor)
+    airframe, aloft = monitor.info.airframe, timeline.aloft()
+    if airframe and airframe.kind == "other":
+        return State.UNKNOWN, Code.OTHER_AIRFRAME(name=airframe.name)
+    if not aloft:
+        source = monitor.phase_source
+        return State.UNKNOWN, source.why_grounded() if source else Code.NEVER_FLEW()
+    if not monitor.has_profile:
+        lack = monitor.profile_misfit or "there is no profile for this aircraft"
+        return State.UNKNOWN, Code.NO_PROFILE(lack=lack)
+    if not monitor.coverage.kinds:
+        return State.UNKNOWN, Code.NOTHING_JUDGED(why=Code.NOTHING_SHARED(aside=_aside(monitor)))
+    if doubt := _doubt(aloft, timeline.spans[-1]):
+        return State.UNKNOWN, doubt
+    normal_s = sum(own.length_s for own in aloft if own.state is State.NORMAL)
+    unknown_s, why = sum(own.length_s for own in aloft) - normal_s, _commonest_gap(aloft)
+    kinds = monitor.coverage.kinds
+    return State.NORMAL, Code.HEALTHY(
+        normal_s=normal_s,
+        covered=" and ".join(_KIND_WORDS[kind] for kind in kinds),
+        uncovered=" or ".join(words for kind, words in _KIND_WORDS.items() if kind not in kinds),
+        rest=Code.REST_UNJUDGED(unknown_s=unknown_s, why=why) if why and unknown_s > 1 else None,
+    )
+
+
+def _alarm(worst: Finding, monitor: Monitor) -> Statement:
+    suspect, dissent = join_suspects(monitor.accusations.findings(), monitor.info.airframe)
+    whom = Code.POINTS_TO(suspect=suspect.describe()) if suspect else None
+    if dissent:
+        opinions = "; ".join(f"{f.method}: {f.suspect.names()}" for f in dissent)
+        whom = Code.DISAGREEMENT(opinions=opinions)
+    cause = Code.CAUSE(cause=worst.crash.cause, because=worst.crash.because) if worst.crash else None
+    return Code.ALARM(time_s=worst.time_s, evidence=worst.statement, suspect=whom, cause=cause)
+
+
+def _aside(monitor: Monitor) -> str:
+    return "".join(f"; {why}" for why in list(monitor.stood_aside.values())[:1])
+
+
+def _doubt(aloft: Sequence[_Stretch], ending: Span) -> Statement | None:
+    """Why a flight in which nothing was found is not `normal`, if it is not."""
+    airborne_s = sum(own.length_s for own in aloft)
+    normal_s = sum(own.length_s for own in aloft if own.state is State.NORMAL)
+    why = _commonest_gap(aloft)
+    last = max((i for i, own in enumerate(aloft) if own.state is State.NORMAL), default=-1)
+    tail = [own for own in aloft[last + 1 :] if own.gap and own.gap.code is Code.UNJUDGED]
+    reasons = [own.gap.values["why"].code for own in tail if own.gap]
+    blind_s = sum(own.length_s for own in tail)
+    ends_blind = ending.state is State.UNKNOWN and blind_s > _LANDING_S
+    # No alarm, since an IMU cannot tell a fall from a racer's closed throttle.
+    if ends_blind and Code.FREE_FALL in reasons:
+        return Code.ENDS_IN_A_FALL(from_s=ending.start_s)
+    if why is None and not normal_s:
+        return Code.TOO_SHORT(airborne_s=airborne_s)
+    if normal_s < JUDGED_SHARE_FOR_NORMAL * airborne_s:
+        why, percent = why or Code.STARTING(), int(100 * normal_s / airborne_s)
+        return Code.PARTLY_JUDGED(percent=percent, why=why) if percent else Code.NOTHING_JUDGED(why=why)
+    lost = [own for own, code in zip(tail, reasons, strict=True) if code in _LOST_SIGNALS]
+    if ends_blind or sum(own.length_s for own in lost) > _LANDING_S / 2:
+        return Code.BLIND_AT_THE_END(why=_commonest_gap(tail))
+    return None
+
+
+def _commonest_gap(stretches: Sequence[_Stretch]) -> Statement | None:
+    gaps = {str(s.gap): s.gap for s in stretches if s.gap and s.gap.code is Code.UNJUDGED}
+    lasting_s: Counter[str] = Counter()
+    for own in stretches:
+        lasting_s[str(own.gap)] += own.length_s  # type: ignore[assignment]
+    return gaps[max(gaps, key=lasting_s.__getitem__)] if gaps else None

@@ -1,0 +1,100 @@
+"""Which kinds of evidence `normal` takes, and whether each of them is being judged."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from rotorwatch.detectors.base import Setup
+from rotorwatch.detectors.signals.switches import ACCEL_ALIVE, COMMANDS_ALIVE, GYRO_ALIVE
+from rotorwatch.detectors.vibration.sources import shows_rotors
+from rotorwatch.finding import Evidence, Finding, State
+from rotorwatch.flight import ATTITUDE_CMD, MOTORS, PLANE_OUTPUTS
+from rotorwatch.statement import Code, Statement
+
+# The vibration decision finds a dead sensor by itself, as it must on the board.
+_THRUST_NEEDS = {
+    COMMANDS_ALIVE: "the commands",
+    GYRO_ALIVE: "the gyro",
+    ACCEL_ALIVE: "the accelerometer",
+}
+
+
+def recorded(setup: Setup) -> set[Evidence]:
+    """The kinds that the recording has signals for, whole or not."""
+    commands = (*PLANE_OUTPUTS, *ATTITUDE_CMD) if setup.is_plane else MOTORS
+    shown = {Evidence.BALANCE: shows_rotors(setup), Evidence.THRUST: any(map(setup.has, commands))}
+    return {kind for kind, is_shown in shown.items() if is_shown}
+
+
+@dataclass
+class Judge:
+    """A method that has a section in the profile."""
+
+    kind: Evidence
+    slowest_test_s: float | None = None  # None if it cannot say `normal` of this recording
+    why_not: Statement | None = None
+    is_normal: bool = False
+    normal_s: float = 0.0  # since take-off
+
+
+class Coverage:
+    """`kinds` are those that both the profile and the recording have."""
+
+    def __init__(self, judges: Mapping[str, Judge], shown: Iterable[Evidence]) -> None:
+        self._judges = judges
+        profiled = {judge.kind for judge in judges.values()}
+        vouched = {judge.kind for judge in judges.values() if judge.slowest_test_s is not None}
+        self.kinds = tuple(kind for kind in Evidence if kind in profiled & {*shown, *vouched})
+        self._dead: set[str] = set()
+        self._time_s = -math.inf
+
+    def advance(self, time_s: float) -> None:
+        for judge in self._judges.values():
+            if judge.is_normal:
+                judge.normal_s += time_s - self._time_s
+        self._time_s = time_s
+
+    def take_off(self) -> None:
+        for judge in self._judges.values():
+            judge.normal_s = 0.0
+
+    def hear(self, finding: Finding) -> None:
+        if judge := self._judges.get(finding.method):
+            judge.is_normal = finding.state is State.NORMAL
+            if judge.slowest_test_s is not None:
+                judge.why_not = finding.statement if finding.state is State.UNKNOWN else None
+            elif finding.state is State.UNKNOWN:
+                judge.why_not = finding.statement or judge.why_not
+
+    def switch(self, name: str, *, is_on: bool) -> None:
+        (self._dead.discard if is_on else self._dead.add)(name)
+
+    def due_s(self) -> float:
+        """When the next slowest test will have run, if nothing changes."""
+        waits_s = (wait_s for judge in self._judges.values() if (wait_s := _wait_s(judge)) > 0)
+        return round(self._time_s + min(waits_s, default=math.inf), 6)
+
+    def gap(self) -> Statement | None:
+        """Why some kind is not judged just now, with a lasting reason before a passing one."""
+        gaps = [gap for kind in self.kinds if (gap := self._gap_in(kind))]
+        return min(gaps, key=lambda gap: gap.code is Code.STARTING, default=None)
+
+    def _gap_in(self, kind: Evidence) -> Statement | None:
+        if kind is Evidence.THRUST:
+            for switch, signal in _THRUST_NEEDS.items():
+                if switch in self._dead:
+                    return Code.UNJUDGED(kind=kind, why=Code.SIGNAL_DEAD(signal=signal))
+        judges = [judge for judge in self._judges.values() if judge.kind is kind]
+        if (wait_s := min(map(_wait_s, judges))) < math.inf:
+            return Code.STARTING() if wait_s > 0 else None
+        # A detector that gives no reason has only just taken off.
+        running = [judge for judge in judges if judge.slowest_test_s is not None]
+        why = (running or judges)[0].why_not
+        return Code.UNJUDGED(kind=kind, why=why) if why else Code.STARTING()
+
+
+def _wait_s(judge: Judge) -> float:
+    if judge.slowest_test_s is None or not judge.is_normal:
+        return math.inf
+    wait_s = judge.slowest_test_s - judge.normal_s
+    return wait_s if wait_s > 1e-5 else 0.0

@@ -1,0 +1,209 @@
+"""What a detector or the monitor has to say: a code and its numbers.
+
+The words are made here and nowhere else. Code decides by `Code`, never by the words.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, unique
+from typing import Any
+
+HOW_TO_GET_A_PROFILE = (
+    "make a profile from a healthy flight: rotorwatch calibrate HEALTHY -o PROFILE"
+)
+
+
+@unique
+class Code(Enum):
+    """Each value is the sentence's template. `Code.X(name=value, ...)` makes a statement."""
+
+    # Alarms on balance.
+    PAST_YELLOW = "vibration is {times_healthy:.1f} times the healthy level, past the yellow boundary"
+    PAST_RED = "vibration is {times_healthy:.1f} times the healthy level, past the red boundary"
+    PAST_ESTIMATED_RED = (
+        "vibration is {times_healthy:.1f} times the healthy level, past the red boundary "
+        "(an estimate, meaning very strong vibration)"
+    )
+    ROUGHER = "vibration is {times_before:.1f} times what it was between {from_s:.0f} and {to_s:.0f} s"
+    OVER_LIMIT = (
+        "vibration of {level_ms2:.1f} m/s² for {lasting_s} s, over {owner} limit of {limit_ms2:g}"
+    )
+    CLIPPING = (
+        "the autopilot's accelerometer clipped {clips:.0f} times within a minute, which misleads "
+        "its estimate of height"
+    )
+
+    # Alarms on thrust. None gives the fault's size: the suspect does, once.
+    SUDDEN_RESIDUAL = "suddenly it {moves} more than its commands explain{caveat}"
+    STEADY_RESIDUAL = "steadily it {moves} more than its commands explain{caveat}"
+    LIKE_A_LOAD = "; a load moved towards that motor would look the same"
+    LIKE_A_GLIDE = "; the log has no throttle, so a commanded glide would look the same"
+    NETWORK_RESIDUAL = "the aircraft does not move as its commands should make it"
+    NETWORKS_AGREE = (
+        "beside the other motors, {motor} needs more command than on the healthy flights, as with "
+        "a damaged propeller; the networks agreed on it in {windows} windows running"
+    )
+    WEAKER = (
+        "{motor} needs more command, beside the others, than it did between {from_s:.0f} and "
+        "{to_s:.0f} s"
+    )
+    PINNED = "{motor} has been at its limit for {lasting_s:.0f} s, with the others at {others:.0%}"
+
+    # Crashes.
+    TILTED = "control lost: tilted {tilt_deg:.0f}°, {error_deg:.0f}° from the commanded attitude"
+    TUMBLING = "control lost: tumbling with a motor at its limit"
+    SPINNING = "control lost: spinning at {rate_deg_s:.0f}°/s, uncommanded"
+    MOTORS_CUT = "control lost: motors cut in the air, free fall"
+    NO_THRUST = "control lost: free fall with the motors commanded to {command:.0%}"
+    SINKING = "control lost: sinking at {sink_ms:.1f} m/s with no thrust to spare"
+    PACK_COLLAPSED = "the battery collapsed in the air, from {before_v:.1f} to {after_v:.1f} V"
+    FLIPPED = "it tipped over under power at take-off, by {tilt_deg:.0f}°"
+    BLOW = "impact: {shock_g:.0f} g for a twentieth of a second{descent}"
+    FALL_ENDS = "impact: the fall ends abruptly{descent}"
+    DESCENT = ", coming down at {sink_ms:.0f} m/s"
+    BENCH_TEST = "a test on the bench; nothing is wrong"
+
+    # What led to a crash.
+    LANDED_IN_THE_AIR = "the autopilot declared a landing in the air"
+    DISARMED_IN_THE_AIR = "it was disarmed in the air"
+    KILLED = "the kill switch was used in the air"
+    VOLTAGE_FELL = "the battery fell from {before_v:.1f} to {after_v:.1f} V"
+    ALL_TOO_WEAK = "all motors together gave too little thrust"
+    MOTOR_UNANSWERED = "{motor} was driven to {command:.0%}, to no effect"
+    OVERPOWERED = "motors at their limit could not hold its attitude"
+    CHANGED_EARLIER = "it had changed earlier on"
+    ESTIMATE_JUMPED = "the estimated attitude moved while the raw sensors felt no such turn"
+    OSCILLATED = "an oscillation of {frequency_hz:.1f} Hz in {axis} grew until control was lost"
+    REVERSED = "its {axis} went against the control's deflection, as if that were reversed"
+    MODE_CHANGED = 'the flight mode changed to "{mode}" {before_s:.1f} s before'
+    TIPPED_ONTO_MOTOR = (
+        "it sank towards {motor}, which was driven hardest: look for a propeller that is "
+        "reversed or missing, or a motor that turns the wrong way"
+    )
+    TIPPED_AGAINST_MOTORS = (
+        "it tipped against its motors: look for reversed propellers or controls, motors in the "
+        "wrong order, or a caught leg"
+    )
+    FLIP_COMMANDED = "a flip or roll was commanded just before"
+    FOLLOWED_COMMANDS = "it followed its commands up to the impact"
+    REPORTED = 'the autopilot reported "{text}"'
+    NO_LEAD_UP = "the log shows nothing that led up to it"
+    AUTOPILOT_EVENT = 'autopilot {kind} "{text}"'
+
+    # Why a detector stands aside.
+    NO_SENSOR_PROFILE = "no profile for this sensor"
+    DAMAGED_SECTION = "its part of the profile is damaged or newer ({problem}); calibrate again"
+    OTHER_RATE = "the profile was learnt at {learnt_hz} Hz, and this sensor runs at {rate_hz} Hz"
+    TOO_SLOW = (
+        "the accelerometer comes at {rate_hz} Hz, too slow to show rotor vibration "
+        "({least_hz} Hz at least){remedy}"
+    )
+    NO_GYRO = "the profile was learnt with a gyro, and this log has none at that rate"
+    FILTERED = "the IMU is filtered more than when the profile was learnt, which hides vibration"
+    SENSOR_STOPPED = "the sensor's samples stopped"
+    SENSOR_FROZEN = "the sensor is frozen, on one axis or all"
+    SENSOR_CLIPS = "the sensor clips or reads a lasting 3 g, so the true level is not known"
+    FREE_FALL = "free fall, with the rotors stopped"
+    TOO_QUIET = "far too quiet for turning rotors, yet not at rest"
+    REMOUNTED = "the sensor is mounted another way than in the profile; calibrate again"
+    LEARNING = "with no profile it first learns from the flight's beginning"
+    NOT_ON_ITS_MOTORS = "the motor commands stopped or froze, or it did not fly on its motors"
+    SIGNALS_STOPPED = "the signals that it judges by stopped or froze"
+    LIFT_UNRELATED = "the lift does not follow the commands, as on the ground"
+    OUT_OF_RANGE = "the motion is outside the range that its model was trained on"
+    INPUT_FROZEN = "a sensor or the motor commands are frozen"
+    INPUT_MISSING = "a signal is missing or frozen"
+    UNSURE = "its networks are not sure, so it abstains"
+    INPUTS_UNLIKE = "the motor commands are frozen, or come without the signals that the profile needs"
+    NOT_CRUISING = "the motor commands have stopped, or the aircraft is not in plain flight"
+
+    # Why a kind of evidence is not judged.
+    STARTING = "its slowest test has not run yet"
+    UNJUDGED = "{kind}: {why}"
+    NOTHING_SHARED = "the profile and this recording have no kind of evidence in common{aside}"
+    SIGNAL_DEAD = "{signal} stopped or froze"
+    ASIDE = "{why}"
+
+    # A flight's conclusion.
+    ALARM = "At {time_s:.1f} s: {evidence}.{suspect}{cause}"
+    POINTS_TO = " The suspect is {suspect}."
+    DISAGREEMENT = " The detectors disagree on the part ({opinions})."
+    CAUSE = " Likely cause: {cause} ({because})."
+    OTHER_AIRFRAME = "Rotorwatch cannot judge this airframe ({name})."
+    NEVER_FLEW = "The aircraft never left the ground."
+    QUIETER_THAN_PROFILE = (
+        "The rotors turned, but it shook far less than in the profile: either they only idled, or "
+        "the aircraft now runs smoother, or its IMU is filtered. If it flew, calibrate again."
+    )
+    ENDS_IN_A_FALL = "The recording ends in free fall, with the rotors stopped, from {from_s:.1f} s."
+    NO_PROFILE = "Nothing found, but {lack}; " + HOW_TO_GET_A_PROFILE
+    NOTHING_JUDGED = "Nothing found, but none of it could be judged ({why})."
+    PARTLY_JUDGED = "Nothing found, but only {percent}% of the flight could be judged ({why})."
+    BLIND_AT_THE_END = "Nothing found, but the flight's end could not be judged ({why})."
+    TOO_SHORT = "Nothing found, but {airborne_s:.1f} s in the air is too short to tell."
+    HEALTHY = (
+        "Like the healthy profile, over {normal_s:.0f} s in the air. This covers {covered}, and "
+        "not {uncovered}.{rest}"
+    )
+    REST_UNJUDGED = " Another {unknown_s:.0f} s could not be judged ({why})."
+
+    # Notes.
+    ORDER_OF_EVENTS = "Order of events: {events}."
+    LIKELY_CAUSE = "Likely cause: {cause} ({because})."
+    ENDS_ALOFT = (
+        "The recording ends in the air, {height_m:.0f} m up. If nobody cut it short and the "
+        "aircraft came down, suspect a loss of power."
+    )
+    AUTOPILOT_WARNED = 'At {time_s:.1f} s the autopilot itself warned of its propulsion: "{text}".'
+    CLIPPED_IN_THE_AIR = "The accelerometer clipped about {clips:.0f} times in the air."
+    CLIPPED_ON_THE_GROUND = "The accelerometer clipped {clips:.0f} times on the ground."
+    OVER_CAUTION = (
+        "Vibration stayed above {level_ms2:.1f} m/s² for {lasting_s} s. {owner} caution level is "
+        "{caution_ms2:g} and its limit {limit_ms2:g}."
+    )
+    PATH_DOUBTED = (
+        "From {since_s:.1f} s the autopilot's estimate of height and speed disagreed with its raw "
+        "sensors at times, and was not used then. That is the estimator's trouble, not the motors'."
+    )
+    ATTITUDE_DOUBTED = (
+        "From {since_s:.1f} s the autopilot's estimate of attitude disagreed with its raw sensors "
+        "at times, and was not used then. That is the estimator's trouble, not the motors'."
+    )
+    UNEVEN = (
+        "The motors run unevenly: {high} at {highest:.0%}, {low} at {lowest:.0%}. Healthy aircraft "
+        "do so too, from an off-centre load or a twisted arm; only a profile can tell that from "
+        "damage."
+    )
+    WORKS_HARDER = (
+        "{motor} ({position}) works somewhat harder than when healthy. Check its propeller, and "
+        "where the load sits."
+    )
+    NEIGHBOUR_FAULTY = "Its neighbour {name} looks faulty from {time_s:.1f} s: {suspect}."
+
+    def __call__(self, **values: Any) -> "Statement":
+        return Statement(self, values)
+
+
+PAST_A_BOUNDARY = frozenset((Code.PAST_YELLOW, Code.PAST_RED, Code.PAST_ESTIMATED_RED))
+SHAKING = PAST_A_BOUNDARY | {Code.ROUGHER, Code.OVER_LIMIT}
+
+
+@dataclass(frozen=True)
+class Statement:
+    """`values` holds numbers, names, and statements that become a part of its sentence."""
+
+    code: Code
+    values: Mapping[str, Any]
+
+    def __str__(self) -> str:
+        return self.code.value.format_map({k: "" if v is None else v for k, v in self.values.items()})
+
+    @property
+    def numbers(self) -> dict[str, float]:
+        found = {}
+        for name, value in self.values.items():
+            if isinstance(value, Statement):
+                found |= value.numbers
+            elif isinstance(value, int | float):
+                found[name] = round(float(value), 3)
+        return found
