@@ -1,4 +1,4 @@
-"""`python -m tools.bench NAME [--json]` runs one benchmark."""
+"""`python -m tools.bench NAME [--json]` runs one benchmark. It fails if a must is missed."""
 
 import json
 from importlib import import_module
@@ -8,9 +8,19 @@ import click
 from rich.console import Console
 from rich.table import Table
 
-from tools.bench import Figures
+from tools.bench import Figures, musts
 
-NAMES = ("vibration", "board", "logs", "anomaly", "cascade", "ensemble", "companion", "fleet_drift")
+NAMES = (
+    "vibration",
+    "board",
+    "logs",
+    "anomaly",
+    "cascade",
+    "ensemble",
+    "companion",
+    "fleet_drift",
+    "field",
+)
 
 
 def _cell(value: Any) -> str:
@@ -40,6 +50,15 @@ def main(name: str, as_json: bool) -> None:
         click.echo(json.dumps(figures))
     else:
         _show(Console(markup=False, highlight=False, width=160), figures)
+    required = list(musts(figures))
+    if not required:
+        raise click.ClickException(f"{name} has no must, so it could never fail")
+    missed = [must for must in required if not must["met"]]
+    for must in missed:
+        measured, target = _cell(must["measured"]), _cell(must["target"])
+        click.echo(f"Missed {must['what']}: measured {measured}, target {target}", err=True)
+    if missed:
+        raise SystemExit(1)
 
 
 if __name__ == "__main__":
