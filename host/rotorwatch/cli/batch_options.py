@@ -1,6 +1,6 @@
 """What the commands that work through many logs or flights share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -44,7 +44,18 @@ def found_logs(
 
 
 def with_progress(steps: Iterable[Step], total: int, what: str, least: int = 2) -> Iterator[Step]:
-    """A bar on a terminal's stderr, which is out of the way whenever the caller prints."""
+    """A bar on a terminal's stderr, which is out of the way whenever the caller prints.
+
+    The bar and the workers behind `steps` end with the command, however that ends.
+    """
+    shown = _with_bar(steps, total, what, least)
+    for each in (steps, shown):
+        if isinstance(each, Generator):
+            click.get_current_context().call_on_close(each.close)
+    return shown
+
+
+def _with_bar(steps: Iterable[Step], total: int, what: str, least: int) -> Iterator[Step]:
     terminal = Console(stderr=True)
     if total < least or not terminal.is_terminal:
         yield from steps

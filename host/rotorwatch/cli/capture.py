@@ -11,6 +11,7 @@ from rich.console import Console
 from rotorwatch.board.capture_file import CaptureWriter
 from rotorwatch.board.recorder import Recorder
 from rotorwatch.board.sources import open_link, visible_sources
+from rotorwatch.cli.stopping import stop_signals
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.report.capture_view import live_view, sources_table, summary
 
@@ -44,7 +45,8 @@ def command(
         return
     if output is None:
         raise click.UsageError("name the file to record into, with -o FILE")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in stop_signals():
+        signal.signal(number, signal.default_int_handler)
     with closing(CaptureWriter(output)) as writer, closing(open_link(source, baud)) as link:
         recorder = Recorder(link, writer)
         console.print(f"Recording {source} into {output}. Ctrl-C stops.", soft_wrap=True)

@@ -12,6 +12,8 @@ import click
 
 from rotorwatch.airframe import load_airframe
 from rotorwatch.cli.options import model_option, profile_option
+from rotorwatch.cli.output import reader_has_left
+from rotorwatch.cli.stopping import stop_signals
 from rotorwatch.companion.hook import hand_over, made_up_emergency
 from rotorwatch.companion.links import open_link
 from rotorwatch.companion.loop import STEP_S, Choices, Companion
@@ -129,13 +131,15 @@ def command(
         while not stop.is_set() and (now_s := time.monotonic()) < end_s:
             companion.step(now_s)
             redraw()
+            if reader_has_left():
+                raise SystemExit(1)
             time.sleep(max(0.0, now_s + STEP_S - time.monotonic()))
         companion.step(time.monotonic())
 
 
 def _stop_on_signal(stop: threading.Event) -> None:
     """A second signal ends it at once, should its last lines wait for a stalled terminal."""
-    numbers = (signal.SIGINT, signal.SIGTERM)
+    numbers = (signal.SIGINT, *stop_signals())
 
     def handle(*_: object) -> None:
         stop.set()

@@ -1,11 +1,12 @@
 """The `rotorwatch` command. Each subcommand is imported only when it runs, to start quickly."""
 
-import io
-import sys
 from importlib import import_module
 from typing import Any
 
 import click
+
+from rotorwatch.cli.output import guarded_output
+from rotorwatch.cli.stopping import unwinding_on_signal
 
 COMMANDS = {
     "demo": "Watch a propeller break, with no hardware or data.",
@@ -23,6 +24,10 @@ COMMANDS = {
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        with unwinding_on_signal(), guarded_output():
+            return super().main(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -53,6 +58,3 @@ class _Commands(click.Group):
 @click.version_option(package_name="rotorwatch")
 def main() -> None:
     """Rotorwatch tells whether a drone's propulsion is healthy and, if not, what is at fault."""
-    # A terminal that lacks a sign such as ± must not cost the user an alarm.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -64,13 +65,14 @@ def check_logs(
     """Each log in turn, as soon as it and all before it are done."""
     job = _Job(replace(inspection, models=[model.absolute() for model in inspection.models]))
     items = (_Log(name, Path(name).absolute(), _size(name)) for name in logs)
-    for log, outcome in in_order(job.on_cluster if place.cluster else job.here, items, place):
-        if not isinstance(outcome, Failed):
-            yield log.name, outcome
-        elif isinstance(error := outcome.error, FileError) and error.path == str(log.path):
-            yield log.name, FileError(log.name, error.cause)
-        else:
-            yield log.name, FileError(log.name, str(error))
+    with closing(in_order(job.on_cluster if place.cluster else job.here, items, place)) as outcomes:
+        for log, outcome in outcomes:
+            if not isinstance(outcome, Failed):
+                yield log.name, outcome
+            elif isinstance(error := outcome.error, FileError) and error.path == str(log.path):
+                yield log.name, FileError(log.name, error.cause)
+            else:
+                yield log.name, FileError(log.name, str(error))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,9 @@ hangs. Here each worker has its own pipe and thread, so its fate is its own item
 
 import multiprocessing
 import os
+import shutil
 import signal
+import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -36,6 +38,10 @@ class ProcessWorkers:
         self._workers: dict[int, tuple[BaseProcess, Connection]] = {}  # by the thread it serves
         self._lock = threading.Lock()
         self._closed = False
+        # A killed worker cannot remove its temporary files, so they all go into one folder.
+        self._scratch: str | None = None
+        with suppress(OSError):  # most logs need none
+            self._scratch = tempfile.mkdtemp(prefix="rotorwatch-")
 
     def submit(self, item: Any) -> Callable[[], Any]:
         return self._threads.submit(self._run, item).result
@@ -48,6 +54,8 @@ class ProcessWorkers:
         self._threads.shutdown(cancel_futures=True)
         for thread in list(self._workers):
             self._end(thread)
+        if self._scratch:
+            shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _run(self, item: Any) -> Any:
         thread = threading.get_ident()
@@ -67,7 +75,7 @@ class ProcessWorkers:
                 raise WorkerLost("stopped")
             ours, theirs = _SPAWN.Pipe()
             with theirs:
-                process = _SPAWN.Process(target=_serve, args=(theirs,), daemon=True)
+                process = _SPAWN.Process(target=_serve, args=(theirs, self._scratch), daemon=True)
                 process.start()
             self._workers[thread] = process, ours
         ours.send(self._job)
@@ -83,8 +91,9 @@ class ProcessWorkers:
         return f"signal {-code}" if code < 0 else f"exit code {code}"
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: Connection, scratch: str | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    tempfile.tempdir = scratch
     # Every core has a worker already. NumPy reads these as it loads, which the job makes it do.
     os.environ.update(dict.fromkeys(_THREAD_SETTINGS, "1"))
     with suppress(EOFError, ConnectionError):

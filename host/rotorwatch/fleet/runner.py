@@ -1,7 +1,7 @@
 """Runs one job on many items, here or elsewhere, and hands back the results in the items' order."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -47,8 +47,11 @@ def in_order(
     items: Iterable[Item],
     place: Place,
     ahead_per_worker: int = _AHEAD_PER_WORKER,
-) -> Iterator[tuple[Item, Outcome | Failed]]:
-    """Whatever goes wrong with an item costs that item alone. The job must survive pickling."""
+) -> Generator[tuple[Item, Outcome | Failed], None, None]:
+    """Whatever goes wrong with an item costs that item alone. The job must survive pickling.
+
+    Closing the generator ends the workers.
+    """
     guarded, remaining = _Guarded(job), iter(items)
     with _open(guarded, place) as workers:
         if workers is None:

@@ -1,6 +1,7 @@
 """Flies one scenario many times over, on this machine's cores or on a cluster."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
@@ -17,10 +18,11 @@ def fly(scenario: Scenario, rate_hz: int, flights: int, cluster: str | None) -> 
     job = partial(_with_seed, scenario, rate_hz)
     seeds = range(scenario.seed, scenario.seed + flights)
     # A run is large, so few may wait to be written.
-    for seed, outcome in in_order(job, seeds, place, ahead_per_worker=2):
-        if isinstance(outcome, Failed):
-            raise RotorwatchError(f"the flight with seed {seed}: {outcome.error}")
-        yield outcome
+    with closing(in_order(job, seeds, place, ahead_per_worker=2)) as outcomes:
+        for seed, outcome in outcomes:
+            if isinstance(outcome, Failed):
+                raise RotorwatchError(f"the flight with seed {seed}: {outcome.error}")
+            yield outcome
 
 
 def _with_seed(scenario: Scenario, rate_hz: int, seed: int) -> Run:
