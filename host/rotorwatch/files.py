@@ -1,9 +1,9 @@
-"""Reading small files within a limit, writing files atomically, and finding the shipped ones."""
+"""Reading small files within a limit, writing files safely, and finding the shipped ones."""
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from rotorwatch.errors import FileError
@@ -41,6 +41,32 @@ def atomic_path(path: Path, *, replace: bool) -> Iterator[Path]:
     finally:
         if scratch.exists():
             scratch.unlink()
+
+
+@contextmanager
+def locked(path: Path, on_wait: Callable[[], object]) -> Iterator[None]:
+    """Take turns with other processes that read `path`, change it and write it back."""
+    from filelock import FileLock, Timeout  # slow to import, and few commands need it
+
+    if not path.parent.is_dir():  # the lock would make it
+        raise FileError(path, "cannot be written: its folder does not exist")
+    marker = path.parent / f".{path.name}.lock"
+    lock = FileLock(marker)
+    with ExitStack() as held:
+        try:
+            try:
+                held.enter_context(lock.acquire(blocking=False))
+            except Timeout:
+                on_wait()
+                held.enter_context(lock.acquire())
+        except OSError as error:
+            raise FileError(path, f"cannot be written: {error.strerror or error}") from error
+        try:
+            yield
+        finally:
+            # While it is still held, so that a waiter sees it gone and makes a new one.
+            with suppress(OSError):  # Windows refuses, and there the lock removes it
+                marker.unlink()
 
 
 def shipped_path(relative: str) -> Path:

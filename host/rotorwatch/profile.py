@@ -73,7 +73,7 @@ class ProfileShelf:
 
     def __init__(self, path: Path | str | None) -> None:
         self._folder = Path(path) if path is not None and Path(path).is_dir() else None
-        paths = sorted(self._folder.glob("*.json")) if self._folder else [path] if path else []
+        paths = _profiles_in(self._folder) if self._folder else [path] if path else []
         self._profiles = [load_profile(each) for each in paths]
         if self._folder and not self._profiles:
             raise FileError(self._folder, "holds no profiles (*.json)")
@@ -92,6 +92,11 @@ class ProfileShelf:
             names = ", ".join(profile.aircraft for profile in found)
             raise FileError(log or self._folder, f"fits more than one profile: {names}")
         return next(iter(found), None)
+
+
+def _profiles_in(folder: Path) -> list[Path]:
+    """A hidden file may be a profile that is still being written."""
+    return sorted(folder.glob("[!.]*.json"))
 
 
 def _ends_in(aircraft: str, number: int) -> bool:
