@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from rotorwatch.airframe import load_airframe
+from rotorwatch.cli.options import FiniteNumber
 from rotorwatch.finding import Kind
 from rotorwatch.sim import PATTERNS, Fault, Formation, Mission, Scenario, Wind, draw_aircraft
 from rotorwatch.sim.aircraft import MASS_RANGE_KG, Aircraft, Multirotors
@@ -27,14 +28,6 @@ _DEFAULT_STUCK_PLANE_OUTPUT = 0.1
 _FAULT_DETAILS = ("kind", "severity", "at_s", "ramp_s", "faulty_vehicle")
 
 
-class _Number(click.FloatRange):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        if not math.isfinite(number):
-            self.fail(f"{value} is not a finite number.", param, ctx)
-        return number
-
-
 def _option(*names: str, **settings: Any) -> Callable[..., Any]:
     return click.option(*names, show_default=True, **settings)
 
@@ -43,18 +36,18 @@ _OPTIONS = (
     _option("--airframe", default="quad-x", metavar="NAME", help="A built-in name, or a file."),
     _option("--aircraft", type=click.IntRange(0), default=1, metavar="N",
             help="Which random aircraft. The same number is the same aircraft."),
-    _option("--mass", "mass_kg", type=_Number(*MASS_RANGE_KG), metavar="KG",
+    _option("--mass", "mass_kg", type=FiniteNumber(*MASS_RANGE_KG), metavar="KG",
             help="Otherwise drawn from 1 to 2.5 kg."),
-    _option("--payload", type=(_Number(0, 0.5), _Number(-1, 1), _Number(-1, 1)),
+    _option("--payload", type=(FiniteNumber(0, 0.5), FiniteNumber(-1, 1), FiniteNumber(-1, 1)),
             metavar="SHARE FORWARD RIGHT",
             help="An added share of the mass, and its place in arm lengths."),
     _option("--seed", type=click.IntRange(0), default=1, metavar="N",
             help="Draws the route, the wind's direction and all noise."),
-    _option("--duration", "duration_s", type=_Number(1), metavar="S",
+    _option("--duration", "duration_s", type=FiniteNumber(1), metavar="S",
             help="Otherwise 60 s, or 120 s for a plane."),
     _option("--pattern", type=click.Choice(PATTERNS, case_sensitive=False), default="mixed"),
     _option("--in-air", is_flag=True, help="Leave out the take-off and the landing."),
-    _option("--wind", "wind_ms", type=_Number(0, MAX_WIND_MS), default=3.0, metavar="M/S",
+    _option("--wind", "wind_ms", type=FiniteNumber(0, MAX_WIND_MS), default=3.0, metavar="M/S",
             help="The steady wind. Gusts and turbulence grow with it."),
     _option("--formation", type=click.Choice(list(DIAMOND_ROWS)), help="Fly a diamond."),
     _option("--fault", "actuator", metavar="ACTUATOR",
@@ -62,9 +55,10 @@ _OPTIONS = (
     _option("--kind", type=click.Choice([k.value for k in _DEFAULT_SEVERITY], case_sensitive=False),
             help="Otherwise efficiency_loss."),
     _option("--severity", type=float, help="The share lost, its deviation, or the output held."),
-    _option("--at", "at_s", type=_Number(0), metavar="S",
+    _option("--at", "at_s", type=FiniteNumber(0), metavar="S",
             help="When the fault starts; 0 is before take-off. Otherwise at 40% of the flight."),
-    _option("--ramp", "ramp_s", type=_Number(0), metavar="S", help="Let the fault grow slowly."),
+    _option("--ramp", "ramp_s", type=FiniteNumber(0), metavar="S",
+            help="Let the fault grow slowly."),
     _option("--faulty-vehicle", type=click.IntRange(1), metavar="N",
             help="In a formation. Otherwise 1, the leader."),
 )  # fmt: skip
