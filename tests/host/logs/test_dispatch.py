@@ -86,3 +86,9 @@ def test_each_blackbox_recording_with_frames_is_a_flight(data_dir, tmp_path):
     assert len(flights) == 7
     assert (np.diff([(f.start_s, f.end_s) for f in flights], axis=0) > 0).all()
     assert "37 of the file's 44" in flights[0].info.quality[-1]
+
+
+def test_a_blackbox_stub_is_no_flight_but_keeps_its_time(data_dir):
+    (flight,) = read_log(data_dir / "field/bf_ilya/btfl_001.bbl")
+    assert (flight.start_s, flight.duration_s) == pytest.approx((1.19, 49.98), abs=0.01)
+    assert "Recordings left out for lasting under a second: 1." in flight.info.quality

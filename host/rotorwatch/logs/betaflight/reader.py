@@ -43,6 +43,7 @@ _DSHOT_ZERO, _PULSE_ZERO_US = 48.0, 1000.0
 _ARM_BOX = 1
 _MODE_BOXES = ("ACRO", "ANGLE", "HORIZON", "ANGLE")  # by the two bits after the arming one
 _LEAST_SATELLITES = 5
+_SHORTEST_FLIGHT_S = 1.0  # less is a flick of the arming switch
 
 
 def read(path: Path) -> list[Flight]:
@@ -62,9 +63,16 @@ def read(path: Path) -> list[Flight]:
             empty += frames is None
     if not flights:
         raise FileError(path, "is a Betaflight blackbox log with no frames, or a damaged header")
-    note = f"{empty} of the file's {len(starts)} recordings have no frames, or a damaged header."
-    notes = (note,) if empty else ()
-    return [replace(f, info=replace(f.info, quality=f.info.quality + notes)) for f in flights]
+    # Only now, so that the stubs keep their places on the file's clock.
+    kept = [flight for flight in flights if flight.duration_s >= _SHORTEST_FLIGHT_S] or flights
+    notes = []
+    if stubs := len(flights) - len(kept):
+        notes.append(f"Recordings left out for lasting under a second: {stubs}.")
+    if empty:
+        notes.append(
+            f"{empty} of the file's {len(starts)} recordings have no frames, or a damaged header."
+        )
+    return [replace(f, info=replace(f.info, quality=(*f.info.quality, *notes))) for f in kept]
 
 
 def _flights(frames: Frames, first_at_s: float) -> list[Flight]:
