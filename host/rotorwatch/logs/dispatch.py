@@ -14,6 +14,7 @@ from rotorwatch.errors import FileError
 from rotorwatch.flight import MAX_DURATION_S, Flight
 from rotorwatch.logs import capture
 from rotorwatch.logs.options import ReadOptions
+from rotorwatch.logs.recording import LOST_HEADER
 from rotorwatch.logs.vehicle.outputs import NO_LAYOUT
 
 MAX_FILE_BYTES = 4 * 1024**3
@@ -38,6 +39,13 @@ _SIGNATURES = {
         re.DOTALL,
     ),
 }
+# Records, many of which tell a log that has lost its beginning.
+_DATAFLASH_RECORD = re.compile(
+    rb"\xa3\x95[^\0\n]{0,32}\0|^(?:ATT|CTUN|RCOU|PARM|[XNE]KF1), ?[-\w]", re.MULTILINE
+)
+_ULOG_RECORD = re.compile(rb"[\0-\3]D.\0.{5}\0\0\0", re.DOTALL)
+_MANY_RECORDS = 20
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # an XLS, whose own records can look like a ULog's
 _FORMAT_NAMES = {
     "crazyflie": "a Crazyflie log",
     "ulog": "a PX4 ULog",
@@ -76,11 +84,15 @@ def _read(path: Path, options: ReadOptions) -> list[Flight]:
     head = _head(path)
     if capture.matches(head):
         return capture.read(path, options)
-    for module, signature in _SIGNATURES.items():
-        if signature.search(head):
-            if flights := import_module(f"{__package__}.{module}").read(path):
-                return flights
-            raise FileError(path, f"is {_FORMAT_NAMES[module]} that {_NO_SAMPLES}")
+    module = next((name for name, mark in _SIGNATURES.items() if mark.search(head)), None)
+    if module is None and len(_DATAFLASH_RECORD.findall(head)) >= _MANY_RECORDS:
+        module = "dataflash"  # whose formats may come again further on
+    if module:
+        if flights := import_module(f"{__package__}.{module}").read(path):
+            return flights
+        raise FileError(path, f"is {_FORMAT_NAMES[module]} that {_NO_SAMPLES}")
+    if not head.startswith(_COMPOUND_FILE) and len(_ULOG_RECORD.findall(head)) >= _MANY_RECORDS:
+        raise FileError(path, f"is a damaged PX4 ULog: {LOST_HEADER}")
     return import_module(f"{__package__}.table").read(path, options)
 
 

@@ -23,6 +23,10 @@ from rotorwatch.logs.plausible import largest_value
 
 MAX_FLIGHTS = 1000
 MAX_EVENTS = 10_000
+LOST_HEADER = (
+    "its beginning, which says how to read the rest, is missing or unreadable; "
+    "copy it from the aircraft again"
+)
 _STRAY_GAP_S = 30.0  # a few samples this far from all the others have a wrong time stamp
 _STRAY_SAMPLES = 3
 _MISTIMED_S = 0.1

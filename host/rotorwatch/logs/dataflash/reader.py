@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rotorwatch.errors import FileError, RotorwatchError
 from rotorwatch.flight import Flight, FlightInfo
 from rotorwatch.logs.dataflash import binary, text
 from rotorwatch.logs.dataflash.clock import Clock
@@ -16,13 +17,14 @@ from rotorwatch.logs.dataflash.events import add_events, add_switches
 from rotorwatch.logs.dataflash.imu import add_imu, first_instance
 from rotorwatch.logs.dataflash.messages import Messages
 from rotorwatch.logs.dataflash.motion import add_attitude, add_position
-from rotorwatch.logs.recording import MAX_FLIGHTS, Recording, next_start_s
+from rotorwatch.logs.recording import LOST_HEADER, MAX_FLIGHTS, Recording, next_start_s
 from rotorwatch.logs.records import mapped
 from rotorwatch.logs.vehicle import ardupilot
 from rotorwatch.logs.vehicle.outputs import Parameters, Vehicle, commands, esc_signals, motor_on
 from rotorwatch.logs.vehicle.wing import WingWatch, only_hovers
 
 _LONGEST_LINE = 4096
+_TEXT_FORMAT = re.compile(rb"F\0?M\0?T\0?,")
 _FIRMWARE = re.compile(r"(?:Ardu|APM:)(Copter|Plane|Rover|Sub)|(Blimp|AntennaTracker) V")
 _KINDS = {"sub": "submarine", "antennatracker": "antenna tracker"}
 _KIND_MARKS = {"Q_ENABLE": "plane", "TECS_CLMB_MAX": "plane", "CRUISE_SPEED": "rover"}
@@ -31,8 +33,15 @@ _CHANNEL = re.compile(r"(?:C|Ch|Chan|Mot)(\d{1,2})")
 
 
 def read(path: Path) -> list[Flight]:
+    try:
+        return _read(path)
+    except RotorwatchError as error:
+        raise FileError(path, str(error)) from error
+
+
+def _read(path: Path) -> list[Flight]:
     with mapped(path) as content:
-        if binary.MARK + b"\x80" in content[:65536] and b"FMT," not in content[:4096]:
+        if binary.MARK in content[:65536] and not _TEXT_FORMAT.search(content[:4096]):
             return _flights(binary.scan(content), "ArduPilot DataFlash")
         wide = content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     with path.open(encoding="utf-16" if wide else "utf-8-sig", errors="replace") as file:
@@ -42,8 +51,12 @@ def read(path: Path) -> list[Flight]:
 
 def _flights(runs: Iterable[Messages], format_name: str) -> list[Flight]:
     flights: list[Flight] = []
+    undefined = False
     for messages in islice(runs, MAX_FLIGHTS):
         flights += _run(messages, format_name, next_start_s(flights))
+        undefined |= not messages.tables or messages.skipped_bytes > _LONGEST_LINE
+    if undefined and not flights:
+        raise RotorwatchError(f"is a damaged ArduPilot log: {LOST_HEADER}")
     return flights
 
 

@@ -1,11 +1,14 @@
 """Finds the messages of a DataFlash log that was saved as text."""
 
 import math
+import re
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from rotorwatch.errors import RotorwatchError
 from rotorwatch.flight import Floats
 from rotorwatch.logs.dataflash.messages import (
     ARRAY_CODE,
@@ -20,6 +23,21 @@ _BANNER_LINES = 16
 _BLANK = " \t\n\ufeff"  # joined logs may each have a byte-order mark
 _WORD_CODES = TEXT_CODES + "M"  # a mode is written as its name or its number
 _ARRAY_MARKS = str.maketrans("[],", "   ")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
+
+
+class _OverlongRowError(Exception):
+    """The row has more cells than its format, and nothing tells which belong together."""
+
+
+def _cells(row: str, width: int) -> list[str]:
+    """Where a space follows each separator, a comma between digits is a decimal mark."""
+    cells = row.split(",")
+    if not "".join(cells[width:]).strip():
+        return cells
+    if row.startswith(" ") and row.count(", ") >= width - 1:
+        return _DECIMAL_COMMA.sub(".", row).split(",")
+    raise _OverlongRowError
 
 
 class _NumberTable(Table):
@@ -32,12 +50,13 @@ class _NumberTable(Table):
         self._values = array("d")
 
     def append(self, line_number: int, row: str) -> bool:
-        cells = row.translate(_ARRAY_MARKS).split() if self._has_arrays else row.split(",")
+        has_arrays, width = self._has_arrays, self._width
+        cells = row.translate(_ARRAY_MARKS).split() if has_arrays else _cells(row, width)
         try:
-            values = list(map(float, cells[: self._width]))
+            values = list(map(float, cells[:width]))
         except ValueError:
             return False
-        if len(values) < self._width:
+        if len(values) < width:
             return False
         self._values.extend(values)
         self.places.append(line_number)
@@ -61,7 +80,7 @@ class _WordTable(Table):
         self._rows: list[list[str]] = []
 
     def append(self, line_number: int, row: str) -> bool:
-        cells = row.split(",", self._width - 1 if self._ends_in_text else -1)
+        cells = row.split(",", self._width - 1) if self._ends_in_text else _cells(row, self._width)
         self._rows.append(cells + [""] * (self._width - len(cells)))
         self.places.append(line_number)
         return True
@@ -77,13 +96,18 @@ def scan(lines: Iterable[str]) -> Iterator[Messages]:
     messages = Messages()
     tables: dict[str, _NumberTable | _WordTable] = {}
     known: set[str] = set()
+    overlong: Counter[str] = Counter()
     for number, line in enumerate(lines):
         name, comma, row = line.rstrip("\0\n").partition(",")
         name = name.strip(_BLANK)
         if "\0" in name or "\0" in row or "\ufffd" in line:
             whole = False
         elif name in tables:
-            whole = tables[name].append(number, row)
+            try:
+                whole = tables[name].append(number, row)
+            except _OverlongRowError:
+                whole = False
+                overlong[name] += 1
         elif name == "FMT":
             cells = [cell.strip() for cell in row.split(",")]
             if whole := len(cells) > 3:
@@ -103,6 +127,11 @@ def scan(lines: Iterable[str]) -> Iterator[Messages]:
             messages.skipped_bytes += len(line)
         elif not whole:
             messages.cut_short = True
+    if sum(count > len(messages[name]) for name, count in overlong.items()) > 1:
+        raise RotorwatchError(
+            "is an ArduPilot text log whose rows have more cells than their formats, as decimal "
+            "commas would give; use the .bin, or save it again with decimal points"
+        )
     yield messages
 
 
