@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.flight import (
@@ -20,7 +21,7 @@ from rotorwatch.flight import (
 from rotorwatch.logs.csv_format import SIGNALS, TIME_COLUMN, Preamble, column_of
 from rotorwatch.logs.options import MAX_RATE_HZ, TIME_UNITS, ReadOptions
 from rotorwatch.logs.plausible import largest_value
-from rotorwatch.logs.table import clock, units
+from rotorwatch.logs.table import clock, counts, units
 from rotorwatch.logs.table.cells import Column, Table
 from rotorwatch.logs.table.headings import HOST_TIME, TIME, squashed
 
@@ -30,6 +31,7 @@ _MAX_OUTPUT = 2.0  # far past 1, and far short of a percentage or a pulse width
 _RATE_TOLERANCE = 0.05
 _OFFSET_ALLOWANCE = 1.5  # a sketch may subtract an offset from clipped counts
 _MIN_POSSIBLE_SHARE = 0.95
+_LEAST_COUNTS = 20  # below this, whole numbers may be a rounded 1 g or 10 m/s2
 
 
 def is_own_header(names: list[str]) -> bool:
@@ -49,6 +51,8 @@ def assemble(
     except RotorwatchError as error:
         problems.append(str(error))
     del stamps
+    if not versioned:
+        _mend_counts(table)
     try:
         info = _to_si(table, options, info, doubt=not versioned)
     except RotorwatchError as error:
@@ -138,6 +142,26 @@ def _stamped(
     return clock.steady(stamps, notes)
 
 
+def _mend_counts(table: Table) -> None:
+    """Restore lost signs, and leave out a count in which a digit became a point."""
+    for names in (ACCEL, GYRO):
+        axes = [table.columns[name] for name in names if name in table.columns]
+        if axes:
+            counts.restore_signs(axes, table.notes)
+        for axis in axes:
+            if np.abs(axis.values).mean() > _LEAST_COUNTS and counts.are_whole(axis.values):
+                _keep(table, axis, axis.values == axis.values.round())
+
+
+def _keep(table: Table, column: Column, possible: NDArray[np.bool_]) -> None:
+    if possible.all():
+        return
+    name, filled = column.heading.signal, column.filled.copy()
+    filled[filled] = possible
+    table.columns[name] = Column(column.heading, filled, column.values[possible])
+    table.notes.append(f"Impossible values of {name} left out: {(~possible).sum()}.")
+
+
 def _to_si(table: Table, options: ReadOptions, info: FlightInfo, *, doubt: bool) -> FlightInfo:
     """Scale the columns in place, and add the sensor's ranges where its counts reveal them."""
     columns, accel = table.columns, None
@@ -176,15 +200,10 @@ def _drop_garbled_readings(table: Table, info: FlightInfo) -> None:
         possible = np.abs(column.values) <= _OFFSET_ALLOWANCE * (
             ranges[name] or largest_value(name)
         )
-        if possible.all():
-            continue
         if possible.mean() < _MIN_POSSIBLE_SHARE:
             option = "--accel-unit" if name in ACCEL else "--gyro-unit"
             raise RotorwatchError(f"has values of {name} that no such sensor gives; check {option}")
-        filled = column.filled.copy()
-        filled[filled] = possible
-        table.columns[name] = Column(column.heading, filled, column.values[possible])
-        table.notes.append(f"Impossible values of {name} left out: {(~possible).sum()}.")
+        _keep(table, column, possible)
 
 
 def _signals(table: Table, time_s: Floats) -> dict[str, Signal]:

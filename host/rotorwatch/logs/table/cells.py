@@ -16,7 +16,7 @@ from rotorwatch.logs.table.headings import HOST_TIME, TIME, Heading
 MAX_SAMPLES = 250_000_000
 _MAX_MAGNITUDE = 1e20
 _MAX_UNREADABLE_SHARE = 0.2
-_FEW_CELLS = 3
+FEW_CELLS = 3
 
 # Only the time of day is taken from a date, so its spelling does not matter.
 CLOCK = (
@@ -151,7 +151,7 @@ class Gatherer:
             raise RotorwatchError(f"has more than the limit of {MAX_SAMPLES:,} samples; split it")
 
     def table(self) -> Table:
-        if self.damaged_lines > max(self._rows, _FEW_CELLS):
+        if self.damaged_lines > max(self._rows, FEW_CELLS):
             raise RotorwatchError(
                 f"is no regular table: {self.damaged_lines} of its lines differ from the first rows"
             )
@@ -172,7 +172,7 @@ class Gatherer:
     def _account_for_unreadable(self, place: int, readable: int) -> None:
         count, example = self._unreadable.get(place, (0, ""))
         problem = f"{place + 1} has cells that are no numbers ({count}), such as {example[:30]!r}"
-        if count > max(_FEW_CELLS, _MAX_UNREADABLE_SHARE * readable):
+        if count > max(FEW_CELLS, _MAX_UNREADABLE_SHARE * readable):
             raise RotorwatchError(
                 f"column {problem}; correct them, or skip that column with --columns"
             )

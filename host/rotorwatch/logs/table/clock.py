@@ -29,6 +29,9 @@ _SMOOTHING_S = 2.0
 def unwrap(stamps: Floats, wraps: tuple[float, ...], notes: list[str]) -> Floats:
     """Carry on past the overflow of a counter, or past midnight."""
     back = np.flatnonzero(stamps[1:] < stamps[:-1])
+    # One garbled stamp steps back too, but its neighbours on either side are in order.
+    outer = stamps[np.maximum(back - 1, 0)], stamps[np.minimum(back + 2, len(stamps) - 1)]
+    back = back[(stamps[back + 1] < outer[0]) & (outer[1] < stamps[back])]
     for wrap in wraps:
         step = stamps[back + 1] - stamps[back] + wrap
         wrapped = back[(step >= 0) & (step < wrap / 20)]
@@ -54,7 +57,7 @@ def period_of(stamps: Floats) -> float:
 
 
 def likely_unit(stamps: Floats) -> str:
-    step, middle = period_of(stamps), stamps[len(stamps) // 2]
+    step, middle = period_of(stamps), np.median(stamps)
     # Microseconds since power-up pass through the seconds of Unix time, so those prove nothing.
     units = [unit for unit, epoch in _UNIX_TIME.items() if 1.2 < middle / epoch < 4 and unit != "s"]
     units += [unit for unit, (low, high) in _USUAL_STEPS.items() if low <= step <= high]

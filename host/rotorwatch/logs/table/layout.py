@@ -15,7 +15,9 @@ MAX_COLUMNS = 1000
 SPACES = " "
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
 _SCORED_LINES = 60
-_NUMERIC = re.compile(r"'?[+−-]?[.,]?\d[\d.,'\xa0\u202f]*(?:[eE][+-]?\d+)?")
+_NUMERIC = re.compile(
+    r"'?[+−-]?(?:[1-9]\d?\d?(?: \d{3})+(?:[.,]\d*)?|[.,]?\d[\d.,'\xa0\u202f]*(?:[eE][+-]?\d+)?)"
+)
 _MAYBE_GROUPED = re.compile(r"[+−-]?[1-9]\d{0,2}[.,]\d{3}")
 _NO_TABLE = "is neither a flight log of a known format nor a table of numbers"
 

@@ -14,7 +14,8 @@ from rotorwatch.logs.options import (
     accel_unit_ms2,
     gyro_unit_rads,
 )
-from rotorwatch.logs.table.cells import Column
+from rotorwatch.logs.table.cells import FEW_CELLS, Column
+from rotorwatch.logs.table.counts import are_whole
 from rotorwatch.logs.table.headings import COUNTS
 
 _GRAVITY_TOLERANCE = 1.3  # the ranges are a factor of 2 apart
@@ -126,7 +127,9 @@ def gyro_unit(
     if name and name != COUNTS:
         return Unit(name, gyro_unit_rads(name))
     rates = np.abs(np.concatenate([a.values[:: 1 + len(a.values) // 100_000] for a in axes]))
-    peak, whole = np.percentile(rates, 99.9), (rates == rates.round()).all() and rates.any()
+    # A few garbled cells must not decide the unit.
+    peak = np.sort(rates)[-1 - max(len(rates) // 1000, min(FEW_CELLS, len(rates) // 10))]
+    rates, whole = np.minimum(rates, peak), are_whole(rates)
     if name == COUNTS or peak > _MAX_GYRO_DPS or (whole and (not accel or accel.is_counts)):
         name, reason = _POWER_ON_GYRO, "the MPU6050's range at power-on"
     elif accel and accel.name != "m/s2":
