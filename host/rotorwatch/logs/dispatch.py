@@ -41,7 +41,7 @@ _SIGNATURES = {
 }
 # Records, many of which tell a log that has lost its beginning.
 _DATAFLASH_RECORD = re.compile(
-    rb"\xa3\x95[^\0\n]{0,32}\0|^(?:ATT|CTUN|RCOU|PARM|[XNE]KF1), ?[-\w]", re.MULTILINE
+    rb'\xa3\x95[^\0\n]{0,32}\0|^"?(?:ATT|CTUN|RCOU|PARM|[XNE]KF1)"?[,;\t]', re.MULTILINE
 )
 _ULOG_RECORD = re.compile(rb"[\0-\3]D.\0.{5}\0\0\0", re.DOTALL)
 _MANY_RECORDS = 20

@@ -67,3 +67,9 @@ def test_the_reported_cases(data_dir):
     assert flight.signals["az_ms2"].values[:2].tolist() == [-9.86, -9.855]
     with pytest.raises(FileError, match="damaged ArduPilot log"):
         read_log(data_dir / "cases/lost-header/flight.bin")
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_a_log_saved_again_by_a_spreadsheet_is_no_table(log, read, separator):
+    with pytest.raises(FileError, match="damaged ArduPilot log"):
+        read("".join(log.lines()).replace(", ", separator))

@@ -16,6 +16,7 @@ from rotorwatch.logs.table.text import HOST_TIME_PREFIX, Text, lines_of
 Shape = tuple[str, ...]
 
 _NUMBER = re.compile(r"(?<![\w^.\[])([+-]?(?:\d+(?:\.\d*)?(?:[eE][+-]?\d+)?|(?:nan|inf|ovf)\b))")
+_COMMA_RUN = re.compile(r"(?<![\w.])[\d.]+(?:,[+-]?[\d.]+)+")
 _UNIT = re.compile(r"(m/s\^?[2²]|m/s/s|rad/s|(?:deg|°|º)/s|dps|m?g|[mu]?s)(?![\w]|\s*[:=])")
 _LABEL = re.compile(r"[^\W\d][\])\"' ]*[:=][\s(\[]*$")
 _PUNCTUATION = " \t|,;:={}\"'"
@@ -24,10 +25,17 @@ _MAX_LINE_CHARS = 2000
 _SIX_AXES = ("ax", "ay", "az", "gx", "gy", "gz")
 
 
+def _with_point(run: re.Match[str]) -> str:
+    """Axes come in threes, so a lone comma between digits is a decimal mark."""
+    whole, _, fraction = run[0].partition(",")
+    return f"{whole}.{fraction}" if whole.isdigit() and fraction.isdigit() else run[0]
+
+
 def _parse(line: str) -> tuple[str, Shape, list[str]]:
     """A line's host time, shape and numbers."""
     prefix = HOST_TIME_PREFIX.match(line)
-    pieces = _NUMBER.split(line[prefix.end() if prefix else 0 : _MAX_LINE_CHARS])
+    rest = line[prefix.end() if prefix else 0 : _MAX_LINE_CHARS].replace("−", "-")
+    pieces = _NUMBER.split(_COMMA_RUN.sub(_with_point, rest) if "," in rest else rest)
     return prefix[1] if prefix else "", tuple(map(str.strip, pieces[::2])), pieces[1::2]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rotorwatch.errors import RotorwatchError
-from rotorwatch.logs.table.cells import MISSING, is_clock
+from rotorwatch.logs.table.cells import FEW_CELLS, MISSING, is_clock
 from rotorwatch.logs.table.headings import recognise
 from rotorwatch.logs.table.text import HOST_TIME_PREFIX
 
@@ -19,6 +19,7 @@ _NUMERIC = re.compile(
     r"'?[+−-]?(?:[1-9]\d?\d?(?: \d{3})+(?:[.,]\d*)?|[.,]?\d[\d.,'\xa0\u202f]*(?:[eE][+-]?\d+)?)"
 )
 _MAYBE_GROUPED = re.compile(r"[+−-]?[1-9]\d{0,2}[.,]\d{3}")
+_HALF_A_DECIMAL = re.compile(r"-0|0\d+")
 _NO_TABLE = "is neither a flight log of a known format nor a table of numbers"
 
 
@@ -68,6 +69,11 @@ def find_layout(sample: Sequence[str], comments: Sequence[str]) -> Layout:
     clocks = frozenset(
         place for place in range(width) if 2 * sum(is_clock(r[place]) for r in rows) > len(rows)
     )
+    if separator == "," and names and _is_split_at_decimals(rows, len(names)):
+        raise RotorwatchError(
+            "has more cells than headings, and seems to use the comma both for decimals and "
+            "between cells; save it with decimal points, or with semicolons between the cells"
+        )
     marks = _decimal_marks(rows, width)
     return Layout(separator, marks, host_time, names, first_line, width, rows, clocks)
 
@@ -112,6 +118,13 @@ def _header(
     return names or None, first_line
 
 
+def _is_split_at_decimals(rows: Sequence[Sequence[str]], headings: int) -> bool:
+    """A decimal cut in two leaves halves that no whole number is written as, such as -0 and 05."""
+    cells = [cell for row in rows if any(row[headings:]) for cell in row]
+    halves = sum(bool(_HALF_A_DECIMAL.fullmatch(cell)) for cell in cells)
+    return halves > FEW_CELLS and not any("." in cell for cell in cells)
+
+
 def _decimal_marks(rows: Sequence[Sequence[str]], width: int) -> list[str]:
     """Each column's own mark where its cells show one, else that of the other columns."""
     evidence = [Counter(filter(None, (_mark_of(row[n]) for row in rows))) for n in range(width)]
@@ -122,6 +135,13 @@ def _decimal_marks(rows: Sequence[Sequence[str]], width: int) -> list[str]:
             f"has numbers such as {doubtful}, whose comma may mark decimals or thousands; "
             "save it with a decimal point and no thousands separator"
         )
+    for column in () if overall else zip(*rows, strict=False):
+        points = [cell for cell in column if _MAYBE_GROUPED.fullmatch(cell)]
+        if min(len(points), sum(cell.lstrip("-").isdigit() for cell in column)) > FEW_CELLS:
+            raise RotorwatchError(
+                f"has numbers such as {points[0]} among whole ones, whose point may mark decimals "
+                "or thousands; save it with no thousands separator"
+            )
     return [max(".,", key=(marks or overall).__getitem__) for marks in evidence]
 
 

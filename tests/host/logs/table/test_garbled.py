@@ -78,3 +78,14 @@ def test_the_reported_cases_read_like_their_healthy_flights(data_dir, case):
     for name in (*ACCEL, *GYRO):
         spread = healthy.signals[name].values.std()
         assert flight.signals[name].values.std() == pytest.approx(spread, rel=0.3)
+
+
+@pytest.mark.parametrize("separator", [",", ", "])
+def test_decimal_commas_between_commas_are_refused(refusal, counts, separator):
+    text = text_of(rows_of((counts / 16384).round(3)), separator)
+    assert "comma both for decimals and between cells" in refusal(text.replace(".", ","))
+
+
+def test_a_point_that_may_group_thousands_is_refused(refusal, counts):
+    rows = [[f"{row[0]:,}".replace(",", "."), *row[1:]] for row in rows_of(counts, 500)]
+    assert "such as 1.000 among whole ones" in refusal(text_of(rows, ";"))

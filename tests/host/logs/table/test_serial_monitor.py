@@ -66,3 +66,16 @@ def test_host_times_in_bursts_across_midnight_give_the_rate(opened, counts, pref
 
 def test_text_with_no_time_asks_for_the_rate(refusal, counts):
     assert "--rate" in refusal(printed(PLAIN, counts))
+
+
+@pytest.mark.parametrize("line", [PLAIN, "Accel: {}, {}, {} Gyro: {} {} {}"])
+@pytest.mark.parametrize(("plain", "local"), [(".", ","), ("-", "−")])
+def test_decimal_commas_and_true_minus_signs(opened, counts, line, plain, local):
+    samples = (counts * SI_PER_COUNT).round(3)
+    flight = opened(printed(line, samples).replace(plain, local), rate_hz=50)
+    assert_allclose(six_axes(flight), samples)
+
+
+def test_counts_with_bare_commas_between_them_are_no_decimals(opened, counts):
+    flight = opened(printed("Accel: {},{},{} Gyro: {},{},{}", counts), rate_hz=50)
+    assert_allclose(six_axes(flight), counts * SI_PER_COUNT)
