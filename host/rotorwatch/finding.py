@@ -154,7 +154,6 @@ class Finding:
         return str(self.statement or "")
 
     def to_json(self) -> dict[str, Any]:
-        details = {**self.details, **(self.crash.to_json() if self.crash else {})}
         return {
             "time_s": round(float(self.time_s), 3),
             "method": self.method,
@@ -163,5 +162,5 @@ class Finding:
             "code": self.code.name.lower() if self.code else None,
             "numbers": self.statement.numbers if self.statement else {},
             "evidence": self.evidence,
-            **({"details": details} if details else {}),
+            **({"details": dict(self.details)} if self.details else {}),
         }

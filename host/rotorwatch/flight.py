@@ -36,6 +36,7 @@ CURRENT = tuple(f"current{n}_a" for n in range(1, MAX_MOTORS + 1))
 ESC_TEMPERATURE = tuple(f"esc{n}_degc" for n in range(1, MAX_MOTORS + 1))
 # The autopilot's own figures from its raw samples; `clip_count` is cumulative.
 OWN_VIBRATION = ("vibe_x_ms2", "vibe_y_ms2", "vibe_z_ms2", "px4_vibration_ms2", "clip_count")
+WORST_VIBRATION = "worst_vibration_ms2"  # that figure on the worst axis of any of its IMUs
 # The board's blocks, as the integers of `rwboard.block`, in that order.
 ENERGY = tuple(f"energy_{axis}" for axis in ("ax", "ay", "az", "gx", "gy", "gz"))
 BLOCK = (*ENERGY, "mean_ax", "mean_ay", "mean_az", "block_flags")
@@ -147,6 +148,7 @@ class FlightInfo:
     aircraft: str | None = None  # a lasting identity, such as the controller's serial number
     system_id: int | None = None  # on a MAVLink link
     airframe: Airframe | None = None
+    overridden_airframe: Airframe | None = None  # what the log states, where the user knows better
     utc_start: datetime | None = None  # of time 0
     origin: Origin | None = None
     accel_range_ms2: float | None = None  # where the sensor clips
@@ -224,4 +226,8 @@ class Flight:
             after_s, silent = until_s, not any(map(len, own.signals.values()))
 
     def _next_sample_s(self, after_s: float) -> float:
-        return min(s.time_s[s.time_s.searchsorted(after_s, "right")] for s in self.signals.values() if s.time_s[-1] > after_s).item()
+        return min(
+            s.time_s[s.time_s.searchsorted(after_s, "right")]
+            for s in self.signals.values()
+            if s.time_s[-1] > after_s
+        ).item()

@@ -27,6 +27,7 @@ class Profile(BaseModel):
     aircraft: str
     identities: list[str] = []  # what its logs call it: see FlightInfo.aircraft
     airframe: Airframe | None = None
+    logged_airframes: list[Airframe] = []  # other layouts that its logs state, wrongly
     flights: list[str] = []  # the files that it was learnt from
     sections: dict[str, dict[str, Section]] = {}  # by method, then by source
 
@@ -39,11 +40,22 @@ class Profile(BaseModel):
         key = self.source_key(method, source)
         return None if key is None else self.sections[method][key]
 
+    def knows(self, logged: Airframe) -> bool:
+        return any(
+            each and logged.same_layout(each) for each in (self.airframe, *self.logged_airframes)
+        )
+
+    def airframe_of(self, info: FlightInfo) -> Airframe | None:
+        """The log's own, unless it has none or calibration was told better."""
+        stated = info.airframe
+        sound = stated and not any(map(stated.same_layout, self.logged_airframes))
+        return stated if sound else self.airframe
+
     def misfit(self, info: FlightInfo) -> str | None:
         """Why this is not the profile of that flight's aircraft, if that can be told."""
         if info.aircraft and self.identities and info.aircraft not in self.identities:
             return f"the profile is of {self.aircraft}, and this is another aircraft"
-        if info.airframe and self.airframe and not info.airframe.same_layout(self.airframe):
+        if info.airframe and self.airframe and not self.knows(info.airframe):
             return f"the profile is of a {self.airframe.name}, and this is a {info.airframe.name}"
         return None
 

@@ -18,13 +18,17 @@ class Code(Enum):
     """Each value is the sentence's template. `Code.X(name=value, ...)` makes a statement."""
 
     # Alarms on balance.
-    PAST_YELLOW = "vibration is {times_healthy:.1f} times the healthy level, past the yellow boundary"
+    PAST_YELLOW = (
+        "vibration is {times_healthy:.1f} times the healthy level, past the yellow boundary"
+    )
     PAST_RED = "vibration is {times_healthy:.1f} times the healthy level, past the red boundary"
     PAST_ESTIMATED_RED = (
         "vibration is {times_healthy:.1f} times the healthy level, past the red boundary "
         "(an estimate, meaning very strong vibration)"
     )
-    ROUGHER = "vibration is {times_before:.1f} times what it was between {from_s:.0f} and {to_s:.0f} s"
+    ROUGHER = (
+        "vibration is {times_before:.1f} times what it was between {from_s:.0f} and {to_s:.0f} s"
+    )
     OVER_LIMIT = (
         "vibration of {level_ms2:.1f} m/s² for {lasting_s} s, over {owner} limit of {limit_ms2:g}"
     )
@@ -114,7 +118,9 @@ class Code(Enum):
     INPUT_FROZEN = "a sensor or the motor commands are frozen"
     INPUT_MISSING = "a signal is missing or frozen"
     UNSURE = "its networks are not sure, so it abstains"
-    INPUTS_UNLIKE = "the motor commands are frozen, or come without the signals that the profile needs"
+    INPUTS_UNLIKE = (
+        "the motor commands are frozen, or come without the signals that the profile needs"
+    )
     NOT_CRUISING = "the motor commands have stopped, or the aircraft is not in plain flight"
 
     # Why a kind of evidence is not judged.
@@ -135,7 +141,9 @@ class Code(Enum):
         "The rotors turned, but it shook far less than in the profile: either they only idled, or "
         "the aircraft now runs smoother, or its IMU is filtered. If it flew, calibrate again."
     )
-    ENDS_IN_A_FALL = "The recording ends in free fall, with the rotors stopped, from {from_s:.1f} s."
+    ENDS_IN_A_FALL = (
+        "The recording ends in free fall, with the rotors stopped, from {from_s:.1f} s."
+    )
     NO_PROFILE = "Nothing found, but {lack}; " + HOW_TO_GET_A_PROFILE
     NOTHING_JUDGED = "Nothing found, but none of it could be judged ({why})."
     PARTLY_JUDGED = "Nothing found, but only {percent}% of the flight could be judged ({why})."
@@ -196,11 +204,13 @@ class Statement:
     values: Mapping[str, Any]
 
     def __str__(self) -> str:
-        return self.code.value.format_map({k: "" if v is None else v for k, v in self.values.items()})
+        return self.code.value.format_map(
+            {k: "" if v is None else v for k, v in self.values.items()}
+        )
 
     @property
     def numbers(self) -> dict[str, float]:
-        found = {}
+        found: dict[str, float] = {}
         for name, value in self.values.items():
             if isinstance(value, Statement):
                 found |= value.numbers

@@ -5,6 +5,7 @@ import math
 from rotorwatch.companion.news import Blindness, Change
 from rotorwatch.companion.outbox import MAX_TEXT_BYTES, Outbox
 from rotorwatch.finding import Kind, State, Suspect, actuator_in_words
+from rotorwatch.statement import SHAKING
 
 # Ground stations show and speak a text from WARNING up, so that is kept for alarms.
 CRITICAL, WARNING, NOTICE, INFO = 2, 4, 5, 6
@@ -45,7 +46,7 @@ def _fitting(opening: str, change: Change) -> str:
     if suspect.severity is not None and suspect.kind in (Kind.EFFICIENCY_LOSS, Kind.FLUCTUATION):
         fault += f" {suspect.severity:.0%}"
     if not suspect.accused:
-        shaking = cause is not None and "vibration" in cause.evidence.lower()
+        shaking = cause is not None and cause.code in SHAKING
         return opening + (fault if suspect.kind else "strong vibration" if shaking else _ANYTHING)
     names = " or ".join(map(actuator_in_words, suspect.accused)).replace("or motor ", "or ")
     text = opening + " ".join(filter(None, (names, suspect.position, fault)))
@@ -84,7 +85,7 @@ class Announcer:
         regraded = (
             latest.state.is_alarm and abs(_severity(latest) - _severity(said)) >= _NEW_SEVERITY
         )
-        is_news = _gist(latest) != _gist(said) or regraded
+        is_news = (_gist(latest) != _gist(said) or regraded) and not latest.warming_up
         if is_news and now_s >= self._changed_s + _CALM_S:
             self._say(now_s)
         if now_s >= self._beat_s + _PERIOD_S:

@@ -7,8 +7,8 @@ import threading
 from collections.abc import Callable
 
 from rotorwatch.companion.news import Alarm, Emergency, Notice
-from rotorwatch.statement import Code
 from rotorwatch.finding import Finding, Kind, State, Suspect
+from rotorwatch.statement import Code
 
 
 def hand_over(command: str, emergency: Emergency) -> str | None:

@@ -37,6 +37,7 @@ class Change:
     reason: str = ""
     cause: Alarm | None = None
     blindness: Blindness | None = None
+    warming_up: bool = False  # `unknown` only until the slowest test has run
 
     def to_json(self) -> dict[str, Any]:
         return {

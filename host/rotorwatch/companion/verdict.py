@@ -8,6 +8,7 @@ from rotorwatch.companion.track import Context, Track
 from rotorwatch.finding import Finding, State
 from rotorwatch.flight import Chunk, Source
 from rotorwatch.monitor.stream import Options
+from rotorwatch.statement import Code, Statement
 
 STALE_S = 0.75
 
@@ -65,7 +66,7 @@ class Verdict:
 
     def new_notes(self) -> Iterator[Notice]:
         monitors = [w.track.monitor for w in self.witnesses.values() if w.track.monitor]
-        notes = [note for monitor in monitors for note in monitor.notes()]
+        notes = [str(note) for monitor in monitors for note in monitor.notes()]
         yield from (Notice(note, self.vehicle) for note in notes if note not in self._told_notes)
         self._told_notes = set(notes)
 
@@ -86,6 +87,10 @@ class Verdict:
             state = State.GROUND
         elif airborne and state is State.GROUND:
             state = State.UNKNOWN
+        # The board's vibration never vouches for the autopilot's thrust, nor the other way round.
+        gaps = [gap for witness in self.witnesses.values() if (gap := _gap(witness))]
+        if state is State.NORMAL and gaps:
+            state = State.UNKNOWN
         cause = worst.alarm if worst and state.is_alarm else None
         change = Change(
             self.vehicle,
@@ -94,11 +99,12 @@ class Verdict:
             main.track.status.suspect,
             cause=cause,
             blindness=main.blindness if not seeing or main.blindness is Blindness.TWINS else None,
+            warming_up=state is State.UNKNOWN and {gap.code for gap in gaps} == {Code.STARTING},
         )
         if cause and state is State.FAILURE and airborne is not False:
             yield from self._emergency(cause, change)
-        essentials = (change.state, change.suspect, change.blindness)
-        if essentials != (before.state, before.suspect, before.blindness):
+        essentials = (change.state, change.suspect, change.blindness, change.warming_up)
+        if essentials != (before.state, before.suspect, before.blindness, before.warming_up):
             unknown = self.why_unknown() if state is State.UNKNOWN or change.blindness else ""
             self.latest = replace(change, reason=cause.finding.evidence if cause else unknown)
             yield self.latest
@@ -112,6 +118,13 @@ class Verdict:
             yield Emergency(cause, change.suspect)
 
 
+def _gap(witness: Witness) -> Statement | None:
+    monitor = witness.track.monitor
+    if monitor and monitor.coverage.kinds and witness.blindness:
+        return Code.ASIDE(why=witness.blindness)
+    return witness.track.status.gap
+
+
 def _why_unknown(witness: Witness) -> str:
     monitor = witness.track.monitor
     if witness.blindness is Blindness.TWINS:
@@ -120,5 +133,7 @@ def _why_unknown(witness: Witness) -> str:
         return witness.blindness or Blindness.STARTING
     if not monitor.has_profile:
         return monitor.profile_misfit or "there is no profile for this aircraft"
+    if gap := witness.track.status.gap:
+        return str(gap)
     aside = "; ".join(f"{method}: {why}" for method, why in monitor.stood_aside.items())
     return "no detector can judge at the moment" + (f" ({aside})" if aside else "")

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from rotorwatch.errors import StandsAside, first_problem
 from rotorwatch.finding import Evidence, Finding
-from rotorwatch.flight import Chunk, Flight, FlightInfo, Floats, MOTORS, Signal
+from rotorwatch.flight import MOTORS, Chunk, Flight, FlightInfo, Floats, Signal
 from rotorwatch.profile import Section
 from rotorwatch.statement import Statement
 

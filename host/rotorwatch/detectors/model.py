@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -43,6 +44,7 @@ def digest_of(graph: bytes) -> str:
 
 def open_session(content: bytes) -> Any:
     """An onnxruntime session on one thread, which any number of vehicles may share."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # newer releases report home otherwise
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

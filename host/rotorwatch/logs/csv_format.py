@@ -36,6 +36,7 @@ SIGNALS = (
     *signals.CURRENT,
     *signals.ESC_TEMPERATURE,
     *signals.OWN_VIBRATION,
+    signals.WORST_VIBRATION,
     *signals.BLOCK,
 )
 

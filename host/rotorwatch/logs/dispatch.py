@@ -77,7 +77,8 @@ def read_log(path: str | PathLike[str], options: ReadOptions = _DEFAULTS) -> lis
 
 def _with_airframe(flight: Flight, airframe: Airframe) -> Flight:
     quality = tuple(note for note in flight.info.quality if note != NO_LAYOUT)
-    return replace(flight, info=replace(flight.info, airframe=airframe, quality=quality))
+    info = replace(flight.info, airframe=airframe, overridden_airframe=flight.info.airframe)
+    return replace(flight, info=replace(info, quality=quality))
 
 
 def _read(path: Path, options: ReadOptions) -> list[Flight]:

@@ -1,10 +1,10 @@
-"""The autopilot's own vibration figures and clip count, for the worst of its IMUs."""
+"""The autopilot's own vibration figures, and the clipping on any of its IMUs."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from rotorwatch.flight import OWN_VIBRATION, Floats, Signal
+from rotorwatch.flight import OWN_VIBRATION, WORST_VIBRATION, Floats, Signal
 from rotorwatch.logs.recording import Recording
 
 _COUNTER_WRAP = 2.0**32
@@ -41,20 +41,28 @@ class ClipCounter:
         return totals
 
 
-def add_worst(recording: Recording, imus: Sequence[tuple[Floats, Mapping[str, Floats]]]) -> None:
-    """From each IMU's times and figures. The IMU that reports most often sets the times."""
+def add_own_vibration(
+    recording: Recording, imus: Sequence[tuple[Floats, Mapping[str, Floats]]]
+) -> None:
+    """From each IMU's times and figures, the one that it flies by first.
+
+    The autopilots' limits are for that IMU: a spare is often mounted hard, and shakes far more.
+    """
     sound = [recording.sifted(time_s, figures) for time_s, figures in imus]
-    for name in OWN_VIBRATION:
-        signals = [figures[name] for figures in sound if name in figures]
-        if not signals:
-            continue
+    *level_names, count_name = OWN_VIBRATION
+    levels = [{n: figures[n] for n in level_names if n in figures} for figures in sound]
+    levels = [figures for figures in levels if figures]
+    for name, signal in (levels[0] if levels else {}).items():
+        recording.add((name,), signal.time_s, (signal.values,))
+    if len(levels) > 1:
+        signals = [signal for figures in levels for signal in figures.values()]
         clock = max(signals, key=len)
-        if name == "clip_count":
-            counts = [_counts_at(clock.time_s, _without_strays(s)) for s in signals]
-            worst = ClipCounter().totals(np.column_stack(counts))
-        else:
-            worst = np.fmax.reduce([_levels_at(clock, signal) for signal in signals])
-        recording.add((name,), clock.time_s, (worst,))
+        worst = np.fmax.reduce([_levels_at(clock, signal) for signal in signals])
+        recording.add((WORST_VIBRATION,), clock.time_s, (worst,))
+    if counters := [figures[count_name] for figures in sound if count_name in figures]:
+        clock = max(counters, key=len)
+        counts = [_counts_at(clock.time_s, _without_strays(counter)) for counter in counters]
+        recording.add((count_name,), clock.time_s, (ClipCounter().totals(np.column_stack(counts)),))
 
 
 def _nearest(time_s: Floats, signal: Signal) -> np.ndarray:

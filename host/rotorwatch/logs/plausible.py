@@ -13,7 +13,7 @@ _LIMITS = (
     ((*flight.MOTORS, *flight.PLANE_OUTPUTS, *flight.SWITCHES), 1.0),
     (flight.RPM, 1e6),
     ((*flight.CURRENT, *flight.ESC_TEMPERATURE, "battery_v"), 1000.0),
-    (flight.OWN_VIBRATION, 5000.0),
+    ((*flight.OWN_VIBRATION, flight.WORST_VIBRATION), 5000.0),
     (("clip_count",), 2.0**34),
 )
 _LARGEST = {name: limit for names, limit in _LIMITS for name in names}

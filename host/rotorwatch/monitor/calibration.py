@@ -1,48 +1,27 @@
-"""Fits every detector that the healthy flights allow."""
+"""Fits every detector that the healthy flights allow, and tries the profile on them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors import rules, vibration
-from rotorwatch.detectors.base import Lesson
-from rotorwatch.detectors.rules.sign import Rule
-from rotorwatch.errors import CannotCalibrate, NotHealthy, StandsAside
-from rotorwatch.finding import State
-from rotorwatch.flight import Flight, Source
+from rotorwatch.detectors.base import Lesson, Method
 from rotorwatch.detectors.signals import conditioned
+from rotorwatch.errors import CannotCalibrate, NotHealthy, StandsAside
+from rotorwatch.finding import Evidence, State
+from rotorwatch.flight import Flight, Source
 from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Options
-from rotorwatch.monitor.verdict import judge
+from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.profile import UNSTATED, Profile
 
 
 @dataclass(frozen=True)
 class Calibration:
     profile: Profile
-    fitted: list[tuple[str, str]]  # method and source
-    skipped: dict[str, str]  # why, by method
-    remarks: list[str]
-    studies: dict[str, Any]  # what the damaged flights showed, by method
-
-
-def _refuse_another_aircraft(flights: Sequence[Flight], previous: Profile) -> None:
-    sources = {source for sections in previous.sections.values() for source in sections}
-    for flight in flights:
-        # A board beside the autopilot has an identity of its own.
-        if flight.info.source in sources and (misfit := previous.misfit(flight.info)):
-            raise CannotCalibrate(f"{misfit}; if it is the same aircraft, add --force")
-
-
-def _refuse_damage(flights: Sequence[Flight], profile: Profile) -> None:
-    """A crash, or a change on the way. An aircraft that is rough throughout may be sound."""
-    frame_only = Profile(aircraft=profile.aircraft, airframe=profile.airframe)
-    for index, flight in enumerate(flights):
-        result = judge(flight, frame_only, Options(methods=(vibration, rules)))
-        changed = any(f.details.get("rule") in (Rule.ROUGHER, Rule.WEAKER) for f in result.findings)
-        if changed or result.verdict is State.FAILURE:
-            why = f"this is no healthy flight. {result.reason} If it is, add --force"
-            raise NotHealthy(why, index)
+    fitted: list[tuple[str, str]] = field(default_factory=list)  # method and source
+    skipped: dict[str, str] = field(default_factory=dict)  # why, by method
+    remarks: list[str] = field(default_factory=list)
+    studies: dict[str, Any] = field(default_factory=dict)  # of the damaged flights, by method
 
 
 def calibrate(
@@ -56,66 +35,109 @@ def calibrate(
     failure: Sequence[Flight] = (),
     accept_rougher: bool = False,
 ) -> Calibration:
-    """Learn a profile, or extend `previous`. Refuses only if no detector can be fitted."""
+    """Learn a profile, or extend `previous`.
+
+    Refuses if nothing can be learnt, or if `check` would raise an alarm on a healthy flight, with
+    the new profile or with none. `accept_rougher` overrides the alarm.
+    """
     profile = previous.model_copy(deep=True) if previous else Profile(aircraft=aircraft)
-    stated = [flight.info.airframe for flight in healthy if flight.info.airframe]
-    profile.airframe = airframe or profile.airframe or next(iter(stated), None)
-    if profile.airframe and profile.airframe.kind == "other":
-        raise CannotCalibrate(f"Rotorwatch cannot judge this airframe ({profile.airframe.name})")
-    identities = {flight.info.aircraft for flight in healthy if flight.info.aircraft}
-    sources = {flight.info.source for flight in healthy}
-    if len(identities) > len(sources) and not accept_rougher:
+    bare = Profile(aircraft=aircraft, airframe=airframe or profile.airframe)
+    results = [judge(flight, bare, options) for flight in healthy]
+    flown = {
+        index: healthy[index] for index, result in enumerate(results) if result.left_the_ground
+    }
+    if not flown:
+        raise CannotCalibrate("the aircraft never left the ground; it takes a flight to learn from")
+    _describe(profile, list(flown.values()), airframe, forced=accept_rougher)
+    if not accept_rougher:
+        _refuse_alarms(dict(enumerate(results)))
+    calibration = Calibration(profile)
+    for source in dict.fromkeys(flight.info.source for flight in flown.values()):
+        own = {index: flight for index, flight in flown.items() if flight.info.source == source}
+        lesson = Lesson(
+            healthy=_prepared(list(own.values()), profile, source),
+            faulty=_prepared(faulty, profile, source),
+            failure=_prepared(failure, profile, source),
+            models=options.models,
+            accept_rougher=accept_rougher,
+            remarks=calibration.remarks,
+            studies=calibration.studies,
+        )
+        try:
+            for method in options.methods:
+                _fit(method, lesson, source, calibration)
+        except NotHealthy as refusal:
+            refusal.flight = None if refusal.flight is None else list(own)[refusal.flight]
+            raise
+    if (faulty or failure) and not calibration.studies:
+        names = [method.NAME for method in options.methods if method.EVIDENCE is Evidence.BALANCE]
+        whys = [calibration.skipped[name] for name in names if name in calibration.skipped]
+        raise CannotCalibrate(next(iter(whys), "the flights come from different sensors"))
+    if not calibration.fitted:
+        raise CannotCalibrate(
+            "; ".join(f"{name}: {why}" for name, why in calibration.skipped.items())
+        )
+    tried = {index: judge(flight, profile, options) for index, flight in flown.items()}
+    if not accept_rougher:
+        _refuse_alarms(tried)
+    if not any(result.verdict is State.NORMAL for result in tried.values()):
+        first = next(iter(tried.values()))
+        calibration.remarks.append(
+            f"With this profile, the flight itself is {first.verdict}. {first.reason}"
+        )
+    return calibration
+
+
+def _describe(
+    profile: Profile, flights: Sequence[Flight], airframe: Airframe | None, *, forced: bool
+) -> None:
+    """Give the profile its aircraft's airframe and identities, so that it fits these flights."""
+    identities = {flight.info.aircraft for flight in flights if flight.info.aircraft}
+    if len(identities) > len({flight.info.source for flight in flights}) and not forced:
         raise CannotCalibrate(
             f"the flights are of different aircraft ({', '.join(sorted(identities))}); "
             "if they are of one, add --force"
         )
-    if previous and not accept_rougher:
-        _refuse_another_aircraft(healthy, previous)
-    if rules in options.methods and not accept_rougher:
-        _refuse_damage(healthy, profile)
+    known = {source for sections in profile.sections.values() for source in sections}
+    stated = [flight.info.airframe for flight in flights if flight.info.airframe]
+    before = profile.model_copy(deep=True)
+    profile.airframe = airframe or profile.airframe or next(iter(stated), None)
+    if profile.airframe and profile.airframe.kind == "other":
+        raise CannotCalibrate(f"Rotorwatch cannot judge this airframe ({profile.airframe.name})")
     profile.identities = sorted({*profile.identities, *identities})
+    for info in (flight.info for flight in flights):
+        # A board beside the autopilot has an identity of its own.
+        misfit = (info.source in known and before.misfit(info)) or profile.misfit(info)
+        if misfit and not forced:
+            raise CannotCalibrate(f"{misfit}; if it is the same aircraft, add --force")
+        for logged in filter(None, (info.airframe, info.overridden_airframe)):
+            if not profile.knows(logged):
+                profile.logged_airframes.append(logged)
 
-    def prepared(flights: Sequence[Flight], source: Source | None) -> list[Flight]:
-        return [
-            conditioned(replace(f, info=replace(f.info, airframe=profile.airframe)))
-            for f in flights
-            if f.info.source == source
-        ]
 
-    fitted, skipped = [], {}
-    remarks: list[str] = []
-    studies: dict[str, Any] = {}
-    for source in dict.fromkeys(flight.info.source for flight in healthy):
-        lesson = Lesson(
-            healthy=prepared(healthy, source),
-            faulty=prepared(faulty, source),
-            failure=prepared(failure, source),
-            models=options.models,
-            accept_rougher=accept_rougher,
-            remarks=remarks,
-            studies=studies,
-        )
-        for method in options.methods:
-            key = profile.source_key(method.NAME, source) or source or UNSTATED
-            try:
-                section = method.calibrate(
-                    replace(lesson, previous=profile.section(method.NAME, source))
-                )
-            except (CannotCalibrate, StandsAside) as reason:
-                skipped[method.NAME] = str(reason)
-                continue
-            except NotHealthy as refusal:
-                if refusal.flight is not None:
-                    own = [i for i, flight in enumerate(healthy) if flight.info.source == source]
-                    refusal.flight = own[refusal.flight]
-                raise
-            if section is not None:
-                profile.sections.setdefault(method.NAME, {})[key] = section
-                fitted.append((method.NAME, key))
-    if (faulty or failure) and not studies:
-        raise CannotCalibrate(
-            skipped.get(vibration.NAME, "the flights come from different sensors")
-        )
-    if not fitted:
-        raise CannotCalibrate("; ".join(f"{name}: {why}" for name, why in skipped.items()))
-    return Calibration(profile, fitted, skipped, remarks, studies)
+def _refuse_alarms(results: Mapping[int, Result]) -> None:
+    for index, result in results.items():
+        if result.verdict.is_alarm:
+            why = f"this is no healthy flight. {result.reason} If it is, add --force"
+            raise NotHealthy(why, index)
+
+
+def _prepared(flights: Sequence[Flight], profile: Profile, source: Source | None) -> list[Flight]:
+    return [
+        conditioned(replace(flight, info=replace(flight.info, airframe=profile.airframe)))
+        for flight in flights
+        if flight.info.source == source
+    ]
+
+
+def _fit(method: Method, lesson: Lesson, source: Source | None, calibration: Calibration) -> None:
+    profile = calibration.profile
+    key = profile.source_key(method.NAME, source) or source or UNSTATED
+    try:
+        section = method.calibrate(replace(lesson, previous=profile.section(method.NAME, source)))
+    except (CannotCalibrate, StandsAside) as reason:
+        calibration.skipped[method.NAME] = str(reason)
+        return
+    if section is not None:
+        profile.sections.setdefault(method.NAME, {})[key] = section
+        calibration.fitted.append((method.NAME, key))

@@ -85,7 +85,9 @@ def decisive(findings: Sequence[Finding]) -> Finding:
     return max(findings, key=lambda finding: finding.state.rank)
 
 
-def conclude(timeline: Timeline, findings: Sequence[Finding], monitor: Monitor) -> tuple[State, Statement]:
+def conclude(
+    timeline: Timeline, findings: Sequence[Finding], monitor: Monitor
+) -> tuple[State, Statement]:
     if findings:
         return decisive(findings).state, _alarm(decisive(findings), monitor)
     airframe, aloft = monitor.info.airframe, timeline.aloft()
@@ -118,7 +120,9 @@ def _alarm(worst: Finding, monitor: Monitor) -> Statement:
     if dissent:
         opinions = "; ".join(f"{f.method}: {f.suspect.names()}" for f in dissent)
         whom = Code.DISAGREEMENT(opinions=opinions)
-    cause = Code.CAUSE(cause=worst.crash.cause, because=worst.crash.because) if worst.crash else None
+    cause = (
+        Code.CAUSE(cause=worst.crash.cause, because=worst.crash.because) if worst.crash else None
+    )
     return Code.ALARM(time_s=worst.time_s, evidence=worst.statement, suspect=whom, cause=cause)
 
 
@@ -143,7 +147,11 @@ def _doubt(aloft: Sequence[_Stretch], ending: Span) -> Statement | None:
         return Code.TOO_SHORT(airborne_s=airborne_s)
     if normal_s < JUDGED_SHARE_FOR_NORMAL * airborne_s:
         why, percent = why or Code.STARTING(), int(100 * normal_s / airborne_s)
-        return Code.PARTLY_JUDGED(percent=percent, why=why) if percent else Code.NOTHING_JUDGED(why=why)
+        return (
+            Code.PARTLY_JUDGED(percent=percent, why=why)
+            if percent
+            else Code.NOTHING_JUDGED(why=why)
+        )
     lost = [own for own, code in zip(tail, reasons, strict=True) if code in _LOST_SIGNALS]
     if ends_blind or sum(own.length_s for own in lost) > _LANDING_S / 2:
         return Code.BLIND_AT_THE_END(why=_commonest_gap(tail))

@@ -83,7 +83,9 @@ class Monitor:
             }
             own = profile.section(method.NAME, info.source) if profile else None
             covered = frozenset(j.kind for j in judges.values() if j.slowest_test_s is not None)
-            self._start(method, replace(setup, section=own, neighbour_sections=theirs, covered=covered))
+            self._start(
+                method, replace(setup, section=own, neighbour_sections=theirs, covered=covered)
+            )
             if own is not None and method.EVIDENCE:
                 judges[method.NAME] = judge = Judge(method.EVIDENCE)
                 if detector := self._detectors.get(method.NAME):

@@ -42,7 +42,9 @@ class Accusations:
         self._recover(finding.time_s)
         if finding.crash:
             self._crash_s, self._upset_s = finding.time_s, min(self._upset_s, finding.crash.upset_s)
-            self._latest = {m: f for m, f in self._latest.items() if self._since_s[m] <= self._upset_s}
+            self._latest = {
+                m: f for m, f in self._latest.items() if self._since_s[m] <= self._upset_s
+            }
         method, accused = finding.method, {*finding.suspect.accused}
         if not accused:
             return True

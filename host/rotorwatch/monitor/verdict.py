@@ -110,5 +110,3 @@ def judge(
         left_the_ground=bool(timeline.aloft()),
         traces=traces.signals(),
     )
-
-

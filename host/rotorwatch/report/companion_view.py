@@ -18,7 +18,7 @@ from rotorwatch.companion.verdict import Verdict
 from rotorwatch.finding import State
 from rotorwatch.report.backlog import Backlog
 from rotorwatch.report.terminal import STYLES
-from rotorwatch.report.wording import printable
+from rotorwatch.report.wording import evidence_of, printable
 
 _REDRAW_S = 0.5
 _ADVICE = {State.FAULTY: "fly home", State.FAILURE: "land now"}
@@ -58,7 +58,9 @@ class Printer:
             print(json.dumps(news.to_json()), flush=True)
         elif isinstance(news, Alarm):
             found = news.finding
-            self._line(found.time_s, news.vehicle, Text(f"{found.method}:", "dim"), found.evidence)
+            self._line(
+                found.time_s, news.vehicle, Text(f"{found.method}:", "dim"), evidence_of(found)
+            )
         elif isinstance(news, Change):
             state = Text(news.state.upper(), STYLES[news.state])
             words = news.reason if news.state is State.UNKNOWN else _in_words(news)

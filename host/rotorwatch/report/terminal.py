@@ -7,8 +7,9 @@ from rich.console import Console
 from rich.text import Text
 
 from rotorwatch.finding import State
-from rotorwatch.monitor.verdict import Result, Span
-from rotorwatch.report.wording import ADVICE, SIGNS, printable
+from rotorwatch.monitor.conclusion import Span
+from rotorwatch.monitor.verdict import Result
+from rotorwatch.report.wording import ADVICE, SIGNS, evidence_of, news_among, printable
 
 STYLES = {
     State.UNKNOWN: "magenta",
@@ -63,10 +64,13 @@ def result_view(result: Result, terminal: Console, *, verbose: bool = False) -> 
     add("advice", ADVICE[result.verdict])
     add(f"{result.spans[0].start_s:.0f} s", timeline(result.spans))
     add("", _legend(result.spans))
-    for finding in result.findings[: None if verbose else _MOST_FINDINGS]:
-        add(f"{finding.time_s:.1f} s", f"{finding.state} ({finding.method}): {finding.evidence}")
-    if not verbose and len(result.findings) > _MOST_FINDINGS:
-        add("", f"and {len(result.findings) - _MOST_FINDINGS} more; --verbose lists them")
+    findings = news_among(result.findings)
+    for finding in findings[: None if verbose else _MOST_FINDINGS]:
+        add(
+            f"{finding.time_s:.1f} s", f"{finding.state} ({finding.method}): {evidence_of(finding)}"
+        )
+    if not verbose and len(findings) > _MOST_FINDINGS:
+        add("", f"and {len(findings) - _MOST_FINDINGS} more; --verbose lists them")
     for note in result.notes:
         add("note", note)
     for sentence in result.info.quality:

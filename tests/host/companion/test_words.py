@@ -6,9 +6,10 @@ from rotorwatch.companion.announcer import status_text
 from rotorwatch.companion.news import Alarm, Change
 from rotorwatch.finding import Finding, Kind, State, Suspect
 from rotorwatch.flight import MOTORS
+from rotorwatch.statement import Code
 
 
-def words(state, suspect, evidence=""):
+def words(state, suspect, evidence=None):
     cause = Alarm(1, "autopilot", Finding(0.0, "rules", state, evidence, suspect))
     return status_text(Change(1, 0.0, state, suspect if suspect.accused else None, cause=cause))
 
@@ -28,7 +29,7 @@ def words(state, suspect, evidence=""):
     ],
 )
 def test_what_the_pilot_hears(state, suspect, expected):
-    assert words(state, suspect, "vibration is 3 times the healthy level") == expected
+    assert words(state, suspect, Code.PAST_YELLOW(times_healthy=3)) == expected
 
 
 @given(

@@ -8,9 +8,9 @@ import pytest
 from rotorwatch.airframe import load_airframe
 from rotorwatch.detectors import ensemble
 from rotorwatch.detectors.base import Setup
+from rotorwatch.detectors.signals import conditioned
 from rotorwatch.finding import State
 from rotorwatch.flight import ATTITUDE, GYRO, MOTORS, Signal
-from rotorwatch.detectors.signals import conditioned
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.profile import load_profile, save_profile

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from rotorwatch.airframe import Airframe, Motor, load_airframe
 from rotorwatch.detectors.ensemble.views import CHANNELS, Quad, views_of
 from rotorwatch.detectors.ensemble.windows import SIGNALS, TICKS, shortened, windows_of
-from rotorwatch.errors import StandsAside
 from rotorwatch.detectors.signals import conditioned
+from rotorwatch.errors import StandsAside
 
 QUAD_X = load_airframe("quad-x")
 

@@ -11,10 +11,12 @@ from rotorwatch.fleet.levels import Levels
 from rotorwatch.fleet.marks import Mark
 from rotorwatch.fleet.trend import Logbook
 from rotorwatch.flight import FlightInfo
-from rotorwatch.monitor.verdict import Result, Span
+from rotorwatch.monitor.conclusion import Span
+from rotorwatch.monitor.verdict import Result
 from rotorwatch.profile import ProfileShelf
 from rotorwatch.report.trend_csv import write_trend_csv
 from rotorwatch.report.trend_page import write_trend_page
+from rotorwatch.statement import Code
 from tools.browser import chromium
 
 JUNE_1 = datetime(2025, 6, 1, tzinfo=UTC)
@@ -24,7 +26,19 @@ WEAR = [0.5 + 0.008 * day for day in range(10)]
 def add(book, file, effort, day=None, aircraft="alpha", verdict=State.NORMAL):
     info = FlightInfo(aircraft=aircraft, utc_start=None if day is None else on(day))
     spans = [Span(0, 60, verdict)]
-    result = Result(verdict, "", 60, info, None, spans, [], [], {}, file)
+    result = Result(
+        verdict,
+        Code.NEVER_FLEW(),
+        60,
+        info,
+        None,
+        spans,
+        [],
+        [],
+        {},
+        file=file,
+        left_the_ground=any(s.state is not State.GROUND for s in spans),
+    )
     book.add(result, Levels(motors={"effort": [0.5, 0.5, effort, 0.5]}))
 
 

@@ -6,25 +6,40 @@ import numpy as np
 import pytest
 
 from rotorwatch.airframe import load_airframe
-from rotorwatch.finding import Finding, Kind, State, Suspect
+from rotorwatch.finding import Cause, Crash, Evidence, Finding, Kind, State, Suspect
 from rotorwatch.flight import Flight, FlightInfo, Signal
 from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.profile import Profile
+from rotorwatch.statement import Code
 
 QUAD = load_airframe("quad-x")
-SIGNALS = {"battery_v": Signal.of(np.arange(101), np.full(101, 16))}
+SIGNALS = {name: Signal.of(np.arange(101), np.full(101, 20)) for name in ("vn_ms", "ve_ms")}
+KINDS = {"anomaly": Evidence.THRUST, "cascade": Evidence.THRUST, "vibration": Evidence.BALANCE}
+CODES = {
+    "anomaly": Code.SUDDEN_RESIDUAL(moves="rolls", caveat=None),
+    "cascade": Code.NETWORK_RESIDUAL(),
+    "vibration": Code.SENSOR_CLIPS(),
+    "rules": Code.TUMBLING(),
+}
+
+
+def crash(upset_s):
+    return Crash(Cause.CANNOT_TELL, Code.NO_LEAD_UP(), upset_s)
 
 
 def scripted(name, lines):
-    left = [Finding(time_s, name, State(state), "seen", *rest) for time_s, state, *rest in lines]
+    left = [
+        Finding(time_s, name, State(state), CODES[name], *rest) for time_s, state, *rest in lines
+    ]
 
     def update(chunk):
         due = [finding for finding in left if finding.time_s <= chunk.end_s]
         del left[: len(due)]
         return due
 
-    return SimpleNamespace(NAME=name, start=lambda _: SimpleNamespace(update=update, notes=list))
+    detector = SimpleNamespace(update=update, notes=list, slowest_test_s=2.0)
+    return SimpleNamespace(NAME=name, EVIDENCE=KINDS.get(name), start=lambda _: detector)
 
 
 def joined(profiled=("anomaly", "cascade"), info=None, **scripts):
@@ -88,7 +103,7 @@ def test_the_motor_that_fights_a_stuck_one_is_no_second_suspect():
 
 def test_nothing_after_an_impact_accuses_a_motor():
     result = joined(
-        rules=[(5, "failure", Suspect(kind=Kind.IMPACT))],
+        rules=[(5, "failure", Suspect(kind=Kind.IMPACT), {}, crash(4.6))],
         anomaly=[(6, "faulty", Suspect("motor2"))],
     )
     assert result.suspect is None

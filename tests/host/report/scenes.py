@@ -11,10 +11,16 @@ from rotorwatch.airframe import load_airframe
 from rotorwatch.detectors.anomaly.graph import SignedGraph
 from rotorwatch.finding import Finding, State
 from rotorwatch.flight import FlightInfo, Signal
+from rotorwatch.monitor.conclusion import Span
 from rotorwatch.monitor.suspects import join_suspects
-from rotorwatch.monitor.verdict import Result, Span
+from rotorwatch.monitor.verdict import Result
 from rotorwatch.report.html import Report, sheet_of
+from rotorwatch.statement import Code
 from tools.synthetic_imu import hop
+
+
+def said(text):
+    return Code.ASIDE(why=text)
 
 
 def flown(airframe="quad-x"):
@@ -29,16 +35,29 @@ def flown(airframe="quad-x"):
 
 
 def result_of(flight, *findings, **fields):
-    suspect, _ = join_suspects([f for f in findings if f.suspect.accused], flight.info.airframe)
+    accusations = [f for f in findings if f.suspect.accused]
+    suspect, _ = join_suspects(accusations, flight.info.airframe)
     verdict = max((f.state for f in findings), key=lambda state: state.rank, default=State.NORMAL)
     middle_s, end_s = flight.end_s / 2, flight.end_s
     spans = [Span(0.0, middle_s, State.NORMAL), Span(middle_s, end_s, verdict)]
-    result = Result(verdict, "Why.", end_s, flight.info, suspect, spans, findings, [], {}, "a.ulg")
+    result = Result(
+        verdict,
+        said("Why."),
+        end_s,
+        flight.info,
+        suspect,
+        spans,
+        findings,
+        [],
+        {},
+        accusations,
+        file="a.ulg",
+    )
     return replace(result, **fields)
 
 
 def alarm(suspect, method="anomaly", evidence="it moved", **details):
-    return Finding(9.0, method, State.FAULTY, evidence, suspect, details)
+    return Finding(9.0, method, State.FAULTY, said(evidence), suspect, details)
 
 
 def explanation(airframe, actuator, states):

@@ -10,9 +10,10 @@ from PIL import Image
 from rotorwatch import flight as names
 from rotorwatch.finding import Finding, State
 from rotorwatch.flight import Flight, Signal
-from rotorwatch.monitor.verdict import Span
+from rotorwatch.monitor.conclusion import Span
 from rotorwatch.report.html.charts import Chart, Lane, Line, Plots, decimate
 from rotorwatch.report.html.spectrogram import spectrogram
+from rotorwatch.statement import Code
 from tests.host.report.scenes import charts_in, floats, flown, result_of, written
 
 
@@ -70,7 +71,7 @@ def test_an_hour_of_an_octo_with_everything_stays_under_5_mb_and_keeps_its_peak(
         traces[f"ensemble.{name}"] = noise(100)
     traces["vibration.of_yellow"].values[54321] = 30.0
     findings = [
-        Finding(7.0 * n, "rules", State.FAULTY, "x" * 99, details={"rule": n}) for n in range(500)
+        Finding(7.0 * n, "rules", State.FAULTY, Code.ASIDE(why="x" * 99)) for n in range(500)
     ]
     spans = [Span(n / 10, (n + 1) / 10, list(State)[n % 4]) for n in range(36000)]
     spans[20001] = replace(spans[20001], state=State.FAILURE)

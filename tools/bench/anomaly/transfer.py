@@ -6,8 +6,8 @@ import numpy as np
 
 from rotorwatch.detectors import anomaly
 from rotorwatch.detectors.base import Setup
-from rotorwatch.finding import Kind
 from rotorwatch.detectors.signals import conditioned
+from rotorwatch.finding import Kind
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.sim import Fault

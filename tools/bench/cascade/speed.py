@@ -8,11 +8,11 @@ import numpy as np
 from rotorwatch.detectors import cascade
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.cascade.network import Network, nearest_views
+from rotorwatch.detectors.signals import conditioned
 from rotorwatch.finding import Kind
 from rotorwatch.flight import Flight
 from rotorwatch.learn.cascade import flights
 from rotorwatch.learn.cascade.whole_flights import Checker
-from rotorwatch.detectors.signals import conditioned
 from rotorwatch.sim import Fault, Scenario, Wind, simulate
 
 _VEHICLES = 25

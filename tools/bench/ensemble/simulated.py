@@ -10,9 +10,9 @@ from rotorwatch.airframe import load_airframe
 from rotorwatch.detectors import ensemble
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.ensemble.windows import COMMANDS, SIGNALS, windows_of
+from rotorwatch.detectors.signals import conditioned
 from rotorwatch.finding import Kind
 from rotorwatch.flight import ACCEL, ATTITUDE, GYRO, POSITION, VELOCITY
-from rotorwatch.detectors.signals import conditioned
 from rotorwatch.sim import Fault, Mission, Scenario, Wind, draw_aircraft, simulate
 from tools.bench import Figures
 from tools.bench.ensemble.trials import ALONE, Trial, count_findings, profile_of, score_case

@@ -13,8 +13,8 @@ from rotorwatch.detectors.ensemble.section import EnsembleSection
 from rotorwatch.detectors.ensemble.views import SENSES, Quad, Singles, limited_to, shows, views_of
 from rotorwatch.detectors.ensemble.windows import windows_of
 from rotorwatch.detectors.model import find_model
-from rotorwatch.flight import Flight
 from rotorwatch.detectors.signals import conditioned
+from rotorwatch.flight import Flight
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge

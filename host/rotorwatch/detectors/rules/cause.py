@@ -102,19 +102,27 @@ class LeadUp:
         collapsed, before_v = collapses(self._motion)
         if not len(at := np.flatnonzero(collapsed[: self._end])):
             return None
-        fell = Code.VOLTAGE_FELL(before_v=before_v[at[0]], after_v=self._motion["battery_v"][at].min())
+        fell = Code.VOLTAGE_FELL(
+            before_v=before_v[at[0]], after_v=self._motion["battery_v"][at].min()
+        )
         return self._told(Cause.POWER, fell, None if self._sign.rule is Rule.POWER else at[0])
 
     def _estimate_failed(self) -> Crash | None:
         until = min(self._end, self._onset + ticks(0.5))
         doubted = np.flatnonzero(self._motion[ATTITUDE_BELIEVED][:until] == 0)
-        return self._told(Cause.ESTIMATOR, Code.ESTIMATE_JUMPED(), doubted[0]) if len(doubted) else None
+        return (
+            self._told(Cause.ESTIMATOR, Code.ESTIMATE_JUMPED(), doubted[0])
+            if len(doubted)
+            else None
+        )
 
     def _oscillated(self) -> Crash | None:
         """Swings that nobody commands, each half as regular as the last, and growing."""
         motion = self._motion
         for axis, (name, _) in enumerate(_AXES):
-            rate = (motion[GYRO[axis]] if motion.has(*GYRO) else motion.rates_rads[:, axis])[: self._end]
+            rate = (motion[GYRO[axis]] if motion.has(*GYRO) else motion.rates_rads[:, axis])[
+                : self._end
+            ]
             turns = 1 + np.flatnonzero(rate[1:] * rate[:-1] < 0)
             if len(turns) <= _HALF_SWINGS or self._end - turns[-1] > ticks(1.0):
                 continue
@@ -125,7 +133,10 @@ class LeadUp:
             peaks = peaks[len(peaks) - count :]
             if count < _HALF_SWINGS or not peaks[-2:].max() > _SWING_RADS:
                 continue
-            grew = peaks[-2:].mean() > _GROWTH * peaks[:2].mean() and (np.diff(peaks[::2]) > 0).mean() > 0.6
+            grew = (
+                peaks[-2:].mean() > _GROWTH * peaks[:2].mean()
+                and (np.diff(peaks[::2]) > 0).mean() > 0.6
+            )
             if grew and not self._handling.follows_commands[turns[-_HALF_SWINGS] : self._end].all():
                 frequency_hz = RATE_HZ / (2 * halves[-count:].mean())
                 swung = Code.OSCILLATED(frequency_hz=frequency_hz, axis=name)
@@ -136,12 +147,13 @@ class LeadUp:
         motion, onset = self._motion, self._onset
         if len(motion.motor_names) < 2 or onset < ticks(0.5):
             return None
-        before = motion.motors[onset - ticks(0.5) : onset - ticks(0.1)].mean(axis=0)
         answer = motion.motors[onset : onset + ticks(0.5)].mean(axis=0)
         top = int(answer.argmax())
         others = np.arange(len(answer)) != top
-        rise = answer - before
-        rose_alone = rise[top] > 0.1 and rise[top] - rise[others].max() > 0.15
+        # A motor may have been failing for seconds before the aircraft strays.
+        starts = (onset - ticks(0.5), max(0, onset - ticks(2.0)))
+        rises = [answer - motion.motors[at : at + ticks(0.4)].mean(axis=0) for at in starts]
+        rose_alone = any(r[top] > 0.1 and r[top] - r[others].max() > 0.15 for r in rises)
         stood_out = answer[top] > 0.85 and answer[top] - answer[others].max() > 0.2
         if not (rose_alone or stood_out):
             return None
@@ -162,8 +174,11 @@ class LeadUp:
                 # A surface's sign is the installer's, so the setpoint tells which way it should go.
                 error = (motion[f"{name}_cmd_rad"] - motion[f"{name}_rad"])[part]
                 deflection = mean_over(motion[surface], 0.2)[part]
-                asked, answered = _correlation(deflection, error), _correlation(deflection, rate[part])
-                against = asked * answered < -0.5 and np.ptp(deflection) > 0.3
+                asked, answered = (
+                    _correlation(deflection, error),
+                    _correlation(deflection, rate[part]),
+                )
+                against = asked * answered < -0.5 and float(np.ptp(deflection)) > 0.3
             if against and np.ptp(rate[part]) > 0.7:
                 return self._told(Cause.REVERSED_CONTROL, Code.REVERSED(axis=name), self._onset)
         return None
@@ -181,14 +196,18 @@ class LeadUp:
         if not modes:
             return None
         before_s = self._time_s(-1) - modes[-1].time_s
-        return self._told(Cause.MODE_CHANGE, Code.MODE_CHANGED(mode=modes[-1].text, before_s=before_s))
+        return self._told(
+            Cause.MODE_CHANGE, Code.MODE_CHANGED(mode=modes[-1].text, before_s=before_s)
+        )
 
     def _overpowered(self) -> Crash | None:
         answer = self._motion.motors[self._onset : self._end]
         fighting = (answer.max(axis=1) >= MOTOR_LIMIT) & (np.ptp(answer, axis=1) > 0.3)
         if fighting.sum() < max(ticks(0.25), len(answer) / 3):
             return None
-        return self._told(Cause.PROPULSION, Code.OVERPOWERED(), self._onset + int(fighting.argmax()))
+        return self._told(
+            Cause.PROPULSION, Code.OVERPOWERED(), self._onset + int(fighting.argmax())
+        )
 
     def _obeyed(self) -> bool:
         return bool(lately(self._handling.follows_commands, 0.3)[self._end - 1])

@@ -162,7 +162,9 @@ class Uneven:
             return
         low, high = np.argsort(self._sums)[[0, -1]]
         lowest, highest = self._sums[[low, high]] / self._seconds
-        yield Code.UNEVEN(high=self._describe(high), highest=highest, low=self._describe(low), lowest=lowest)
+        yield Code.UNEVEN(
+            high=self._describe(high), highest=highest, low=self._describe(low), lowest=lowest
+        )
 
     def _describe(self, motor: int) -> str:
         name = self._names[motor]

@@ -32,6 +32,7 @@ from rotorwatch.flight import (
     RATE_CMD,
     SWITCHES,
     VELOCITY,
+    WORST_VIBRATION,
     Chunk,
     Event,
     Topic,
@@ -43,6 +44,7 @@ NAME = "rules"
 _SIGNALS = (
     *(*MOTORS, *ACCEL, *GYRO, *RATE_CMD, *POSITION, *VELOCITY, *OWN_VIBRATION, *ATTITUDE_CMD),
     *(*SWITCHES, *DERIVED, *MEASURES, "roll_rad", "pitch_rad", "aileron", "elevator", "battery_v"),
+    WORST_VIBRATION,
 )
 _HISTORY_S = LOOK_BACK_S + 3.0
 _GRACE_S = 1.0  # an impact is only certain a moment after the flight has ended
@@ -118,7 +120,9 @@ class Rules:
     def _judge(self, motion: Motion) -> Iterator[Finding]:
         self._clipping.count(motion)
         handling = Handling(motion, self._setup.info.airframe)
-        flipping = take_off.flips(handling) if self._setup.is_multirotor else np.zeros(len(motion), bool)
+        flipping = (
+            take_off.flips(handling) if self._setup.is_multirotor else np.zeros(len(motion), bool)
+        )
         watched = lately((motion[AIRBORNE] == 1) | flipping, _GRACE_S)
         start = motion.first_new
         changes = start + 1 + np.flatnonzero(watched[start + 1 :] != watched[start:-1])
@@ -149,7 +153,7 @@ class Rules:
     def _watch(
         self, stay: _Stay, handling: Handling, flipping: Mask, among: range
     ) -> tuple[int, list[Finding]]:
-        """Up to the first failure or recovery, which changes what is news. Returns the next tick."""
+        """Goes up to the first failure or recovery, and returns the tick after it too."""
         motion = handling.motion
         flying = (motion[AIRBORNE] == 1) & (motion["wingborne"] != 1)
         signs = list(self._impacts(stay, handling, among))
@@ -160,7 +164,9 @@ class Rules:
             recovery = first(recovered, among)
         else:
             signs += take_off.flip(handling, flipping, among)
-            signs += [s for part in _runs(flying, among) for s in self._control(stay, handling, part)]
+            signs += [
+                s for part in _runs(flying, among) for s in self._control(stay, handling, part)
+            ]
             signs = [s for s in signs if s.rule is Rule.IMPACT or s.rule not in stay.raised]
         last = min([among.stop - 1, *(sign.tick for sign in signs), *filter(None, [recovery])])
         signs = [sign for sign in signs if sign.tick == last]
@@ -236,7 +242,8 @@ class Rules:
         stay.crash_s = finding.time_s
         stay.account.saw(finding.time_s, sign.statement)
         stay.account.heard(self._journal.until(finding.time_s))
-        return replace(finding, crash=stay.account.crash())
+        crash = stay.account.crash()
+        return replace(finding, crash=crash, details={**finding.details, **crash.to_json()})
 
 
 def _runs(mask: Mask, among: range) -> list[range]:

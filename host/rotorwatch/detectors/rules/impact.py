@@ -4,19 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rotorwatch.detectors.rules.handling import Handling
+from rotorwatch.detectors.rules.samples import SQUARE
+from rotorwatch.detectors.rules.sign import Rule, Sign, first
 from rotorwatch.detectors.signals.motion import (
     Mask,
     Motion,
     ago,
+    change_over,
     highest_over,
     lately,
     length,
     mean_over,
     share_over,
 )
-from rotorwatch.detectors.rules.handling import Handling
-from rotorwatch.detectors.rules.samples import SQUARE
-from rotorwatch.detectors.rules.sign import Rule, Sign, first
 from rotorwatch.finding import Kind, Suspect
 from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, Floats
 from rotorwatch.statement import Code
@@ -59,8 +60,12 @@ def _blows(
     if not shock.any():
         return shock
     shock &= length(motion.stack(ACCEL)) > 2 * GRAVITY_MS2  # vibration averages out in a tick
+    jolted = length(change_over(motion.stack(GYRO), 0.1)) > _JOLT_RADS
+    jolted &= ~(highest_over(handling.wanted_spin_rads, 0.3) > _JOLT_RADS / 2)
     if motion.has(*GYRO):
-        shock &= shock_g > 3 * ago(mean_over(shock_g, 1.0), 0.2)
+        # It must stand out of the vibration, though not of a pull-out just before the ground.
+        shaking = mean_over(np.maximum(shock_g**2 - motion.force_g**2, 0.0), 1.0)
+        shock &= shock_g > 3 * np.sqrt(1 + ago(shaking, 0.2))
     else:
         # An accelerometer on a shaking arm can swing by several g, and nothing here belies it.
         shock &= shock_g > 4 * ago(highest_over(shock_g, 4.0), 0.2)
@@ -75,10 +80,6 @@ def _blows(
         sideways_ms = np.fmin(sideways_ms, ago(highest_over(speed_ms, 0.5), _BLOW_S))
     around = np.fmax(np.fmax(upward, ago(upward, 2 * _BLOW_S)), GRAVITY_MS2)
     upward_ms = _BLOW_S * (ago(upward, _BLOW_S) - around)
-    gyro = motion.stack(GYRO)
-    jolted = (length(gyro - ago(gyro, 0.1)) > _JOLT_RADS) & ~(
-        highest_over(handling.wanted_spin_rads, 0.3) > _JOLT_RADS / 2
-    )
     # Quicker than any motor spins up. A blow may straddle two ticks.
     calm_g = np.fmax(shock_g, 1.0)
     abrupt = (shock_g > 4 * ago(calm_g, 0.05)) | (shock_g > 8 * ago(calm_g, 0.1))

@@ -9,9 +9,9 @@ from statistics import fmean
 import numpy as np
 
 from rotorwatch.detectors.base import Setup
+from rotorwatch.detectors.rules.samples import CLIPPED
 from rotorwatch.detectors.rules.seconds import Second
 from rotorwatch.detectors.rules.sign import Rule, Sign
-from rotorwatch.detectors.rules.samples import CLIPPED
 from rotorwatch.detectors.signals.motion import RATE_HZ, Motion
 from rotorwatch.detectors.signals.switches import AIRBORNE
 from rotorwatch.finding import Evidence
@@ -59,6 +59,8 @@ class VibrationLimit:
         self._alarms = Evidence.BALANCE not in setup.covered
         self._tracer = setup.tracer
         self._recent: deque[float] = deque(maxlen=_LASTING_S)
+        self._worst: deque[float] = deque(maxlen=_LASTING_S)  # on any IMU, for the note
+        self._has_alarmed = False
         self._highest_ms2 = dict.fromkeys((_BRIEF_S, _LASTING_S), 0.0)  # that lasted so long
 
     def add(self, second: Second) -> Iterator[Sign]:
@@ -68,19 +70,24 @@ class VibrationLimit:
         for curve, value in (("vibration", level_ms2), ("vibration_limit", limit.limit_ms2)):
             self._tracer.add(f"rules.{curve}", np.array([second.time_s]), np.array([value]))
         self._recent.append(level_ms2)
-        recent = list(self._recent)
+        self._worst.append(float(np.fmax(level_ms2, second.own_worst_ms2)))
+        recent, worst = self._recent, list(self._worst)
         for lasting_s, highest_ms2 in self._highest_ms2.items():
             if len(recent) >= lasting_s:
-                self._highest_ms2[lasting_s] = max(highest_ms2, min(recent[-lasting_s:]))
+                self._highest_ms2[lasting_s] = max(highest_ms2, min(worst[-lasting_s:]))
         if self._alarms and len(recent) == _LASTING_S and min(recent) > limit.limit_ms2:
+            self._has_alarmed = True
             over = Code.OVER_LIMIT(
-                level_ms2=fmean(recent), lasting_s=_LASTING_S, owner=limit.owner, limit_ms2=limit.limit_ms2
+                level_ms2=fmean(recent),
+                lasting_s=_LASTING_S,
+                owner=limit.owner,
+                limit_ms2=limit.limit_ms2,
             )
             yield Sign(second.tick, Rule.VIBRATION_LIMIT, over)
 
     def notes(self) -> Iterator[Statement]:
         limit = self._limit
-        if limit is None or (self._alarms and self._highest_ms2[_LASTING_S] > limit.limit_ms2):
+        if limit is None or self._has_alarmed:
             return
         for lasting_s, least_ms2 in ((_BRIEF_S, limit.limit_ms2), (_LASTING_S, limit.caution_ms2)):
             if (level_ms2 := self._highest_ms2[lasting_s]) > least_ms2:

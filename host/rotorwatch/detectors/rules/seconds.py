@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rotorwatch.detectors.rules.samples import CLIPPED, SQUARE, STEP
 from rotorwatch.detectors.signals.motion import RATE_HZ, Mask, Motion, ticks
 from rotorwatch.detectors.signals.switches import STEADY
-from rotorwatch.detectors.rules.samples import CLIPPED, SQUARE, STEP
-from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, OWN_VIBRATION, Floats
+from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, OWN_VIBRATION, WORST_VIBRATION, Floats
 
 _STEADY_SHARE = 0.75
 
@@ -24,6 +24,7 @@ class Second(NamedTuple):
     clipped_share: float
     own_vibe_ms2: float  # ArduPilot's, on the worst axis
     own_step_ms2: float
+    own_worst_ms2: float  # of any of its IMUs
     own_clips: float
     drag_forward_g: float
     drag_right_g: float
@@ -60,6 +61,7 @@ def whole_seconds(motion: Motion, among: range, flying: Mask) -> list[Second]:
         mean(motion[CLIPPED]),
         mean(motion.stack(vibe)).max(axis=1),
         mean(motion[own_step]),
+        mean(motion[WORST_VIBRATION]),
         motion[own_clips][ends],
         *drag.T,
         mean(motion.ground_speed_ms),

@@ -10,7 +10,6 @@ from rotorwatch.detectors.rules.sign import LOST, Rule, Sign, first
 from rotorwatch.detectors.signals.motion import (
     Mask,
     Motion,
-    ago,
     angle_deg,
     highest_over,
     lately,
@@ -18,7 +17,7 @@ from rotorwatch.detectors.signals.motion import (
 )
 from rotorwatch.detectors.signals.support import Support
 from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING
-from rotorwatch.flight import Floats
+from rotorwatch.flight import ACCEL, Floats
 from rotorwatch.statement import Code
 
 _ATTEMPT_S = 3.0  # from standing still to lying over
@@ -37,6 +36,7 @@ def flips(handling: Handling) -> Mask:
     # Nothing that is held in a hand stands still, and a touchdown has not stood yet.
     stood = Support(motion).motionless & (tilt_deg < _STANDING_DEG) & (motion[AIRBORNE] == 0)
     attempt &= lately(stood, _ATTEMPT_S) & (tilt_deg > _LEANING_DEG)
+    attempt &= ~(motion.tilt_deg < _STANDING_DEG)
     attempt &= ~throughout(motion[CRUISING] == 1, 0.5) & ~(handling.wanted_tilt_deg > tilt_deg / 2)
     attempt &= lately(motion.sway_rads > 0.1, _ATTEMPT_S)  # the gyro felt it too
     fought = (handling.torque[:, 0] * down[:, 1] - handling.torque[:, 1] * down[:, 0] < -0.03) | (
@@ -60,13 +60,15 @@ def flip(handling: Handling, flipping: Mask, among: range) -> Iterator[Sign]:
     if len(lean) and handling.airframe:
         forward, right = down[lean, :2].mean(axis=0)
         hardest = int(motion.motors[lean].mean(axis=0).argmax())
-        off_deg = np.degrees(np.arctan2(right, forward)) - handling.airframe.motors[hardest].angle_deg
+        off_deg = (
+            np.degrees(np.arctan2(right, forward)) - handling.airframe.motors[hardest].angle_deg
+        )
         if abs((off_deg + 180) % 360 - 180) < _ON_AN_ARM_DEG * 4 / len(motion.motor_names):
             suspect = replace(LOST, actuator=motion.motor_names[hardest])
     yield Sign(tick, Rule.FLIP, Code.FLIPPED(tilt_deg=tilt_deg[tick]), suspect)
 
 
 def _down(motion: Motion) -> Floats:
-    """On the ground the accelerometer shows it, where there is no attitude to believe."""
+    """On the ground the accelerometer shows it better than any estimate."""
     felt = -motion.force_vector_g / motion.force_g[:, None]
-    return np.where(np.isnan(motion.down), felt, motion.down)
+    return felt if motion.has(*ACCEL) else motion.down

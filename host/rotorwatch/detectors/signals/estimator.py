@@ -25,7 +25,7 @@ _SLOWEST_HZ = 8.0  # fewer samples than this are mostly aliased vibration
 _FASTEST_SINK_MS = 50.0  # past the terminal speed of a small aircraft
 # A vibrating accelerometer reads about 1.5 m/s² off, and misses a part of any violent motion.
 _FORCE_ERROR_MS2, _ERROR_SHARE = 2.5, 0.5
-_SPEED_ERROR_MS = 2.0
+_DRIFT_S, _SPEED_ERROR_MS = 3.0, 1.3
 _JUMP_S, _JUMP_DEG = 0.3, 20.0
 _CALM_S, _CALM_RADS, _ASKEW_DEG = 2.0, 0.1, 45.0
 _NOTEWORTHY_S = 2.0
@@ -69,10 +69,10 @@ class Estimator:
                 yield code(since_s=since_s)
 
     def _path(self, motion: Motion) -> Mask:
-        sink_ms = mean_over(motion.sink_ms, _WINDOW_S)
+        sink_ms = mean_over(motion.sink_ms, _DRIFT_S)
         belied = np.abs(motion.sink_ms) > _FASTEST_SINK_MS
         # The barometer pulls the height back, while a speed that has run away stays.
-        sunk_ms = change_over(motion["down_m"], _WINDOW_S) / _WINDOW_S
+        sunk_ms = change_over(motion["down_m"], _DRIFT_S) / _DRIFT_S
         slower_ms = np.minimum(np.abs(sink_ms), np.abs(sunk_ms))
         belied |= np.abs(sunk_ms - sink_ms) > _SPEED_ERROR_MS + _ERROR_SHARE * slower_ms
         if self._has_accel and motion.has("roll_rad", "pitch_rad"):

@@ -60,7 +60,7 @@ class _Group:
     def alive(self, motion: Motion, commands: Sequence[str]) -> Mask:
         values, new = motion.stack(self.names), slice(motion.first_new, None)
         same = np.abs(values[new] - values[motion.first_new - 1 : -1]) < _SAME
-        arrives = ~np.isnan(values[new]).any(axis=1)
+        arrives = ~np.isnan(values[new].sum(axis=1))
         if not same.any():
             self._frozen[:] = False
             return arrives
@@ -92,7 +92,7 @@ class _Group:
         # One step is no noise, however large.
         noise = _NOISE[self._switch]
         noisy = mean_over(np.minimum(bends, 2 * noise), self._repeat_s) > noise
-        should = ago(noisy * 1.0, self._repeat_s) == 1
+        should = ago(noisy.astype(np.float64), self._repeat_s) == 1
         should |= noisy.any(axis=1, keepdims=True) | (together & stirred[:, None])
         if self._switch == COMMANDS_ALIVE:
             # The highest or the lowest motor may be resting on its limit.

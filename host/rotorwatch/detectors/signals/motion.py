@@ -110,7 +110,7 @@ class Motion:
         if not (places and when.any()):
             return self
         rows = self._rows.copy(order="F")
-        rows[np.ix_(when, places)] = np.nan
+        rows[np.flatnonzero(when)[:, None], places] = np.nan
         return Motion(self._columns, rows, self.first_new)
 
     def until(self, tick: int, duration_s: float) -> "Motion":

@@ -11,17 +11,18 @@ from typing import NamedTuple
 import numpy as np
 
 from rotorwatch.detectors.base import Setup
-from rotorwatch.detectors.signals.motion import RATE_HZ, Motion, change_over, highest_over
+from rotorwatch.detectors.signals.motion import RATE_HZ, Motion, change_over, highest_over, length
 from rotorwatch.detectors.signals.support import Support
-from rotorwatch.flight import GRAVITY_MS2, MOTORS, Floats
+from rotorwatch.flight import GRAVITY_MS2, GYRO, MOTORS, Floats
 
 # A racer hovers at a command at which another aircraft idles, but idling motors all get the same.
 _LOWEST_HOVER = 0.1
 _HIGHEST_IDLE = 0.22
 _STEERING_SPREAD = 0.01
 _FREE_FALL_G = 0.3
-_RESTING_G = 0.2  # either side of 1 g
+_RESTING_G = 0.25  # either side of 1 g; cheap sensors are that far off
 _RESTING_RADS = 0.5
+_LIVELY_RADS = 0.08
 _STILL_MS = 0.5
 _LEVEL_DEG = 20.0
 _OVERTURNED_DEG = 70.0
@@ -71,6 +72,7 @@ class _Lift(NamedTuple):
     held: float
     lifted_ms: float
     climbed_m: float  # in the last seconds
+    throttled_up: float
 
 
 class _Ticks:
@@ -91,7 +93,7 @@ class _Ticks:
                 motion.ground_speed_ms,
                 motion["airspeed_ms"],
                 motion.force_g,
-                motion.spin_rads,
+                length(motion.rates_rads) if motion.has(*GYRO) else motion.spin_rads,
                 motion.sway_rads,
                 np.where(np.isnan(motion.tilt_deg) & on_its_back, 180.0, motion.tilt_deg),
                 np.isnan(raw.force_g) & (raw["az_ms2"] == 0),
@@ -111,6 +113,7 @@ class _Ticks:
                 support.held,
                 highest_over(support.lifted_ms, 1.5),
                 highest_over(down_m, 4.0) - down_m,
+                highest_over(-self._motion.drive, 3.0) + self._motion.drive,
             )
         return _Lift._make(self._lifts[index])
 
@@ -156,10 +159,10 @@ class _Rotors:
 
     def take_off_wait_s(self, now: _Tick, lift: _Lift, seen_ground: bool) -> float:
         spooling = now.drive_rise > 0.04
-        if not (seen_ground or self._began_idle or now.landed == 1):
-            # The recording begins under power.
-            if now.height_m > _CLEAR_OF_GROUND_M or (now.balanced and not now.drive_rise > 0.1):
-                return 0.1
+        begins_under_power = not (seen_ground or self._began_idle or now.landed == 1)
+        hovers = now.height_m > _CLEAR_OF_GROUND_M or (now.balanced and not now.drive_rise > 0.1)
+        if begins_under_power and hovers:
+            return 0.1
         if lift.held:
             return _NEVER
         waits = [0.2 if lift.free else _NEVER]
@@ -170,8 +173,10 @@ class _Rotors:
         if now.balanced and not now.tilt_deg > _LEVEL_DEG:
             if lift.lifted_ms > 2 * _LIFT_OFF_MS:
                 waits.append(0.25)  # longer than a knock lasts
-            if now.swaying:
-                waits.append(0.8)  # a knock leaves the measure sooner
+            # Idling rotors can rock it a little, and whatever hovers on so little is lively.
+            if now.swaying and (now.drive > 1.5 * _HIGHEST_IDLE or now.sway_rads > _LIVELY_RADS):
+                # A knock leaves the measure sooner. Nothing lifts off without more power.
+                waits.append(2.0 if lift.throttled_up < 0.02 else 0.8)
             blind = math.isnan(now.sway_rads) and math.isnan(now.sink_ms)
             if blind and not spooling and now.spread > 0:
                 waits.append(0.5)
@@ -196,7 +201,8 @@ class _Rotors:
                 self._learn_hover(now.drive)
             return _NEVER
         if not now.may_rest:
-            return _NEVER
+            carried = now.armed == 0 and abs(now.sink_ms) < 2 * _STILL_MS and now.force_g > 0.6
+            return 2.0 if carried else _NEVER
         calm = now.spin_rads < 0.03 or (now.motionless and now.spin_rads < 0.08)
         if abs(now.sink_ms) > _STILL_MS:
             # A fall at terminal speed reads 1 g too, but a crash can leave the estimate adrift.
@@ -273,6 +279,9 @@ class _Path:
             or abs(now.sink_ms) > _STILL_MS
             or (now.airspeed_ms > 1.5 * _FLYING_SPEED_MS and not now.ground_speed_ms < _STILL_MS)
         )
+        # No plane holds still in the air, short of its flying speed.
+        if not self._may_hover and now.motionless and now.ground_speed_ms < _FLYING_SPEED_MS / 2:
+            return 1.0 if now.may_rest and not now.airspeed_ms > _FLYING_SPEED_MS else 5.0
         if moving or not now.may_rest:
             return _NEVER
         if said_so:
@@ -281,7 +290,6 @@ class _Path:
             math.isnan(now.ground_speed_ms) and now.airspeed_ms < _FLYING_SPEED_MS / 2
         )
         if not self._may_hover:
-            # No plane holds still in the air.
             if now.motionless and (slow or now.spin_rads < 0.03):
                 return 1.0 if slow else 3.0
             return 3.0 if slow and now.drive < _LOWEST_HOVER else _NEVER

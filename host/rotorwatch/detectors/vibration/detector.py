@@ -106,7 +106,8 @@ class VibrationDetector:
         return boundaries
 
     def update(self, chunk: Chunk) -> list[Finding]:
-        decision, findings, trace = self.decision, [], []
+        decision, trace = self.decision, []
+        findings: list[Finding] = []
         self._phases = []
         if self._measures_roll_off:
             self.roll_off.measure(chunk)
@@ -137,7 +138,11 @@ class VibrationDetector:
 
     def why_grounded(self) -> Statement:
         turned = self._turning_blocks > MIN_AIRBORNE_S * BLOCKS_PER_S
-        return Code.QUIETER_THAN_PROFILE() if turned and self.decision.boundaries else Code.NEVER_FLEW()
+        return (
+            Code.QUIETER_THAN_PROFILE()
+            if turned and self.decision.boundaries
+            else Code.NEVER_FLEW()
+        )
 
     def _is_filtered(self) -> bool:
         now_db, learnt_db = self.roll_off.db, self._learnt_roll_off_db

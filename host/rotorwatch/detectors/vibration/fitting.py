@@ -4,10 +4,15 @@ from contextlib import suppress
 
 from rotorwatch.detectors.base import Lesson, Setup
 from rotorwatch.detectors.vibration import healthy, labelled
-from rotorwatch.detectors.vibration.detector import NAME, ROLL_OFF_KEY, VibrationDetector, roll_off_of
+from rotorwatch.detectors.vibration.detector import (
+    NAME,
+    ROLL_OFF_KEY,
+    VibrationDetector,
+    roll_off_of,
+)
 from rotorwatch.detectors.vibration.sources import with_range
-from rotorwatch.profile import Section
 from rotorwatch.errors import CannotCalibrate, NotHealthy, StandsAside
+from rotorwatch.profile import Section
 from rwboard.boundaries import FAILURE, FAULTY, NORMAL, Boundaries, from_section
 
 

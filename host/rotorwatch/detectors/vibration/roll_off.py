@@ -61,5 +61,7 @@ class RollOff:
                 self._recent.append(frame_db)
             if len(self._recent) >= _LEAST_FRAMES:
                 self.db = fmean(self._recent)
-                self.highest_db = self.db if self.highest_db is None else max(self.highest_db, self.db)
+                self.highest_db = (
+                    self.db if self.highest_db is None else max(self.highest_db, self.db)
+                )
             self._running = running

@@ -153,7 +153,9 @@ def with_range(flight: Flight) -> Flight:
 def too_slow(rate_hz: int, setup: Setup) -> Statement:
     is_telemetry = setup.info.system_id is not None
     remedy = _OFF_THE_LINK if is_telemetry else _FASTER_IMU.get(setup.info.autopilot or "")
-    return Code.TOO_SLOW(rate_hz=rate_hz, least_hz=blocks.MIN_RATE_HZ, remedy=remedy and f"; {remedy}")
+    return Code.TOO_SLOW(
+        rate_hz=rate_hz, least_hz=blocks.MIN_RATE_HZ, remedy=remedy and f"; {remedy}"
+    )
 
 
 def shows_rotors(setup: Setup) -> bool:

@@ -10,9 +10,9 @@ from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.ensemble import quad_of
 from rotorwatch.detectors.ensemble.views import SENSES, Singles, limited_to, shows, views_of
 from rotorwatch.detectors.ensemble.windows import windows_of
+from rotorwatch.detectors.signals import conditioned
 from rotorwatch.errors import CannotCalibrate, StandsAside
 from rotorwatch.flight import Flight
-from rotorwatch.detectors.signals import conditioned
 
 LEAST_WINDOWS = 3
 _MOST_WINDOWS_A_FLIGHT = 1200

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from rotorwatch.flight import ACCEL, GYRO, OWN_VIBRATION, Floats
 from rotorwatch.logs.dataflash.clock import Clock
 from rotorwatch.logs.dataflash.messages import ARRAY_LENGTH, Messages, Table
-from rotorwatch.logs.own_vibration import add_worst
+from rotorwatch.logs.own_vibration import add_own_vibration
 from rotorwatch.logs.recording import Recording, lasts_as_long, sound_times
 
 _INSTANCE_FIELDS = ("I", "C", "IMU", "Inst", "Instance", "instance")
@@ -46,10 +46,10 @@ def add_imu(recording: Recording, messages: Messages, clock: Clock, batch_option
             "The IMU batches are in the sensor's own axes, and were left out; "
             "clear bit 0 of INS_LOG_BAT_OPT."
         )
-    _add_own_vibration(recording, messages["VIBE"], clock)
+    _add_vibe(recording, messages["VIBE"], clock)
 
 
-def _add_own_vibration(recording: Recording, vibe: Table, clock: Clock) -> None:
+def _add_vibe(recording: Recording, vibe: Table, clock: Clock) -> None:
     time_s = clock.of(vibe)
     fields = dict(zip(OWN_VIBRATION, ("VibeX", "VibeY", "VibeZ"), strict=False))
     imus = [
@@ -61,7 +61,7 @@ def _add_own_vibration(recording: Recording, vibe: Table, clock: Clock) -> None:
     ]
     # Before 4.1, one message held the counters of all three.
     imus += [(time_s, {"clip_count": vibe[f"Clip{n}"]}) for n in range(3)]
-    add_worst(recording, imus)
+    add_own_vibration(recording, imus)
 
 
 def _with_batches(

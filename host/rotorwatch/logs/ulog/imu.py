@@ -3,7 +3,7 @@
 import numpy as np
 
 from rotorwatch.flight import ACCEL, GYRO, Floats
-from rotorwatch.logs.own_vibration import add_worst
+from rotorwatch.logs.own_vibration import add_own_vibration
 from rotorwatch.logs.recording import Recording, lasts_as_long
 from rotorwatch.logs.rotations import mounting
 from rotorwatch.logs.ulog.topics import Topic, Topics
@@ -34,8 +34,10 @@ def add_imu(recording: Recording, topics: Topics, parameters: Parameters) -> lis
     for names, name in ((ACCEL, "vehicle_acceleration"), (GYRO, "vehicle_angular_velocity")):
         topic = topics[name]
         recording.add(names, topic.time_s, topic.vector("xyz"))
+    in_use = topics["sensor_selection"]["accel_device_id"][:1]
     statuses = topics.instances("vehicle_imu_status")
-    add_worst(recording, [(s.time_s, _own_figures(s, parameters)) for s in statuses])
+    statuses = sorted(statuses, key=lambda status: status["accel_device_id"][0] not in in_use)
+    add_own_vibration(recording, [(s.time_s, _own_figures(s, parameters)) for s in statuses])
     return ranges
 
 

@@ -9,13 +9,16 @@ import numpy as np
 from rotorwatch import flight as signals
 from rotorwatch.finding import Finding, State
 from rotorwatch.flight import Flight
-from rotorwatch.monitor.verdict import Result, Span
+from rotorwatch.monitor.conclusion import Span
+from rotorwatch.monitor.verdict import Result
 from rotorwatch.report.html import story
 from rotorwatch.report.html.charts import Plots
 from rotorwatch.report.html.drawings import graph_of, rotors_of
 from rotorwatch.report.html.flight_charts import flight_charts
 from rotorwatch.report.html.page import render
 from rotorwatch.report.html.privacy import public, public_name
+from rotorwatch.report.wording import news_among
+from rotorwatch.statement import Code
 
 MOST_FINDINGS = 60
 _MOST_SENTENCES = 40
@@ -34,7 +37,7 @@ _GROUPS = {
     "Battery": ("battery_v",),
 }
 # The rules' notes on a crash, which has its own place on the page.
-_CRASH_NOTES = ("Order of events:", "Likely cause:")
+_CRASH_NOTES = (Code.ORDER_OF_EVENTS, Code.LIKELY_CAUSE)
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,12 @@ def sheet_of(flight: Flight, result: Result) -> Sheet:
     safe = partial(public, identity=info.aircraft)
     name = public_name(result.file, info.aircraft)
     name += f", flight {result.flight}" if result.flight > 1 else ""
-    findings = _worst(result.findings)
+    findings = _worst(news_among(result.findings))
     crashes = story.crashes(result.findings, flight.events)
     headline = safe(story.headline(result, crashes))
     charts, not_drawn = flight_charts(flight, result)
     start_s, end_s = flight.start_s, max(flight.end_s, flight.start_s + 0.1)
-    notes = [note for note in result.notes if not (crashes and note.startswith(_CRASH_NOTES))]
+    notes = [str(note) for note in result.remarks if not (crashes and note.code in _CRASH_NOTES)]
     explained = {f.suspect.accused: f for f in findings if "layers" in f.details}.values()
     html = render(
         "flight.html",
@@ -69,7 +72,7 @@ def sheet_of(flight: Flight, result: Result) -> Sheet:
         reasons=story.reasons(result),
         steps=story.steps(result, crashes),
         accused=result.suspect.accused if result.suspect else (),
-        dissent=story.latest_accusations(result) if story.disagree(result) else [],
+        dissent=story.dissent(result),
         rotors=rotors_of(info.airframe) if info.airframe and info.airframe.motors else [],
         spans=_visible(result.spans),
         seconds_in=_seconds_in(result.spans),
@@ -90,7 +93,7 @@ def _worst(findings: Sequence[Finding]) -> list[Finding]:
 
 def _marks(findings: Sequence[Finding]) -> list[float]:
     """The moments at which a method first raised a state."""
-    firsts = {(f.method, f.state, f.details.get("rule")): f.time_s for f in reversed(findings)}
+    firsts = {(f.method, f.state, f.code): f.time_s for f in reversed(findings)}
     marks: list[float] = []
     for time_s in sorted(firsts.values()):
         if not marks or time_s - marks[-1] > _MARKS_APART_S:

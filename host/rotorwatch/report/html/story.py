@@ -1,23 +1,35 @@
 """What a report says in words: the headline, what to do, and how a crash unfolded."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-from rotorwatch.finding import Finding, Kind, State, Suspect, actuator_in_words
+from rotorwatch.finding import Cause, Crash, Finding, Kind, State, Suspect, actuator_in_words
 from rotorwatch.flight import Event
+from rotorwatch.monitor.conclusion import decisive
 from rotorwatch.monitor.suspects import join_suspects
-from rotorwatch.monitor.verdict import HOW_TO_GET_A_PROFILE, Result
+from rotorwatch.monitor.verdict import Result
 from rotorwatch.report.wording import ADVICE
+from rotorwatch.statement import HOW_TO_GET_A_PROFILE, SHAKING, Code
 
 _AFTERMATH_S = 10.0
 _MOST_LATER_ERRORS = 5
 _MOST_CRASHES = 5
 _AFTER_A_CRASH = {
-    "propulsion": "Check each propeller, motor and ESC, and their wiring.",
-    "power": "Check the battery, its connector and the power wiring.",
-    "estimator": "Check the autopilot's sensors, their mounting and its estimator's settings.",
-    "commanded": "Review the pilot's or the mission's last commands, and check for damage.",
+    Cause.PROPULSION: "Check each propeller, motor and ESC, and their wiring.",
+    Cause.POWER: "Check the battery, its connector and the power wiring.",
+    Cause.ESTIMATOR: "Check the autopilot's sensors, their mounting and its estimator's settings.",
+    Cause.COMMANDED: "Review the pilot's or the mission's last commands, and check for damage.",
+    Cause.OSCILLATION: "Lower the rate gains, and look for play in the arms and mounts.",
+    Cause.REVERSED_CONTROL: "Check on the ground that each control acts the right way.",
+    Cause.MODE_CHANGE: "Check what that mode needs, and where the sticks stood when it began.",
+    Cause.FLIP_AT_TAKE_OFF: "Check each motor's number, its direction and its propeller.",
+}
+_HEADLINES: dict[Code | None, str] = {
+    Code.CLIPPING: "the accelerometer clips",
+    Code.NEVER_FLEW: "it never left the ground",
+    Code.QUIETER_THAN_PROFILE: "far smoother than its profile",
+    Code.OTHER_AIRFRAME: "it could not be judged",
+    Code.ENDS_IN_A_FALL: "the recording ends in a fall",
 }
 _FOR_A_MOTOR: dict[Kind | None, str] = {
     Kind.FLUCTUATION: "look for a loose connector, a bad solder joint or a failing ESC",
@@ -26,38 +38,22 @@ _FOR_A_MOTOR: dict[Kind | None, str] = {
 _FOR_ANY_MOTOR = "look for a chipped, bent or loose propeller, and feel for a rough bearing"
 
 
-@dataclass(frozen=True)
-class Crash:
-    cause: str
-    because: str
-    events: Sequence[tuple[float, str]]
-
-
 def crashes(findings: Sequence[Finding], events: Sequence[Event]) -> list[Crash]:
     """Each finding of a crash retells it from the start, so the last one is the fullest."""
-    fullest = {
-        finding.details["events"][0]["time_s"]: finding
-        for finding in findings
-        if finding.details.get("events")
-    }
+    fullest = {f.crash.upset_s: (f.time_s, f.crash) for f in findings if f.crash}
     told = []
-    for finding in list(fullest.values())[:_MOST_CRASHES]:
-        seen = [(event["time_s"], event["text"]) for event in finding.details["events"]]
-        later: dict[str, float] = {}
+    for last_s, crash in list(fullest.values())[:_MOST_CRASHES]:
+        errors: dict[str, float] = {}
         for event in events:
-            if event.kind == "error" and 0 < event.time_s - finding.time_s < _AFTERMATH_S:
-                later.setdefault(f'autopilot error "{event.text}"', event.time_s)
-        seen += [(time_s, text) for text, time_s in later.items()][:_MOST_LATER_ERRORS]
-        told.append(Crash(finding.details["cause"], finding.details["because"], seen))
+            if event.kind == "error" and 0 < event.time_s - last_s < _AFTERMATH_S:
+                errors.setdefault(event.text, event.time_s)
+        later = [(t, Code.AUTOPILOT_EVENT(kind="error", text=text)) for text, t in errors.items()]
+        told.append(replace(crash, events=(*crash.events, *later[:_MOST_LATER_ERRORS])))
     return told
 
 
-def latest_accusations(result: Result) -> list[Finding]:
-    return list({f.method: f for f in result.findings if f.suspect.accused}.values())
-
-
-def disagree(result: Result) -> bool:
-    return bool(join_suspects(latest_accusations(result), None)[1])
+def dissent(result: Result) -> list[Finding]:
+    return join_suspects(result.accusations, None)[1]
 
 
 def headline(result: Result, told: Sequence[Crash]) -> str:
@@ -71,30 +67,24 @@ def headline(result: Result, told: Sequence[Crash]) -> str:
         cause = told[0].cause if told else None
         return f"{mishap}; likely cause: {cause}" if cause in _AFTER_A_CRASH else mishap
     if result.findings:
-        worst = _worst(result)
-        first_clause = re.split(r"[;,.:] ", worst.evidence)[0].rstrip(".")
-        return "strong vibration" if worst.method == "vibration" else first_clause
+        code = decisive(result.findings).code
+        return "strong vibration" if code in SHAKING else _HEADLINES.get(code, "a propulsion fault")
     if result.verdict is State.NORMAL:
         return "it flew as on its healthy flights"
-    if not result.left_the_ground:
-        return "it never left the ground"
-    found_nothing = result.reason.startswith("Nothing found")
-    return "nothing found, but not proven healthy" if found_nothing else "it could not be judged"
+    return _HEADLINES.get(result.conclusion.code, "nothing found, but not proven healthy")
 
 
 def reasons(result: Result) -> list[str]:
     """For the verdict and for the suspect, without what the page says in a place of its own."""
+    if result.conclusion.code is Code.NO_PROFILE:
+        return [f"Nothing found, but {result.conclusion.values['lack']}."]
     if not result.findings:
-        return [result.reason.removesuffix(f"; {HOW_TO_GET_A_PROFILE}")]
-    decisive = [_worst(result)]
-    if not decisive[0].suspect.accused:
-        decisive += sorted(latest_accusations(result), key=lambda finding: finding.time_s)[:1]
-    decisive.sort(key=lambda finding: finding.time_s)
-    return [f"At {finding.time_s:.1f} s: {finding.evidence}" for finding in decisive]
-
-
-def _worst(result: Result) -> Finding:
-    return max(result.findings, key=lambda finding: finding.state.rank)
+        return [result.reason]
+    told = [decisive(result.findings)]
+    if not told[0].suspect.accused:
+        told += sorted(result.accusations, key=lambda finding: finding.time_s)[:1]
+    told.sort(key=lambda finding: finding.time_s)
+    return [f"At {finding.time_s:.1f} s: {finding.evidence}" for finding in told]
 
 
 def steps(result: Result, told: Sequence[Crash]) -> list[str]:
@@ -111,7 +101,7 @@ def steps(result: Result, told: Sequence[Crash]) -> list[str]:
     elif result.findings and not told:
         parts = "the engine and every surface" if is_plane else "every propeller, motor and mount"
         advice.append(f"No single part can be named, so check {parts}.")
-    if result.reason.endswith(HOW_TO_GET_A_PROFILE):
+    if result.conclusion.code is Code.NO_PROFILE:
         advice.append(HOW_TO_GET_A_PROFILE)
     return advice
 

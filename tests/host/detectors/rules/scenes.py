@@ -14,11 +14,11 @@ from rotorwatch.flight import (
     POSITION,
     RATE_CMD,
     VELOCITY,
-    Event,
     Flight,
     FlightInfo,
     Signal,
 )
+from rotorwatch.logs.reports import mode_change, status_text
 from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
 
@@ -107,7 +107,8 @@ class Scene:
         return self.set(start_s + 4, motors=0.0).blow(start_s + 1.13, 1.0, "ay_ms2")
 
     def report(self, time_s, kind, text):
-        self.events.append(Event(time_s, kind, text))
+        event = status_text(time_s, text, severe=kind == "error")
+        self.events.append(mode_change(time_s, text) if kind == "mode" else event)
         return self
 
     def flight(self, without=(), only=None):

@@ -8,19 +8,16 @@ from hypothesis import strategies as st
 from rotorwatch.airframe import load_airframe
 from rotorwatch.detectors import rules
 from rotorwatch.detectors.base import Lesson, Setup
-from rotorwatch.errors import StandsAside
-from rotorwatch.finding import Kind, State
-from rotorwatch.flight import FlightInfo, Signal
 from rotorwatch.detectors.signals import conditioned
+from rotorwatch.finding import Evidence, Kind, State
+from rotorwatch.flight import Signal
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.sim import Fault, Mission, Scenario, Wind, draw_aircraft, simulate
 from tests.host.detectors.rules.scenes import IMU, QUAD, RULES, Scene, fired
 
 
-def test_it_learns_nothing_and_needs_something_to_look_at():
+def test_it_learns_nothing():
     assert rules.calibrate(Lesson([Scene().flight()])) is None
-    with pytest.raises(StandsAside, match="no motor commands"):
-        rules.start(Setup(FlightInfo(), {"battery_v": 1.0}))
 
 
 @pytest.mark.parametrize(
@@ -54,12 +51,12 @@ def test_with_a_profile_vibration_is_left_to_its_own_detector():
     flight = conditioned(Scene().shake(30, 52, 12.0).flight())
 
     def found(profiled):
-        detector = rules.start(Setup(flight.info, flight.rates_hz, profiled=frozenset(profiled)))
+        detector = rules.start(Setup(flight.info, flight.rates_hz, covered=frozenset(profiled)))
         findings = [finding for chunk in flight.chunks() for finding in detector.update(chunk)]
         return [finding.details["rule"] for finding in findings if finding.state.is_alarm]
 
     assert found(()) == ["rougher", "vibration_limit"]
-    assert found(("vibration",)) == []
+    assert found((Evidence.BALANCE,)) == []
 
 
 def test_clipping_that_goes_on_but_not_one_knock():

@@ -25,7 +25,6 @@ _TOO_STRONG = 4.0  # motors weaken far more often than they stick high
 _IMPOSSIBLE = 12.0  # none is steadily too strong while it follows its command
 
 
-
 class Diagnostician:
     def __init__(self, airframe: Airframe, tolerance: Tolerance, rate_hz: float) -> None:
         self._names, self._mixer = airframe.motor_names, airframe.mixer()

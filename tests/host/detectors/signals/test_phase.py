@@ -3,7 +3,8 @@ import pytest
 
 from rotorwatch.airframe import load_airframe
 from rotorwatch.detectors.base import Setup
-from rotorwatch.detectors.phase import Phase, can_tell_phase
+from rotorwatch.detectors.signals import SignalLayer
+from rotorwatch.detectors.signals.phase import can_tell_phase
 from rotorwatch.flight import ACCEL, VELOCITY
 from rotorwatch.logs import read_log
 from tests.host.detectors.rules.scenes import (
@@ -18,8 +19,8 @@ from tests.host.detectors.rules.scenes import (
 
 
 def changes(flight, chunk_s=30.0):
-    phase = Phase(Setup(flight.info, flight.rates_hz))
-    parts = [phase.update(chunk) for chunk in flight.chunks(chunk_s)]
+    layer = SignalLayer(Setup(flight.info, flight.rates_hz))
+    parts = [layer.update(chunk)["airborne"] for chunk in flight.chunks(chunk_s)]
     return [(t, bool(v)) for part in parts for t, v in zip(part.time_s, part.values, strict=True)]
 
 
