@@ -125,16 +125,16 @@ class Code(Enum):
 
     # Why a kind of evidence is not judged.
     STARTING = "its slowest test has not run yet"
-    UNJUDGED = "{kind}: {why}"
+    UNJUDGED = "{what}: {why}"
     NOTHING_SHARED = "the profile and this recording have no kind of evidence in common{aside}"
     SIGNAL_DEAD = "{signal} stopped or froze"
     ASIDE = "{why}"
 
     # A flight's conclusion.
-    ALARM = "At {time_s:.1f} s: {evidence}.{suspect}{cause}"
+    ALARM = "At {time_s:.1f} s: {evidence}{cause}.{suspect}"
     POINTS_TO = " The suspect is {suspect}."
     DISAGREEMENT = " The detectors disagree on the part ({opinions})."
-    CAUSE = " Likely cause: {cause} ({because})."
+    CAUSE = "; likely cause: {cause} ({because})"
     OTHER_AIRFRAME = "Rotorwatch cannot judge this airframe ({name})."
     NEVER_FLEW = "The aircraft never left the ground."
     QUIETER_THAN_PROFILE = (
@@ -148,7 +148,7 @@ class Code(Enum):
     NOTHING_JUDGED = "Nothing found, but none of it could be judged ({why})."
     PARTLY_JUDGED = "Nothing found, but only {percent}% of the flight could be judged ({why})."
     BLIND_AT_THE_END = "Nothing found, but the flight's end could not be judged ({why})."
-    TOO_SHORT = "Nothing found, but {airborne_s:.1f} s in the air is too short to tell."
+    TOO_SHORT = "Nothing found, but {airborne_s:.1f} s is too little time in the air to tell."
     HEALTHY = (
         "Like the healthy profile, over {normal_s:.0f} s in the air. This covers {covered}, and "
         "not {uncovered}.{rest}"

@@ -14,6 +14,11 @@ from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Options
 from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.profile import UNSTATED, Profile
 
+_NEVER_AIRBORNE = (
+    "never airborne: nothing shows that the aircraft flew (with an IMU alone that takes rotor "
+    "vibration, which a filter may have hidden)"
+)
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -47,7 +52,7 @@ def calibrate(
         index: healthy[index] for index, result in enumerate(results) if result.left_the_ground
     }
     if not flown:
-        raise CannotCalibrate("the aircraft never left the ground; it takes a flight to learn from")
+        raise CannotCalibrate(_NEVER_AIRBORNE)
     _describe(profile, list(flown.values()), airframe, forced=accept_rougher)
     if not accept_rougher:
         _refuse_alarms(dict(enumerate(results)))

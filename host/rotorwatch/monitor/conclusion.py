@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rotorwatch.finding import Evidence, Finding, State
+from rotorwatch.finding import Finding, State
+from rotorwatch.monitor.coverage import KIND_WORDS
 from rotorwatch.monitor.stream import Monitor, Status
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.statement import Code, Statement
@@ -13,11 +14,6 @@ JUDGED_SHARE_FOR_NORMAL = 0.9
 _DOUBT_S = 3.0
 _LANDING_S = 1.2  # longer than it takes to be sure of the ground after a drop at landing
 _LOST_SIGNALS = (Code.SIGNAL_DEAD, Code.SENSOR_STOPPED, Code.SENSOR_FROZEN)
-_KIND_WORDS = {
-    Evidence.BALANCE: "vibration",
-    Evidence.THRUST: "thrust against commands",
-    Evidence.DRIVE: "the ESCs",
-}
 
 
 @dataclass(frozen=True)
@@ -108,8 +104,8 @@ def conclude(
     kinds = monitor.coverage.kinds
     return State.NORMAL, Code.HEALTHY(
         normal_s=normal_s,
-        covered=" and ".join(_KIND_WORDS[kind] for kind in kinds),
-        uncovered=" or ".join(words for kind, words in _KIND_WORDS.items() if kind not in kinds),
+        covered=" and ".join(KIND_WORDS[kind] for kind in kinds),
+        uncovered=" or ".join(words for kind, words in KIND_WORDS.items() if kind not in kinds),
         rest=Code.REST_UNJUDGED(unknown_s=unknown_s, why=why) if why and unknown_s > 1 else None,
     )
 

@@ -11,6 +11,7 @@ from rotorwatch.finding import Evidence, Finding, State
 from rotorwatch.flight import ATTITUDE_CMD, MOTORS, PLANE_OUTPUTS
 from rotorwatch.statement import Code, Statement
 
+KIND_WORDS = {Evidence.BALANCE: "vibration", Evidence.THRUST: "thrust", Evidence.DRIVE: "the ESCs"}
 # The vibration decision finds a dead sensor by itself, as it must on the board.
 _THRUST_NEEDS = {
     COMMANDS_ALIVE: "the commands",
@@ -83,14 +84,14 @@ class Coverage:
         if kind is Evidence.THRUST:
             for switch, signal in _THRUST_NEEDS.items():
                 if switch in self._dead:
-                    return Code.UNJUDGED(kind=kind, why=Code.SIGNAL_DEAD(signal=signal))
+                    return Code.UNJUDGED(what=KIND_WORDS[kind], why=Code.SIGNAL_DEAD(signal=signal))
         judges = [judge for judge in self._judges.values() if judge.kind is kind]
         if (wait_s := min(map(_wait_s, judges))) < math.inf:
             return Code.STARTING() if wait_s > 0 else None
         # A detector that gives no reason has only just taken off.
         running = [judge for judge in judges if judge.slowest_test_s is not None]
         why = (running or judges)[0].why_not
-        return Code.UNJUDGED(kind=kind, why=why) if why else Code.STARTING()
+        return Code.UNJUDGED(what=KIND_WORDS[kind], why=why) if why else Code.STARTING()
 
 
 def _wait_s(judge: Judge) -> float:

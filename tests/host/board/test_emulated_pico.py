@@ -123,7 +123,7 @@ def test_a_real_flight_from_flash_to_lights_to_check(
         run("flash", "--port", ports.usb, "--profile", profile, *settings)
         capture = start("capture", ports.uart, "-o", recording)  # at an HC-05's 9600 baud
         wait_for(lambda: heard(recording, frames.BLOCKS))
-        take_off_s = fly(as_fifo(cruise(healthy)), 2.5)
+        take_off_s = fly(as_fifo(cruise(healthy)), 3.5)
         break_s = fly(as_fifo(broken), 1.5)
         landing_s = fly(ground, 0)
         wait_for(lambda: storage.ALARM_FILE in pico.files)

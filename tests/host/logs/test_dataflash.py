@@ -101,7 +101,7 @@ def test_joined_logs_are_flights_one_after_another(read):
     assert second.info.airframe.name == "hexa-x"
 
 
-def test_the_worst_imu_gives_the_own_figures(read):
+def test_every_imu_counts_for_clipping_and_the_worst_vibration(read):
     new, old = started(), started()
     clips = np.arange(100)
     vibe = {"TimeUS": TIME_US.repeat(2), "IMU": [0, 1] * 100, "VibeZ": [5, 70] * 100}
@@ -111,4 +111,6 @@ def test_the_worst_imu_gives_the_own_figures(read):
     )
     for (flight,) in (read(new), read(old)):
         assert flight.signals["clip_count"].values.tolist() == clips.tolist()
-        assert set(flight.signals["vibe_z_ms2"].values) == {70}
+    signals = read(new)[0].signals
+    assert set(signals["vibe_z_ms2"].values) == {5}
+    assert set(signals["worst_vibration_ms2"].values) == {70}

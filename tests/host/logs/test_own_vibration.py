@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rotorwatch.logs import read_log
-from rotorwatch.logs.own_vibration import ClipCounter, add_worst
+from rotorwatch.logs.own_vibration import ClipCounter, add_own_vibration
 from rotorwatch.logs.recording import Recording
 
 COUNTS = {
@@ -25,9 +25,11 @@ def test_counters_are_joined_whatever_the_chunks(case, pieces):
 def test_a_damaged_reading_makes_no_clips_and_a_silent_imu_no_vibration():
     recording = Recording()
     first = {"clip_count": [9, 9, 0, 9, 9, 70_000, 9, 9], "vibe_z_ms2": [5] * 8}
-    add_worst(recording, [(np.arange(8.0), first), (np.arange(2.0), {"vibe_z_ms2": [5, 70]})])
+    add_own_vibration(
+        recording, [(np.arange(8.0), first), (np.arange(2.0), {"vibe_z_ms2": [5, 70]})]
+    )
     assert set(recording.signals["clip_count"].values) == {9}
-    assert recording.signals["vibe_z_ms2"].values[[0, 1, -1]].tolist() == [5, 70, 5]
+    assert recording.signals["worst_vibration_ms2"].values[[0, 1, -1]].tolist() == [5, 70, 5]
 
 
 def test_a_burst_of_clipping_is_all_there(data_dir):

@@ -120,7 +120,7 @@ def test_older_firmware_s_failure_bits_and_an_esc_s_own_faults(read):
 
 
 @pytest.mark.parametrize("worst", [0, 1, 2])
-def test_the_worst_imu_gives_the_own_figures(read, worst):
+def test_every_imu_counts_for_clipping_and_the_worst_vibration(read, worst):
     log = started(QUAD)
     for n in range(3):
         clips = np.outer([0, 0, 100 if n == worst else 2], [1, 0, 2])
@@ -128,4 +128,5 @@ def test_the_worst_imu_gives_the_own_figures(read, worst):
         log.topic("vehicle_imu_status", TIME_S[n::90], fields, instance=n)
     (flight,) = read(log)
     assert flight.signals["clip_count"].values.tolist() == [0, 0, 300]
-    assert set(flight.signals["px4_vibration_ms2"].values) == {30}
+    assert set(flight.signals["px4_vibration_ms2"].values) == {3 if worst else 30}
+    assert set(flight.signals["worst_vibration_ms2"].values) == {30}

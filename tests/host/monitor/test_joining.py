@@ -54,15 +54,50 @@ def test_the_worst_state_wins_and_those_aside_do_not_vote():
         anomaly=[(0, "normal"), (40, "faulty"), (60, "normal")],
         cascade=[(0, "unknown"), (50, "failure"), (55, "unknown")],
     )
-    assert [(span.start_s, span.state) for span in result.spans] == [
+    assert [(round(span.start_s), span.state) for span in result.spans[1:]] == [
         (0, "normal"), (40, "faulty"), (50, "failure"), (55, "faulty"), (60, "normal"),
     ]  # fmt: skip
     assert result.verdict is State.FAILURE
 
 
-@pytest.mark.parametrize(("until_s", "verdict"), [(91, "normal"), (89, "unknown")])
+@pytest.mark.parametrize(("until_s", "verdict"), [(49, "normal"), (51, "unknown")])
 def test_normal_needs_nine_tenths_judged(until_s, verdict):
-    assert joined(anomaly=[(0, "normal"), (until_s, "unknown")]).verdict == verdict
+    assert joined(anomaly=[(0, "normal"), (40, "unknown"), (until_s, "normal")]).verdict == verdict
+
+
+def test_normal_needs_the_end_judged():
+    result = joined(anomaly=[(0, "normal"), (97, "unknown")])
+    assert result.conclusion.code is Code.BLIND_AT_THE_END
+
+
+def test_one_kind_of_evidence_never_vouches_for_another():
+    sound, blind = [(0, "normal")], [(0, "normal"), (50, "unknown")]
+    assert joined(anomaly=sound, cascade=blind).verdict is State.NORMAL
+    both = ("anomaly", "vibration")
+    assert joined(both, anomaly=sound, vibration=blind).verdict is State.UNKNOWN
+    assert joined(both, anomaly=blind, vibration=sound).verdict is State.UNKNOWN
+    assert joined(both, anomaly=sound, vibration=sound).covers == (
+        Evidence.BALANCE,
+        Evidence.THRUST,
+    )
+    assert "covers thrust, and not vibration or the ESCs" in joined(anomaly=sound).reason
+
+
+@pytest.mark.parametrize(("accused_s", "named"), [(4.5, "motor2"), (4.8, None)])
+def test_only_what_showed_before_the_upset_names_a_motor(accused_s, named):
+    result = joined(
+        anomaly=[(accused_s, "faulty", Suspect("motor2"))],
+        rules=[(5, "failure", Suspect(kind=Kind.LOSS_OF_CONTROL), {}, crash(4.6))],
+    )
+    assert (result.suspect and result.suspect.actuator) == named
+
+
+def test_an_aircraft_that_flies_on_can_have_a_suspect_again():
+    result = joined(
+        rules=[(5, "failure", Suspect(kind=Kind.IMPACT), {}, crash(4.6))],
+        anomaly=[(20, "faulty", Suspect("motor2"))],
+    )
+    assert result.suspect.actuator == "motor2"
 
 
 def test_normal_needs_a_profile():

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from rotorwatch.finding import Kind, Suspect
+from rotorwatch.finding import Cause, Crash, Kind, Suspect
 from rotorwatch.flight import FlightInfo
-from tests.host.report.scenes import alarm, explanation, flown, result_of, written
+from tests.host.report.scenes import alarm, explanation, flown, result_of, said, written
 from tools.browser import chromium
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
@@ -148,12 +148,12 @@ def test_text_from_a_log_stays_text(show):
     flight = flown()
     airframe = flight.info.airframe.model_copy(update={"name": text})
     flight = replace(flight, info=FlightInfo(text, airframe=airframe, quality=(text,)))
-    crash = {"cause": "power", "because": text, "events": [{"time_s": 1.0, "text": text}]}
+    crash = Crash(Cause.POWER, said(text), 1.0, ((1.0, said(text)),))
     result = result_of(
         flight,
-        alarm(Suspect(), "rules", text, **crash),
+        replace(alarm(Suspect(), "rules", text), crash=crash),
         file=text,
-        notes=[text],
+        remarks=[said(text)],
         stood_aside={"cascade": text},
     )
     page = show((flight, result))

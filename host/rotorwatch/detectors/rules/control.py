@@ -18,7 +18,7 @@ from rotorwatch.detectors.signals.motion import (
     share_over,
     throughout,
 )
-from rotorwatch.detectors.signals.switches import COMMANDS_ALIVE
+from rotorwatch.detectors.signals.switches import ATTITUDE_BELIEVED, COMMANDS_ALIVE
 from rotorwatch.finding import Kind, Suspect, actuator_in_words
 from rotorwatch.flight import GRAVITY_MS2
 from rotorwatch.statement import Code
@@ -140,6 +140,7 @@ def _pinned_alone(motion: Motion) -> Mask:
     at_limit = motors >= MOTOR_LIMIT
     others = (motors.sum(axis=1, keepdims=True) - motors) / max(1, motors.shape[1] - 1)
     alone = (motors - others > _PINNED_LEAD) & (at_limit.sum(axis=1, keepdims=True) == 1)
-    # Commands that stand still are the log's fault, and no controller's answer.
+    # Commands that stand still, or that answer a false attitude, say nothing of a motor.
     steering = np.abs(change_over(motors, 0.5)).max(axis=1) > 0
-    return at_limit & alone & ((motion[COMMANDS_ALIVE] != 0) & steering)[:, None]
+    sound = (motion[COMMANDS_ALIVE] != 0) & steering & (motion[ATTITUDE_BELIEVED] != 0)
+    return at_limit & alone & sound[:, None]

@@ -18,7 +18,14 @@ from rotorwatch.detectors.rules.limits import Clipping, VibrationLimit
 from rotorwatch.detectors.rules.samples import MEASURES, SampleMeasures
 from rotorwatch.detectors.rules.seconds import whole_seconds
 from rotorwatch.detectors.rules.sign import Rule, Sign, first
-from rotorwatch.detectors.signals.motion import Mask, Motion, MotionHistory, lately, throughout
+from rotorwatch.detectors.signals.motion import (
+    Mask,
+    Motion,
+    MotionHistory,
+    highest_over,
+    lately,
+    throughout,
+)
 from rotorwatch.detectors.signals.steadiness import RECOVERED_S
 from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING, DERIVED
 from rotorwatch.finding import Evidence, Finding, State
@@ -77,7 +84,8 @@ class Rules:
         airframe = setup.info.airframe
         self._nimble = setup.is_multirotor or bool(airframe and airframe.kind == "multirotor")
         self._motor_names = [name for name in MOTORS if setup.has(name)]
-        present = [*setup.rates_hz, *DERIVED, *(MEASURES if setup.has(*ACCEL) else ())]
+        added = (*DERIVED, *(MEASURES if setup.has(*ACCEL) else ()))
+        present = {**setup.rates_hz, **dict.fromkeys(added, 0.0)}
         self._history = MotionHistory(_SIGNALS, present, _HISTORY_S)
         self._measures = SampleMeasures(setup.info.accel_range_ms2)
         self._journal = Journal()
@@ -140,7 +148,7 @@ class Rules:
     def _take_off(self, motion: Motion, tick: int) -> _Stay:
         setup = self._setup
         from_ground = motion[AIRBORNE][tick - 1] == 0
-        ground_m = float(-motion["down_m"][tick]) if from_ground else 0.0
+        ground_m = float(-highest_over(motion["down_m"], 2.0)[tick]) if from_ground else 0.0
         stay = _Stay(ground_m, [self._clipping, self._limit], from_ground)
         fast_imu = setup.rates_hz.get("az_ms2", 0.0) >= _SHAKE_MIN_RATE_HZ
         # A plane's vibration follows its throttle, from a glide to a climb.

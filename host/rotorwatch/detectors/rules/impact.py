@@ -18,6 +18,7 @@ from rotorwatch.detectors.signals.motion import (
     mean_over,
     share_over,
 )
+from rotorwatch.detectors.signals.switches import PATH_BELIEVED
 from rotorwatch.finding import Kind, Suspect
 from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, Floats
 from rotorwatch.statement import Code
@@ -109,4 +110,6 @@ def _ends_of_falls(motion: Motion) -> Mask:
     drop_m = down_m - ago(down_m, 1.0)
     fell = ago(share_over(drop_m > _HARD_DESCENT_MS, 1.0), 0.7) == 1
     recovered = (motion.tilt_deg < 45) & (motion.drive > 0.2)
-    return lately(fell, 0.5) & (drop_m < 0.5) & ~lately(recovered, 0.5)
+    # An estimator goes on falling after its barometer has stopped, and is then disbelieved.
+    stopped = (drop_m < 0.5) | (change_over(motion[PATH_BELIEVED], 0.3) < 0)
+    return lately(fell, 0.5) & stopped & ~lately(recovered, 0.5)

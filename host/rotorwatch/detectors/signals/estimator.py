@@ -13,6 +13,7 @@ from rotorwatch.detectors.signals.motion import (
     change_over,
     highest_over,
     mean_over,
+    share_over,
     throughout,
 )
 from rotorwatch.detectors.signals.switches import ATTITUDE_BELIEVED, PATH_BELIEVED
@@ -82,7 +83,8 @@ class Estimator:
             # A blow is too brief for the samples, so they may well show more than the estimate.
             excess_ms2 = np.abs(claimed_ms2) - (1 + _ERROR_SHARE) * np.abs(felt_ms2)
             violent = highest_over(np.abs(motion.force_g - 1), _WINDOW_S) > 1
-            belied |= (excess_ms2 > _FORCE_ERROR_MS2) & ~violent
+            gaps = share_over(change_over(motion["az_ms2"], 0.05) == 0, _WINDOW_S) > 0.6
+            belied |= (excess_ms2 > _FORCE_ERROR_MS2) & ~violent & ~gaps
         return belied
 
     def _attitude(self, motion: Motion) -> Mask:

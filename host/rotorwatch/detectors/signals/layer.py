@@ -14,6 +14,7 @@ from rotorwatch.detectors.signals.steadiness import steadiness
 from rotorwatch.detectors.signals.switches import (
     ACCEL_ALIVE,
     AIRBORNE,
+    CRUISING,
     DERIVED,
     ESTIMATES,
     GYRO_ALIVE,
@@ -30,6 +31,7 @@ _SIGNALS = frozenset(
     )
 ) - {"yaw_rad"}
 _HISTORY_S = 5.0
+_RUNNING = 0.25  # a mean command above any idle
 
 
 class SignalLayer:
@@ -39,7 +41,8 @@ class SignalLayer:
         self.tells_phase = can_tell_phase(setup)
         self._phase = Phase(setup) if self.tells_phase else None
         given = () if self.tells_phase else (AIRBORNE,)
-        self._history = MotionHistory((*_SIGNALS, *given), (*setup.rates_hz, *given), _HISTORY_S)
+        rates_hz = {**setup.rates_hz, **dict.fromkeys(given, 0.0)}
+        self._history = MotionHistory((*_SIGNALS, *given), rates_hz, _HISTORY_S)
         self._liveness = Liveness(setup.rates_hz, multirotor=setup.is_multirotor)
         self._estimator = Estimator(setup.rates_hz)
         self._flags = {switch: FlagHistory() for switch in (*VOUCHERS, AIRBORNE)}
@@ -65,19 +68,23 @@ class SignalLayer:
         for switch in switches.keys() & (GYRO_ALIVE, ACCEL_ALIVE):
             live = live.without(SENSORS[switch], self._flags[switch].extend(raw, ~switches[switch]))
         switches |= self._estimator.update(live)
-        motion = live
+        motion = raw
         for switch in switches.keys() & ESTIMATES.keys():
             doubted = self._flags[switch].extend(raw, ~switches[switch])
             motion = motion.without(ESTIMATES[switch], doubted)
         phase: dict[str, Floats] = {}
         if self._phase:
-            phase[AIRBORNE], hover = self._phase.update(motion, raw)
+            phase[AIRBORNE], hover = self._phase.update(motion, switches.get(GYRO_ALIVE))
         else:
             hover = np.full(len(raw) - raw.first_new, np.nan)
         airborne = phase.get(AIRBORNE, raw[AIRBORNE][raw.first_new :]) == 1
-        self._estimator.count(raw.time_s[raw.first_new :], switches, airborne)
-        aloft = self._flags[AIRBORNE].extend(raw, airborne)
-        return {**switches, **phase, **steadiness(motion, aloft, hover, self._multirotor)}
+        switches |= steadiness(
+            motion, self._flags[AIRBORNE].extend(raw, airborne), hover, self._multirotor
+        )
+        # Any estimate is lost in a tumble, and none matters with the motors off.
+        matters = switches[CRUISING] | (~airborne & (raw.drive[raw.first_new :] > _RUNNING))
+        self._estimator.count(raw.time_s[raw.first_new :], switches, matters)
+        return {**switches, **phase}
 
     def _changes(self, name: str, time_s: Floats, values: Floats) -> Signal:
         before = np.concatenate(((self._latest.get(name, np.nan),), values[:-1]))

@@ -13,6 +13,7 @@ from rotorwatch.detectors.signals.motion import (
     Mask,
     Motion,
     ago,
+    change_over,
     length,
     mean_over,
     range_over,
@@ -55,7 +56,7 @@ class _Group:
         self._surfaces = switch == COMMANDS_ALIVE and names[0] not in MOTORS
         least_s = _SURFACES_REST_S if self._surfaces else _REPEAT_S
         self._repeat_s = max(least_s, _REPEAT_SAMPLES / max(rate_hz, _SLOWEST_HZ))
-        self._frozen = np.zeros(len(names), bool)
+        self._frozen = np.zeros(len(names) + 1, bool)  # each channel, then the group as a whole
 
     def alive(self, motion: Motion, commands: Sequence[str]) -> Mask:
         values, new = motion.stack(self.names), slice(motion.first_new, None)
@@ -64,40 +65,45 @@ class _Group:
         if not same.any():
             self._frozen[:] = False
             return arrives
-        repeats = (range_over(values, self._repeat_s) < _SAME) & (
-            np.abs(values - ago(values, self._repeat_s)) < _SAME
+        repeats = (
+            range_over(values, self._repeat_s) + np.abs(change_over(values, self._repeat_s)) < _SAME
         )
-        caught = repeats[new]
-        if caught.any():
-            caught = caught & self._should_move(motion, values, repeats, commands)[new]
-        # Each channel is frozen if it was caught later than it last changed.
+        caught = np.column_stack((repeats, repeats.all(axis=1)))
+        if caught[new].any():
+            caught[:, -1] &= self._stirred(motion, commands)
+            caught[:, :-1] &= self._should_jitter(values, repeats)
+        same = np.column_stack((same, same.all(axis=1)))
+        # Each is frozen if it was caught later than it last changed.
         order = np.arange(1, len(same) + 1)[:, None]
-        caught_at = np.maximum.accumulate(np.where(caught, order, np.where(self._frozen, 0, -2)))
+        caught_at = np.maximum.accumulate(
+            np.where(caught[new], order, np.where(self._frozen, 0, -2))
+        )
         frozen = caught_at > np.maximum.accumulate(np.where(same, -1, order))
         self._frozen = frozen[-1]
         return arrives & ~frozen.any(axis=1)
 
-    def _should_move(
-        self, motion: Motion, values: Floats, repeats: Mask, commands: Sequence[str]
-    ) -> Mask:
-        together = repeats.all(axis=1, keepdims=True)
-        if self._switch == GYRO_ALIVE:
-            swing = range_over(motion.stack(commands or MOTORS[:1]), self._repeat_s)
-            stirred = np.ptp(swing, axis=1) + swing.min(axis=1) > _TELLING_COMMAND
-        else:
-            stirred = length(range_over(motion.rates_rads, self._repeat_s)) > _TELLING_RADS
+    def _stirred(self, motion: Motion, commands: Sequence[str]) -> Mask:
+        """Something happened that the group could not have missed."""
+        if self._switch == COMMANDS_ALIVE:
+            return length(range_over(motion.rates_rads, self._repeat_s)) > _TELLING_RADS
+        if self._switch == ACCEL_ALIVE:
+            return range_over(motion.drive, self._repeat_s) > _TELLING_COMMAND
+        swing = range_over(motion.stack(commands or MOTORS[:1]), self._repeat_s)
+        return swing.max(axis=1) > _TELLING_COMMAND
+
+    def _should_jitter(self, values: Floats, repeats: Mask) -> Mask:
+        """The channel was noisy until it began to repeat, or another of its group still is."""
         if self._surfaces:
-            return together & stirred[:, None]
-        bends = np.abs(np.diff(values, 2, axis=0, prepend=np.full((2, len(self.names)), np.nan)))
-        # One step is no noise, however large.
+            return np.zeros_like(repeats)
+        steps = change_over(values, 0.05)
+        # Noise turns back on itself, which neither a manoeuvre nor a single step does.
+        turns = np.where(steps * ago(steps, 0.05) < 0, np.abs(change_over(steps, 0.05)), 0.0)
         noise = _NOISE[self._switch]
-        noisy = mean_over(np.minimum(bends, 2 * noise), self._repeat_s) > noise
+        noisy = mean_over(np.minimum(turns, 2 * noise), self._repeat_s) > noise / 2
         should = ago(noisy.astype(np.float64), self._repeat_s) == 1
-        should |= noisy.any(axis=1, keepdims=True) | (together & stirred[:, None])
+        should |= noisy.any(axis=1, keepdims=True)
         if self._switch == COMMANDS_ALIVE:
             # The highest or the lowest motor may be resting on its limit.
-            inside = (values > values.min(axis=1, keepdims=True)) & (
-                values < values.max(axis=1, keepdims=True)
-            )
-            should &= inside | together
+            lowest, highest = values.min(axis=1, keepdims=True), values.max(axis=1, keepdims=True)
+            should &= ((lowest < values) & (values < highest)) | repeats.all(axis=1, keepdims=True)
         return should

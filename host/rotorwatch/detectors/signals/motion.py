@@ -9,14 +9,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rotorwatch.detectors.signals.grid import Grid
+from rotorwatch.detectors.signals.grid import SILENCE_S, Grid
 from rotorwatch.detectors.signals.switches import ESTIMATES
 from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, MOTORS, Floats, Signal
 
 Mask = NDArray[np.bool_]
 
 RATE_HZ = 20.0
-_STALE_S = 1.2  # a telemetry link may bring position only once a second
+_STALE_S, _STALE_SAMPLES = 1.2, 4  # a telemetry link may bring a signal only once a second
 _SLOPE_S = 0.5
 _SMOOTH_S = 0.2
 _SWAY_S = 0.5
@@ -191,12 +191,15 @@ class Motion:
 class MotionHistory:
     """Keeps `keep_s` of the past, so that whatever looks no further back needs no state."""
 
-    def __init__(self, wanted: Iterable[str], present: Iterable[str], keep_s: float) -> None:
-        names = set(wanted).intersection(present)
+    def __init__(self, wanted: Iterable[str], rates_hz: Mapping[str, float], keep_s: float) -> None:
+        """`rates_hz` has every signal that will come; a switch's rate is of no account."""
+        names = set(wanted).intersection(rates_hz)
+        imu_hz = rates_hz.get(GYRO[0]) or RATE_HZ
+        stale_s = min(max(_STALE_S, _STALE_SAMPLES / imu_hz), 0.8 * SILENCE_S)
         for velocity, position in (("vn_ms", "north_m"), ("ve_ms", "east_m")):
             if velocity in names:
                 names.discard(position)
-        self._grid = Grid(sorted(names), RATE_HZ, _STALE_S, ESTIMATES)
+        self._grid = Grid(sorted(names), RATE_HZ, stale_s, ESTIMATES)
         # Time comes first, and last a column of NaN that stands for every absent signal.
         self._columns = {name: index + 1 for index, name in enumerate(self._grid.names)}
         self._kept = np.full((ticks(keep_s), len(names) + 2), np.nan)

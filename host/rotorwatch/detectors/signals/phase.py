@@ -11,7 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rotorwatch.detectors.base import Setup
-from rotorwatch.detectors.signals.motion import RATE_HZ, Motion, change_over, highest_over, length
+from rotorwatch.detectors.signals.motion import (
+    RATE_HZ,
+    Mask,
+    Motion,
+    change_over,
+    highest_over,
+    length,
+)
 from rotorwatch.detectors.signals.support import Support
 from rotorwatch.flight import GRAVITY_MS2, GYRO, MOTORS, Floats
 
@@ -71,15 +78,23 @@ class _Lift(NamedTuple):
     free: float
     held: float
     lifted_ms: float
-    climbed_m: float  # in the last seconds
+    # The most that each has been in the last seconds.
+    climbed_m: float
+    climb_ms: float
     throttled_up: float
+    sway_rads: float
 
 
 class _Ticks:
-    def __init__(self, motion: Motion, raw: Motion, multirotor: bool) -> None:
+    def __init__(self, motion: Motion, gyro_alive: Mask | None, multirotor: bool) -> None:
         self._motion, self._support = motion, Support(motion)
         support, drive = self._support, motion.drive if multirotor else motion["throttle"]
         on_its_back = motion["az_ms2"] > 0.7 * GRAVITY_MS2
+        unanswered = support.motionless.copy()
+        if gyro_alive is not None:
+            unanswered[motion.first_new :] &= gyro_alive  # a frozen gyro is motionless too
+        if unanswered[motion.first_new :].any():
+            unanswered &= support.unanswered
         self.each = [
             _Tick._make(row)
             for row in self._rows(
@@ -96,11 +111,11 @@ class _Ticks:
                 length(motion.rates_rads) if motion.has(*GYRO) else motion.spin_rads,
                 motion.sway_rads,
                 np.where(np.isnan(motion.tilt_deg) & on_its_back, 180.0, motion.tilt_deg),
-                np.isnan(raw.force_g) & (raw["az_ms2"] == 0),
+                np.isnan(motion.force_g) & (motion["az_ms2"] == 0),
                 support.motionless,
                 support.swaying,
                 support.balanced,
-                support.unanswered if support.motionless.any() else support.motionless,
+                unanswered,
             )
         ]
         self._lifts: list[list[float]] | None = None
@@ -113,7 +128,9 @@ class _Ticks:
                 support.held,
                 highest_over(support.lifted_ms, 1.5),
                 highest_over(down_m, 4.0) - down_m,
+                highest_over(-self._motion.sink_ms, 3.0),
                 highest_over(-self._motion.drive, 3.0) + self._motion.drive,
+                highest_over(self._motion.sway_rads, 1.0),
             )
         return _Lift._make(self._lifts[index])
 
@@ -174,7 +191,8 @@ class _Rotors:
             if lift.lifted_ms > 2 * _LIFT_OFF_MS:
                 waits.append(0.25)  # longer than a knock lasts
             # Idling rotors can rock it a little, and whatever hovers on so little is lively.
-            if now.swaying and (now.drive > 1.5 * _HIGHEST_IDLE or now.sway_rads > _LIVELY_RADS):
+            lively = now.drive > 1.5 * _HIGHEST_IDLE or lift.sway_rads > _LIVELY_RADS
+            if now.swaying and lively and not lift.climb_ms < _LIFT_OFF_MS / 2:
                 # A knock leaves the measure sooner. Nothing lifts off without more power.
                 waits.append(2.0 if lift.throttled_up < 0.02 else 0.8)
             blind = math.isnan(now.sway_rads) and math.isnan(now.sink_ms)
@@ -328,9 +346,9 @@ class Phase:
         self._taking_off, self._landing, self._falling = _Lasting(), _Lasting(), _Lasting()
         self._felt_gravity = False
 
-    def update(self, motion: Motion, raw: Motion) -> tuple[Floats, Floats]:
+    def update(self, motion: Motion, gyro_alive: Mask | None) -> tuple[Floats, Floats]:
         """For each new tick: 1 in the air, 0 on the ground or NaN, and what a hover takes."""
-        ticks, rows = _Ticks(motion, raw, self._multirotor), []
+        ticks, rows = _Ticks(motion, gyro_alive, self._multirotor), []
         for index, now in enumerate(ticks.each):
             before = self._airborne
             if before != 1 and self._takes_off(now, ticks, index):

@@ -9,7 +9,7 @@ from rotorwatch.detectors.signals.motion import (
     Motion,
     ago,
     change_over,
-    lately,
+    length,
     mean_over,
     range_over,
     throughout,
@@ -22,6 +22,7 @@ from rotorwatch.flight import GRAVITY_MS2, Floats
 _MOTIONLESS_RADS, _SWAYING_RADS = 0.025, 0.035
 # On the ground the controller winds the motors apart; in flight the least has 0.7 of the mean.
 _BALANCED_SHARE = 0.7
+_BIAS_RADS = 0.3  # of a gyro that was never calibrated
 _TILT_S = 0.4
 _TELLING_TILT_G = 0.04
 
@@ -34,7 +35,8 @@ class Support:
 
     @cached_property
     def motionless(self) -> Mask:
-        return self._motion.sway_rads < _MOTIONLESS_RADS
+        motion = self._motion
+        return (motion.sway_rads < _MOTIONLESS_RADS) & (length(motion.rates_rads) < _BIAS_RADS)
 
     @cached_property
     def swaying(self) -> Mask:
@@ -87,4 +89,4 @@ class Support:
         asked = (motion.attitude_error_deg > 8) | (motion.motors.max(axis=1) > 0.94)
         asked |= range_over(motion.motors, 1.5).max(axis=1) > 0.1
         still = throughout(self.motionless, 1.5) & (range_over(motion.force_g, 1.5) < 0.15)
-        return still & asked & ~lately(motion.spin_rads > 0.5, 1.5)
+        return still & asked

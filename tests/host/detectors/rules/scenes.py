@@ -50,6 +50,7 @@ class Scene:
             self.signals[name] = drive + flying * 0.02 * np.sin(3 * t + number * np.pi / 2)
         self.signals["az_ms2"] -= GRAVITY_MS2
         self.signals["gx_rads"] += flying * 0.1 * np.sin(3 * t)
+        self.signals["gy_rads"] += flying * 0.06 * np.cos(2.3 * t)
         self.signals["armed"] = self.during(1, 56) * 1.0
         self.signals["landed"] = 1.0 - self.during(5, 53)
         self.signals["battery_v"] = np.full_like(t, 16.0)
@@ -72,6 +73,16 @@ class Scene:
     def set_height(self, height_m):
         self.signals["down_m"] = -height_m
         self.signals["vd_ms"] = np.gradient(-height_m, self.time_s)
+        return self
+
+    def descend(self, start_s, end_s, sink_ms):
+        """The height, the speed and the accelerometer agree on it."""
+        rise_s = max(1.0, sink_ms / 8)
+        speed = np.interp(self.time_s, (start_s, start_s + rise_s), (0, sink_ms))
+        part, step_s = self.during(start_s, end_s), self.time_s[1]
+        self.signals["vd_ms"][part] = speed[part]
+        self.signals["down_m"][part] = (speed.cumsum() * step_s - HOVER_M)[part]
+        self.signals["az_ms2"][part] += np.gradient(speed, step_s)[part]
         return self
 
     def shake(self, start_s, end_s, rms_ms2):

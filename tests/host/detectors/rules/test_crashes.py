@@ -87,10 +87,10 @@ def test_only_an_error_that_came_first_is_a_cause(reported_s, cause):
     assert finding.details["cause"] == cause
 
 
-def test_an_attitude_that_the_gyro_did_not_feel_blames_no_motor():
+def test_an_attitude_that_the_gyro_did_not_feel_is_the_estimators_trouble():
     result = Scene().set(30, 33, roll_rad=1.3, motor1=1.0).judge(RATE_CMD)
-    assert result.findings[0].details["cause"] == "estimator"
-    assert result.suspect is None
+    assert (result.findings, result.suspect) == ([], None)
+    assert "estimate of attitude disagreed" in result.notes[-1]
 
 
 def test_a_yaw_spin_is_judged_by_what_the_motors_do_about_it():
@@ -120,10 +120,12 @@ def test_a_racers_dive_and_punch_is_no_failure():
     assert fired(scene.judge()) == []
 
 
-@pytest.mark.parametrize("start_s", [5.5, TOUCHDOWN_S])
 @pytest.mark.parametrize("without", [(), ACCEL, ("down_m",)])
-def test_a_tip_over_is_no_failure(start_s, without):
-    assert fired(Scene().tip_over(start_s).judge(without)) == []
+def test_a_tip_over_is_a_failure_at_take_off_and_none_at_touchdown(without):
+    assert fired(Scene().tip_over(TOUCHDOWN_S).judge(without)) == []
+    (finding,) = Scene().tip_over(5.5).judge(without).findings
+    assert (finding.details["rule"], finding.details["cause"]) == ("flip", "flip at take-off")
+    assert not finding.suspect.accused  # it went over two legs
 
 
 @pytest.mark.parametrize("only", [None, IMU, ACCEL])
@@ -160,7 +162,7 @@ def test_a_gust_a_full_throttle_or_a_yaw_pins_no_motor(end_s, motors):
 
 
 def test_sinking_at_full_power():
-    (finding,) = Scene().set(30, 36, motors=1.0, vd_ms=3.0).judge().findings
+    (finding,) = Scene().set(30, 36, motors=1.0).descend(30, 36, 3.0).judge().findings
     assert (finding.details["rule"], finding.details["cause"]) == ("sinking", "power")
 
 

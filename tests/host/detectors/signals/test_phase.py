@@ -86,7 +86,7 @@ def test_a_fall_is_never_ground_whatever_the_autopilot_says(without):
 
 
 def test_a_fall_at_terminal_speed_reads_one_g_and_is_not_ground():
-    scene = Scene().set(30, motors=0.0, armed=0.0, landed=1.0, vd_ms=15.0, gx_rads=0.1)
+    scene = Scene().set(30, motors=0.0, armed=0.0, landed=1.0, gx_rads=0.1).descend(30, 60, 15.0)
     assert states(scene.flight()) == [False, True]
 
 
