@@ -1,15 +1,19 @@
 """A seeded simulator that flies many aircraft at once. See docs/simulator.md."""
 
 from rotorwatch.sim.aircraft import Aircraft, Multirotors, Planes, draw_aircraft
+from rotorwatch.sim.disturbances import DISTURBANCES, Disturbance, draw_disturbance
 from rotorwatch.sim.formation import Formation
 from rotorwatch.sim.run import Run, Truth
-from rotorwatch.sim.scenario import PATTERNS, STEP_HZ, Fault, Mission, Scenario, Wind
+from rotorwatch.sim.scenario import PATTERNS, STEP_HZ, TWIST, Fault, Mission, Scenario, Wind
 from rotorwatch.sim.simulation import Simulation, simulate
 
 __all__ = [
+    "DISTURBANCES",
     "PATTERNS",
     "STEP_HZ",
+    "TWIST",
     "Aircraft",
+    "Disturbance",
     "Fault",
     "Formation",
     "Mission",
@@ -21,5 +25,6 @@ __all__ = [
     "Truth",
     "Wind",
     "draw_aircraft",
+    "draw_disturbance",
     "simulate",
 ]

@@ -70,6 +70,7 @@ class Body:
         self.rates_rads, self.specific_force_ms2 = zeros(3, count), zeros(3, count)
         self.specific_force_ms2[2] = -GRAVITY_MS2
         self.on_ground = np.zeros(count, bool)
+        self.held = np.zeros(count, bool)  # in a hand, which the autopilot does not know
         self.friction_hz = np.full(count, PARKED_FRICTION_HZ, np.float32)
         self.resting_pitch_rad = zeros(count)
         self._gyroscopic_nm = zeros(3, count)

@@ -29,7 +29,7 @@ class Chip:
 
 
 CHIPS = (Chip(18.0, "motor3", 9.0), Chip(30.0, "motor1", 28.0))
-# The simulator takes one fault a vehicle, so only the first chip also costs thrust.
+# Only the first chip also costs thrust.
 _THRUST_LOST = 0.2
 
 

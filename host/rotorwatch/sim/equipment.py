@@ -30,6 +30,7 @@ class Battery:
         self._aircraft = aircraft
         # Double precision, since one step's use is too small to add to a single.
         self._used = rng.uniform(0.0, 0.2, len(aircraft))
+        self.wear: Array | None = None  # a further share of the voltage that is lost
         self.draw(np.ones(len(aircraft), np.float32))
 
     def draw(self, load: Array) -> None:
@@ -38,6 +39,8 @@ class Battery:
         self._used += STEP_S * load / craft.endurance_s
         drop = _DISCHARGE_DROP * np.minimum(self._used.astype(np.float32), 1.0)
         share = 1 - drop - craft.battery_sag * load
+        if self.wear is not None:
+            share -= self.wear
         self.voltage_v = craft.full_battery_v * share
         # Motors are rated on a full battery under the usual load.
         self.speed_share = share + craft.battery_sag

@@ -1,13 +1,13 @@
-"""Puts each vehicle's fault between what its actuator should give and what it gives."""
+"""Puts each vehicle's faults between what its actuators should give and what they give."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from rotorwatch.finding import Kind
 from rotorwatch.sim.batch import Array, Noise, clamp, single, zeros
-from rotorwatch.sim.scenario import STEP_S, Fault, Scenario
+from rotorwatch.sim.scenario import STEP_S, TWIST, Fault, FaultKind, Scenario
 
 ONSET_SHARE = 0.15
 _LONG_AGO_S = -1e9
@@ -18,17 +18,56 @@ class Faults:
 
     def __init__(self, scenario: Scenario, noise: Noise) -> None:
         actuators, count = scenario.aircraft.actuators, len(scenario.aircraft)
-        self.of_vehicles = tuple(scenario.faults) or (None,) * count
-        self._noise = noise
+        self.of_vehicles = scenario.all_faults
+        self.obeys = zeros(len(actuators), count) + 1  # falls to 0 as an actuator locks
+        twisted = any(fault.kind == TWIST for faults in self.of_vehicles for fault in faults)
+        self.twist_rad = zeros(len(actuators), count) if twisted else None
+        # A vehicle with fewer faults fills its places in the layers with sound actuators.
+        rows = [
+            list(
+                dict.fromkeys(
+                    [*(actuators.index(f.actuator) for f in faults), *range(len(actuators))]
+                )
+            )
+            for faults in self.of_vehicles
+        ]
+        self.layers = [
+            _Layer(
+                [faults[n] if n < len(faults) else None for faults in self.of_vehicles],
+                np.array(rows)[:, n] * count + np.arange(count),
+                noise,
+                self.obeys,
+                self.twist_rad,
+            )
+            for n in range(max(1, *map(len, self.of_vehicles)))
+        ]
+
+    def apply(self, time_s: float, outputs: Array, powered: Array, floating: Array | None) -> None:
+        """Change `outputs` in place. `floating` is where the airflow would put each surface."""
+        for layer in self.layers:
+            layer.apply(time_s, outputs, powered, floating)
+
+
+class _Layer:
+    """At most one fault a vehicle: its first, or its second, and so on."""
+
+    def __init__(
+        self,
+        faults: Sequence[Fault | None],
+        places: Array,
+        noise: Noise,
+        obeys: Array,
+        twist_rad: Array | None,
+    ) -> None:
+        self.of_vehicles, count = tuple(faults), len(faults)
+        self._places, self._noise, self._obeys, self._twist_rad = places, noise, obeys, twist_rad
 
         def each(value: Callable[[Fault], float]) -> Array:
             return single([value(fault) if fault else 0 for fault in self.of_vehicles])
 
-        def of_kind(kind: Kind) -> Array:
+        def of_kind(kind: FaultKind) -> Array:
             return each(lambda fault: fault.kind == kind)
 
-        rows = each(lambda fault: actuators.index(fault.actuator)).astype(np.intp)
-        self._places = rows * count + np.arange(count)
         self._severity = each(lambda fault: fault.severity)
         # Half a step early, so that rounding never delays a sudden fault by a step.
         self._start_s = each(
@@ -39,6 +78,7 @@ class Faults:
         self._lost = of_kind(Kind.EFFICIENCY_LOSS) * self._severity
         self._loose = of_kind(Kind.LOOSE) * self._severity
         self._unsteady = of_kind(Kind.FLUCTUATION) * self._severity
+        self._full_twist_rad = of_kind(TWIST) * np.radians(self._severity)
         self._keep = each(lambda fault: math.exp(-STEP_S / max(fault.correlation_s, 1e-6)))
         self._drive = np.sqrt(1 - self._keep**2)
         self._flicker = noise(1, count)[0]
@@ -46,10 +86,8 @@ class Faults:
 
         self.severity, self.commanded, self.delivered = zeros(3, count)
         self.onset_s = np.full(count, np.inf)
-        self.obeys = zeros(len(actuators), count) + 1  # falls to 0 as an actuator locks
 
     def apply(self, time_s: float, outputs: Array, powered: Array, floating: Array | None) -> None:
-        """Change `outputs` in place. `floating` is where the airflow would put each surface."""
         self.commanded = self.delivered = commanded = outputs.take(self._places)
         if not self._kinds:
             return
@@ -61,7 +99,9 @@ class Faults:
         change = -lost * commanded
         if Kind.LOCK in self._kinds:
             change += self._locked * (self._severity * powered - commanded)
-            self.obeys.reshape(-1)[self._places] = 1 - self._locked * grown
+            self._obeys.reshape(-1)[self._places] = 1 - self._locked * grown
+        if self._twist_rad is not None:
+            self._twist_rad.reshape(-1)[self._places] = self._full_twist_rad * grown
         if floating is not None:
             change += self._loose * (floating.take(self._places) - commanded)
         change *= grown

@@ -1,5 +1,8 @@
 """A multirotor's motors, and the loads that they and the air put on it."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
 from rotorwatch.sim.aircraft import Multirotors
@@ -8,6 +11,17 @@ from rotorwatch.sim.body import Body, to_body
 from rotorwatch.sim.equipment import rotor_speed
 from rotorwatch.sim.faults import Faults
 from rotorwatch.sim.scenario import STEP_S
+
+
+class Loads(NamedTuple):
+    """One step's force and torque in body axes, to be added to in place, and what made them."""
+
+    force_n: Array
+    torque_nm: Array
+    thrust_n: Array  # (motors, N), in still air
+    rotor_speed: Array
+    air_ms: Array  # the body's velocity through the air, in its own axes
+    wind_ms: Array
 
 
 class MultirotorPhysics:
@@ -21,6 +35,7 @@ class MultirotorPhysics:
         self._arms_squared = single([motor.arm**2 for motor in craft.airframe.motors])
         self.speed = zeros(len(craft.actuators), len(craft))
         self.effort = zeros(len(craft))  # thrust over that of a hover
+        self.effects: list[Callable[[float, Loads], None]] = []
 
     def trim(self) -> Array:
         """Spin the rotors as in a still hover, and give each one's share of full thrust."""
@@ -70,4 +85,23 @@ class MultirotorPhysics:
             - edgewise_kgs * craft.arm_m**2 * (self._arms_squared @ speed) * body.rates_rads[2]
         )
         force_n -= craft.body_drag_kgm * air_ms * np.sqrt(squared_length(air_ms))
+        if self._faults.twist_rad is not None:
+            self._add_twist(self._faults.twist_rad, thrust, force_n, torque_nm)
+        for effect in self.effects:
+            effect(time_s, Loads(force_n, torque_nm, thrust, speed, air_ms, wind_ms))
         body.step(force_n, torque_nm)
+
+    def _add_twist(
+        self, twist_rad: Array, thrust_n: Array, force_n: Array, torque_nm: Array
+    ) -> None:
+        """Tilt each rotor's thrust, and its drag torque, about its arm."""
+        craft, mixer, arms = self._craft, self._mixer, np.sqrt(self._arms_squared)
+        across = mixer[1:3] / arms  # level, square to each arm, and clockwise from above
+        side_n = thrust_n * np.sin(twist_rad)
+        gained = mixer @ (thrust_n * (np.cos(twist_rad) - 1))
+        extra_n = np.vstack([across @ side_n, -gained[0]])
+        force_n += extra_n
+        torque_nm += cross(extra_n, craft.centre_m)
+        torque_nm[:2] += craft.arm_m * gained[1:3]
+        torque_nm[:2] -= craft.torque_per_thrust_m * ((across * mixer[3]) @ side_n)
+        torque_nm[2] += craft.arm_m * (arms @ side_n) + craft.torque_per_thrust_m * gained[3]

@@ -75,6 +75,10 @@ class MultirotorPilot:
         self._rate_integral = inputs[1:]
         self._velocity_integral[2] = GRAVITY_MS2 * (1 - inputs[0] / craft.tuned_hover)
 
+    def disarm(self, vehicles: Array) -> None:
+        """At once and for good, wherever they are."""
+        self._touched_down_s[vehicles] = -np.inf
+
     def step(self, time_s: float, lost: Array) -> None:
         if self._steps % _GUIDANCE_STEPS == 0:
             self._route.step(time_s, _GUIDANCE_S)

@@ -80,6 +80,14 @@ class Route:
             self.position_m[2] = -self._legs.height_m
         self.yaw_rad, self.yaw_rate_rads = self._legs.course_rad.copy(), zeros(count)
         self.landing, self.cruising = np.zeros((2, count), bool)
+        self.may_land = np.ones(count, bool)
+        self._ordered_climb_ms: Array | None = None  # NaN for those that follow their legs
+
+    def go_vertically(self, vehicles: Array, ordered: Array, climb_ms: Array) -> None:
+        """Where `ordered`, stop and climb or descend at this rate; elsewhere, fly the legs."""
+        if self._ordered_climb_ms is None:
+            self._ordered_climb_ms = np.full_like(self.yaw_rad, np.nan)
+        self._ordered_climb_ms[vehicles] = np.where(ordered, climb_ms, np.nan)
 
     def step(self, time_s: float, step_s: float) -> None:
         legs, mission, height_m = self._legs, self._scenario.mission, -self.position_m[2]
@@ -88,19 +96,24 @@ class Route:
         legs.update(time_s, self.position_m)
         if mission.land:
             left_s = self._scenario.duration_s - time_s
-            self.landing |= left_s < height_m / self._DESCENT_MS + self._TIME_TO_SETTLE_S
+            due = left_s < height_m / self._DESCENT_MS + self._TIME_TO_SETTLE_S
+            self.landing |= due & self.may_land
         self.cruising = (height_m > 4.0) & ~self.landing
         legs.course_rad += (self._TOP_TURN_RADS * step_s) * legs.turn
 
         # A crosswind slows it too, since gusts must still be met.
         headwind_ms = self._wind_ms * (0.6 + 0.4 * np.cos(legs.course_rad - self._wind_from_rad))
         headway = np.maximum(1 - headwind_ms / self._STANDSTILL_HEADWIND_MS, 0)
-        speed_ms = self._TOP_SPEED_MS * legs.pace * headway * self.cruising
         climb_ms = np.where(
             self.landing,
             -clamp(0.5 * height_m, 0.6, self._DESCENT_MS) * (height_m > -3.0),
             clamp(0.7 * (legs.height_m - height_m), -self._DESCENT_MS, 2.0),
         )
+        if self._ordered_climb_ms is not None:
+            free = np.isnan(self._ordered_climb_ms)
+            climb_ms = np.where(free, climb_ms, self._ordered_climb_ms)
+            self.cruising &= free
+        speed_ms = self._TOP_SPEED_MS * legs.pace * headway * self.cruising
         wanted = np.stack(
             [speed_ms * np.cos(legs.course_rad), speed_ms * np.sin(legs.course_rad), -climb_ms]
         )

@@ -15,7 +15,7 @@ from rotorwatch.sim.scenario import Fault, Scenario
 class Truth:
     """Times are infinite for what has not happened. Series are (vehicles, samples)."""
 
-    faults: Sequence[Fault | None]
+    faults: Sequence[Fault | None]  # each vehicle's earliest, which the fields below are about
     onset_s: Floats  # `delivered` first differed from `commanded` by 0.15
     lost_control_s: Floats  # it turned over, spun or hit the ground
     # The faulty actuator (else the first), in hover thrusts or full deflections: what it would
@@ -23,7 +23,9 @@ class Truth:
     commanded: Array
     delivered: Array
     severity: Array  # 0 before the fault starts
-    airborne: Array
+    airborne: Array  # neither on the ground nor in a hand
+    all_faults: Sequence[tuple[Fault, ...]]  # each vehicle's, the earliest first
+    all_onsets_s: Floats  # (vehicles, the most faults on one), in that order
 
 
 @dataclass(frozen=True)

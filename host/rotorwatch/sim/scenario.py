@@ -1,8 +1,9 @@
-"""What is to be flown: the aircraft, their mission, the wind and the faults."""
+"""What is to be flown: the aircraft, their mission, the wind, faults and disturbances."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Final, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,19 +12,29 @@ from rotorwatch.errors import RotorwatchError
 from rotorwatch.finding import Kind
 from rotorwatch.flight import MAX_DURATION_S
 from rotorwatch.sim.aircraft import Aircraft
+from rotorwatch.sim.disturbances import Disturbance
 from rotorwatch.sim.formation import Formation
 
 STEP_HZ = 100
 STEP_S = 1 / STEP_HZ
 PATTERNS = ("hover", "straight", "curved", "hard_turns", "mixed")
 MAX_WIND_MS = 20.0
+TWIST: Final = "twist"
+
+FaultKind = Kind | Literal["twist"]
+_Severities = dict[FaultKind, tuple[float, float]]
 
 # The severities that make sense, for each kind of fault that a part can have.
 _SHARE = (0.0, 1.0)
-_MOTOR_FAULTS = {Kind.EFFICIENCY_LOSS: _SHARE, Kind.FLUCTUATION: _SHARE, Kind.LOCK: (0.0, 2.0)}
-_SURFACE_FAULTS = {Kind.EFFICIENCY_LOSS: _SHARE, Kind.LOCK: (-1.0, 1.0), Kind.LOOSE: _SHARE}
-_PLANE_FAULTS = {
-    "engine": {**_MOTOR_FAULTS, Kind.LOCK: _SHARE},
+_THRUST_FAULTS: _Severities = {Kind.EFFICIENCY_LOSS: _SHARE, Kind.FLUCTUATION: _SHARE}
+_MOTOR_FAULTS: _Severities = {**_THRUST_FAULTS, Kind.LOCK: (0.0, 2.0), TWIST: (-45.0, 45.0)}
+_SURFACE_FAULTS: _Severities = {
+    Kind.EFFICIENCY_LOSS: _SHARE,
+    Kind.LOCK: (-1.0, 1.0),
+    Kind.LOOSE: _SHARE,
+}
+_PLANE_FAULTS: dict[str, _Severities] = {
+    "engine": {**_THRUST_FAULTS, Kind.LOCK: _SHARE},
     **dict.fromkeys(("aileron", "elevator", "rudder"), _SURFACE_FAULTS),
     **dict.fromkeys(("left_wing", "right_wing"), {Kind.EFFICIENCY_LOSS: _SHARE}),  # noqa: RUF024
 }
@@ -54,11 +65,12 @@ class Fault:
     """`severity` is the share lost, that share's standard deviation, or the output held.
 
     A locked motor holds that many hover thrusts, an engine that share of full thrust, and a
-    surface that deflection. A loose surface at 1 has no link to its servo left.
+    surface that deflection. A loose surface at 1 has no link to its servo left. A twisted motor
+    is tilted about its arm by that many degrees, and a positive twist yaws the aircraft right.
     """
 
     actuator: str
-    kind: Kind
+    kind: FaultKind
     severity: float
     start_s: float = 0.0  # 0 is there from before the flight
     ramp_s: float = 0.0
@@ -91,16 +103,21 @@ class Scenario:
     seed: int = 0
     mission: Mission = Mission()
     wind: Wind = Wind()
-    faults: Sequence[Fault | None] = ()  # none, or one entry a vehicle
+    faults: Sequence[Fault | Sequence[Fault] | None] = ()  # none, or one entry a vehicle
     formation: Formation | None = None  # consecutive groups of vehicles, each leader first
+    disturbances: Sequence[Disturbance | None] = ()  # none, or one entry a vehicle
 
     def __post_init__(self) -> None:
         if not 0 < self.duration_s <= MAX_DURATION_S:
             raise RotorwatchError(f"a flight lasts more than 0 and at most {MAX_DURATION_S:g} s")
         if len(self.faults) not in (0, len(self.aircraft)):
             raise RotorwatchError("give one fault or None for each vehicle, or no faults at all")
-        for fault in filter(None, self.faults):
-            fault.check(self.aircraft)
+        for faults in self.all_faults:
+            for fault in faults:
+                fault.check(self.aircraft)
+            if len({fault.actuator for fault in faults}) < len(faults):
+                raise RotorwatchError("each of a vehicle's faults needs an actuator of its own")
+        self._check_disturbances()
         if unknown := set(np.atleast_1d(np.asarray(self.mission.pattern)).tolist()) - {*PATTERNS}:
             raise RotorwatchError(f"pattern {min(unknown)!r} is not one of {', '.join(PATTERNS)}")
         speed_ms = np.asarray(self.wind.speed_ms, float)
@@ -110,6 +127,21 @@ class Scenario:
             raise RotorwatchError("only multirotors fly in formation")
         if len(self.aircraft) % self.group_size:
             raise RotorwatchError(f"the vehicles do not make whole formations of {self.group_size}")
+
+    def _check_disturbances(self) -> None:
+        if len(self.disturbances) not in (0, len(self.aircraft)):
+            raise RotorwatchError("give one disturbance or None for each vehicle, or none at all")
+        for disturbance in filter(None, self.disturbances):
+            if self.formation or self.aircraft.airframe.kind != "multirotor":
+                raise RotorwatchError("only a multirotor that flies alone takes a disturbance")
+            disturbance.check(self.aircraft.airframe, self.mission.take_off)
+
+    @property
+    def all_faults(self) -> tuple[tuple[Fault, ...], ...]:
+        """Each vehicle's faults, the earliest first."""
+        listed = ([f] if isinstance(f, Fault) else f or () for f in self.faults)
+        in_order = tuple(tuple(sorted(faults, key=lambda f: f.start_s)) for faults in listed)
+        return in_order or ((),) * len(self.aircraft)
 
     @property
     def group_size(self) -> int:

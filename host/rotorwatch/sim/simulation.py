@@ -2,14 +2,18 @@
 
 import math
 from collections.abc import Collection
+from typing import cast
 
 import numpy as np
 
 from rotorwatch import flight
 from rotorwatch.errors import RotorwatchError
-from rotorwatch.sim.aircraft import Planes
+from rotorwatch.sim.aircraft import Multirotors, Planes
 from rotorwatch.sim.batch import Array, Noise
 from rotorwatch.sim.body import Body
+from rotorwatch.sim.effects import effects_of
+from rotorwatch.sim.effects.effect import Parts
+from rotorwatch.sim.effects.fittings import refitted
 from rotorwatch.sim.equipment import Battery, Sensors
 from rotorwatch.sim.faults import Faults
 from rotorwatch.sim.multirotor import MultirotorPhysics
@@ -45,6 +49,8 @@ class Simulation:
             raise RotorwatchError(f"the log's rate must divide {STEP_HZ} Hz, as 50, 20 or 10 do")
         self._scenario, self._log_steps = scenario, round(STEP_HZ / log_rate_hz)
         craft, rng = scenario.aircraft, np.random.default_rng(scenario.seed)
+        if isinstance(craft, Multirotors) and any(scenario.disturbances):
+            craft = refitted(craft, scenario.disturbances)
         # A stream each, so that a fault changes neither the wind nor the sensors' noise.
         for_wind, for_sensors, for_faults, for_wing = (
             Noise(stream, _MOST_NOISE_ROWS * len(craft)) for stream in rng.spawn(4)
@@ -66,6 +72,11 @@ class Simulation:
             self._pilot = MultirotorPilot(scenario, craft, body, self._sensors, route)
             if in_air:
                 self._pilot.trim(self._physics.trim())
+            bare = cast(Multirotors, scenario.aircraft)
+            parts = Parts(bare, craft, body, self._battery, route, self._pilot)
+            self._physics.effects = [
+                e.act for e in effects_of(scenario.disturbances, parts, rng.spawn(1)[0])
+            ]
             outputs = craft.actuators  # type: ignore[assignment]
         names = (
             *(*flight.ACCEL, *flight.GYRO, *flight.ATTITUDE, *flight.POSITION, *flight.VELOCITY),
@@ -98,16 +109,16 @@ class Simulation:
         self._asked_s = min(self._asked_s + duration_s, self._scenario.duration_s)
         steps = range(self._step, round(self._asked_s * STEP_HZ))
         logged = steps[-self._step % self._log_steps :: self._log_steps]
-        count, faults = len(self._lost), self._faults
+        count, faults = len(self._lost), self._faults.layers[0]
         log = np.empty((len(logged), len(self._names), count), np.float32)
         outputs = np.empty((3, len(logged), count), np.float32)
-        airborne = np.empty((len(logged), count), bool)
+        supported = np.empty((len(logged), count), bool)
         for step in steps:
             self._control()
             row = logged.index(step) if step in logged else None
             if row is not None:
                 self._write(log[row])
-                airborne[row] = ~self.body.on_ground
+                np.logical_or(self.body.on_ground, self.body.held, out=supported[row])
             self._move()
             if row is not None:
                 outputs[0, row], outputs[1, row] = faults.commanded, faults.delivered
@@ -125,7 +136,9 @@ class Simulation:
                 commanded,
                 delivered,
                 severity,
-                airborne.T,
+                ~supported.T,
+                self._faults.of_vehicles,
+                np.stack([layer.onset_s for layer in self._faults.layers], axis=1),
             ),
         )
 

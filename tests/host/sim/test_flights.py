@@ -8,6 +8,7 @@ from rotorwatch.errors import RotorwatchError
 from rotorwatch.finding import Kind
 from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, POSITION
 from rotorwatch.sim import (
+    TWIST,
     Fault,
     Formation,
     Mission,
@@ -178,3 +179,37 @@ def test_an_airframe_that_cannot_yaw_is_refused():
     motors = tuple(Motor(angle_deg=angle, spin="cw") for angle in (45, 135, -135, -45))
     with pytest.raises(RotorwatchError, match="cannot be simulated"):
         draw_aircraft(Airframe(name="all clockwise", motors=motors), 1, seed=1)
+
+
+def test_each_of_several_faults_acts_from_its_own_start():
+    late, early = (
+        Fault(m, Kind.EFFICIENCY_LOSS, 0.3, s) for m, s in (("motor2", 3), ("motor1", 1))
+    )
+    run, alone = (
+        simulate(Scenario(copies(QUAD, 3), 6, 1, HOVER, faults=[faults, early, None]))
+        for faults in ([late, early], early)
+    )
+    assert run.truth.faults == (early, early, None)
+    assert run.truth.all_faults == ((early, late), (early,), ())
+    assert run.truth.all_onsets_s.tolist() == [[1, 3], [1, np.inf], [np.inf, np.inf]]
+    change = run.stack(QUAD.motor_names) - alone.stack(QUAD.motor_names)
+    assert not change[1:].any() and not change[0, :300].any()
+    first, second, *others = change[0, 500:].mean(axis=0)
+    assert second > 0.05 > np.abs([first, *others]).max()
+
+
+def test_a_twisted_motor_is_balanced_by_the_other_pairs_torque():
+    craft = copies(QUAD, 3)
+    faults = [Fault("motor1", TWIST, twist_deg) for twist_deg in (0, 4, -4)]
+    plain, *twisted = simulate(Scenario(craft, 6, 1, HOVER, faults=faults)).truth.commanded[:, 400:]
+    # Motor 1 turns counter-clockwise, so its pair gives way to a twist that yaws right.
+    leverage = np.sin(np.radians([4, -4])) * craft.arm_m[0] / (4 * craft.torque_per_thrust_m[0])
+    assert np.mean(twisted, axis=1) / plain.mean() == pytest.approx(1 / (1 + leverage), rel=0.02)
+
+
+def test_a_seed_gives_the_flight_that_the_shipped_models_were_trained_on():
+    faults = [None, Fault("motor2", Kind.FLUCTUATION, 0.2, 1)]
+    run = simulate(Scenario(draw_aircraft(QUAD, 2, 1), 2, 3, wind=Wind(5), faults=faults))
+    recorded = np.array([[0.57613, 0.10513, -9.57017], [0.41626, -0.37976, -10.85365]])
+    # Processors differ in their last bits; one random draw out of turn is far more than this.
+    assert run.stack(["motor2", "gx_rads", "az_ms2"])[:, -1] == pytest.approx(recorded, abs=2e-4)
