@@ -7,17 +7,18 @@ from pathlib import Path
 
 import click
 
+from rotorwatch.airframe import Airframe
 from rotorwatch.cli.batch_options import cluster_option, with_progress
 from rotorwatch.cli.csv_output import refuse_existing, with_optional_csv_output
 from rotorwatch.cli.simulate_live import Broadcast, with_broadcast
 from rotorwatch.cli.simulate_options import with_scenario
 from rotorwatch.errors import FileError
 from rotorwatch.files import atomic_path
-from rotorwatch.finding import Suspect
+from rotorwatch.finding import Kind, Suspect
 from rotorwatch.fleet.simulating import fly
 from rotorwatch.flight import Origin
 from rotorwatch.logs.csv_writer import write_csv
-from rotorwatch.sim import STEP_HZ, Run, Scenario
+from rotorwatch.sim import STEP_HZ, Fault, Run, Scenario
 from rotorwatch.sim.truth_file import truth_to_json
 
 _MOST_ROWS = 2_000_000
@@ -55,7 +56,7 @@ def command(
     scenario: Scenario,
     name: str,
 ) -> None:
-    """Fly a simulated aircraft or formation, healthy or with one fault.
+    """Fly a simulated aircraft or formation, healthy, disturbed or with faults.
 
     The truth goes to FILE.truth.json, and a formation's logs to FILE-01.csv and so on.
     """
@@ -106,14 +107,24 @@ def _write(run: Run, name: str, logs: list[Path], truth: Path) -> None:
 
 def _story(run: Run, vehicle: int) -> str:
     aircraft, duration_s = run.scenario.aircraft, run.scenario.duration_s
-    health = "healthy"
-    if fault := run.truth.faults[vehicle]:
-        position = aircraft.airframe.position_of(fault.actuator)
-        words = Suspect(fault.actuator, position, fault.kind, fault.severity).describe()
-        if aircraft.airframe.kind == "plane":
-            words = f"{fault.actuator} with {fault.kind} of {fault.severity:g}"
-        health = f"{words}, from {fault.start_s:g} s"
+    faults = run.truth.all_faults[vehicle]
+    health = "; ".join(_in_words(fault, aircraft.airframe) for fault in faults) or "healthy"
+    if run.scenario.disturbances and (disturbance := run.scenario.disturbances[vehicle]):
+        health += f"; {disturbance.name.replace('_', ' ')}"
+        if (start_s := getattr(disturbance, "start_s", None)) is not None:
+            health += f" at {start_s:g} s"
     if (lost_s := run.truth.lost_control_s[vehicle]) <= duration_s:
         health += f"; control lost at {lost_s:.1f} s"
     mass_kg = aircraft.mass_kg[vehicle]
     return f"{duration_s:g} s of a {mass_kg:.2g} kg {aircraft.airframe.name}; {health}"
+
+
+def _in_words(fault: Fault, airframe: Airframe) -> str:
+    part = Suspect(fault.actuator, airframe.position_of(fault.actuator))
+    if airframe.kind == "plane":
+        words = f"{fault.actuator} with {fault.kind} of {fault.severity:g}"
+    elif isinstance(fault.kind, Kind):
+        words = replace(part, kind=fault.kind, severity=fault.severity).describe()
+    else:
+        words = f"{part.describe()}, twisted by {fault.severity:g}°"
+    return f"{words}, from {fault.start_s:g} s"

@@ -6,26 +6,33 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+import numpy as np
 
 from rotorwatch.airframe import load_airframe
 from rotorwatch.cli.options import FiniteNumber
 from rotorwatch.finding import Kind
 from rotorwatch.sim import PATTERNS, Fault, Formation, Mission, Scenario, Wind, draw_aircraft
 from rotorwatch.sim.aircraft import MASS_RANGE_KG, Aircraft, Multirotors
+from rotorwatch.sim.disturbances import DISTURBANCES, Disturbance, HandCatch, draw_disturbance
 from rotorwatch.sim.formation import DIAMOND_ROWS
-from rotorwatch.sim.scenario import MAX_WIND_MS
+from rotorwatch.sim.scenario import MAX_WIND_MS, TWIST, FaultKind
 
 _USUAL_MASS_KG = (1.0, 2.5)
 _DEFAULT_DURATION_S = {"multirotor": 60.0, "plane": 120.0}
 _SHORTEST_ROUND_TRIP_S = {"multirotor": 25.0, "plane": 50.0}
-_DEFAULT_SEVERITY = {
+_DEFAULT_SEVERITY: dict[FaultKind, float] = {
     Kind.EFFICIENCY_LOSS: 0.3,
     Kind.FLUCTUATION: 0.15,
     Kind.LOCK: 0.9,
     Kind.LOOSE: 1.0,
+    TWIST: 8.0,
 }
+_KINDS = {str(kind): kind for kind in _DEFAULT_SEVERITY}
 _DEFAULT_STUCK_PLANE_OUTPUT = 0.1
-_FAULT_DETAILS = ("kind", "severity", "at_s", "ramp_s", "faulty_vehicle")
+_FAULT_DETAILS = {"--kind": "kind", "--severity": "severity", "--at": "at_s", "--ramp": "ramp_s"}
+# As shares of the flight.
+_USUAL_START = 0.4
+_USUAL_CATCH = 0.8
 
 
 def _option(*names: str, **settings: Any) -> Callable[..., Any]:
@@ -50,17 +57,23 @@ _OPTIONS = (
     _option("--wind", "wind_ms", type=FiniteNumber(0, MAX_WIND_MS), default=3.0, metavar="M/S",
             help="The steady wind. Gusts and turbulence grow with it."),
     _option("--formation", type=click.Choice(list(DIAMOND_ROWS)), help="Fly a diamond."),
-    _option("--fault", "actuator", metavar="ACTUATOR",
-            help="motor1..., or engine, aileron, elevator, rudder, left_wing, right_wing."),
-    _option("--kind", type=click.Choice([k.value for k in _DEFAULT_SEVERITY], case_sensitive=False),
+    _option("--fault", "actuators", metavar="ACTUATOR", multiple=True,
+            help="motor1..., or engine, aileron, elevator, rudder, left_wing, right_wing. "
+                 "Repeat it for several, with the next four options once or once for each."),
+    _option("--kind", type=click.Choice(list(_KINDS), case_sensitive=False), multiple=True,
             help="Otherwise efficiency_loss."),
-    _option("--severity", type=float, help="The share lost, its deviation, or the output held."),
-    _option("--at", "at_s", type=FiniteNumber(0), metavar="S",
+    _option("--severity", type=float, multiple=True,
+            help="The share lost, its deviation, the output held, or degrees of twist."),
+    _option("--at", "at_s", type=FiniteNumber(0), metavar="S", multiple=True,
             help="When the fault starts; 0 is before take-off. Otherwise at 40% of the flight."),
-    _option("--ramp", "ramp_s", type=FiniteNumber(0), metavar="S",
+    _option("--ramp", "ramp_s", type=FiniteNumber(0), metavar="S", multiple=True,
             help="Let the fault grow slowly."),
     _option("--faulty-vehicle", type=click.IntRange(1), metavar="N",
             help="In a formation. Otherwise 1, the leader."),
+    _option("--disturbance", type=click.Choice(DISTURBANCES, case_sensitive=False),
+            help="Something harmless, of a size that --seed draws."),
+    _option("--disturbance-at", "disturbance_at_s", type=FiniteNumber(0), metavar="S",
+            help="Otherwise at 40% of the flight, or 80% for a hand catch."),
 )  # fmt: skip
 
 
@@ -77,14 +90,16 @@ def with_scenario(command: Callable[..., None]) -> Callable[..., None]:
                 f"taking off and landing needs a --duration of {_SHORTEST_ROUND_TRIP_S[kind]:g} s "
                 "or more; for a shorter flight add --in-air"
             )
+        seed = given.pop("seed")
         scenario = Scenario(
             aircraft,
             duration_s,
-            given.pop("seed"),
+            seed,
             Mission(given.pop("pattern"), take_off=not in_air, land=not in_air),
             Wind(given.pop("wind_ms")),
             _faults(given, aircraft, duration_s),
             Formation(len(aircraft)) if len(aircraft) > 1 else None,
+            _disturbances(given, aircraft, duration_s, seed),
         )
         command(scenario=scenario, name=name, **given)
 
@@ -108,22 +123,50 @@ def _aircraft(given: dict[str, Any]) -> tuple[Aircraft, str]:
     return aircraft.take([0] * count), name
 
 
-def _faults(given: dict[str, Any], aircraft: Aircraft, duration_s: float) -> list[Fault | None]:
-    actuator, details = given.pop("actuator"), [given.pop(name) for name in _FAULT_DETAILS]
-    if actuator is None:
-        if any(detail is not None for detail in details):
+def _faults(given: dict[str, Any], aircraft: Aircraft, duration_s: float) -> list[list[Fault]]:
+    actuators, vehicle = given.pop("actuators"), given.pop("faulty_vehicle")
+    details = {option: given.pop(name) for option, name in _FAULT_DETAILS.items()}
+    if not actuators:
+        if vehicle or any(details.values()):
             raise click.UsageError("say with --fault which actuator breaks, such as --fault motor3")
         return []
-    kind, severity, at_s, ramp_s, vehicle = details
-    kind = Kind(kind or Kind.EFFICIENCY_LOSS)
-    if severity is None:
-        stuck_plane = kind == Kind.LOCK and aircraft.airframe.kind == "plane"
-        severity = _DEFAULT_STUCK_PLANE_OUTPUT if stuck_plane else _DEFAULT_SEVERITY[kind]
-    at_s = round(0.4 * duration_s, 1) if at_s is None else at_s
-    if at_s >= duration_s:
-        raise click.UsageError(f"--at {at_s:g} is not within the flight's {duration_s:g} s")
+    for option, values in details.items():
+        if len(values) not in (0, 1, len(actuators)):
+            raise click.UsageError(f"give {option} once, or once for each --fault")
     if (vehicle or 1) > len(aircraft):
         raise click.UsageError(f"--faulty-vehicle is at most {len(aircraft)} here")
-    faults: list[Fault | None] = [None] * len(aircraft)
-    faults[(vehicle or 1) - 1] = Fault(actuator.lower(), kind, severity, at_s, ramp_s or 0.0)
+    faults: list[list[Fault]] = [[] for _ in range(len(aircraft))]
+    for n, actuator in enumerate(actuators):
+        kind, severity, at_s, ramp_s = (v[n % len(v)] if v else None for v in details.values())
+        kind = _KINDS[kind or Kind.EFFICIENCY_LOSS]
+        if severity is None:
+            stuck_plane = kind == Kind.LOCK and aircraft.airframe.kind == "plane"
+            severity = _DEFAULT_STUCK_PLANE_OUTPUT if stuck_plane else _DEFAULT_SEVERITY[kind]
+        at_s = _start_s("--at", at_s, _USUAL_START, duration_s)
+        faults[(vehicle or 1) - 1].append(
+            Fault(actuator.lower(), kind, severity, at_s, ramp_s or 0.0)
+        )
     return faults
+
+
+def _disturbances(
+    given: dict[str, Any], aircraft: Aircraft, duration_s: float, seed: int
+) -> list[Disturbance]:
+    name, at_s = given.pop("disturbance"), given.pop("disturbance_at_s")
+    if name is None:
+        if at_s is not None:
+            raise click.UsageError("--disturbance-at needs a --disturbance")
+        return []
+    usual = _USUAL_CATCH if name == HandCatch.name else _USUAL_START
+    start_s = _start_s("--disturbance-at", at_s, usual, duration_s)
+    disturbance = draw_disturbance(name, aircraft.airframe, np.random.default_rng(seed), start_s)
+    if at_s is not None and not hasattr(disturbance, "start_s"):
+        raise click.UsageError(f"{name} is there from the start, and takes no --disturbance-at")
+    return [disturbance] * len(aircraft)
+
+
+def _start_s(option: str, at_s: float | None, usual_share: float, duration_s: float) -> float:
+    at_s = round(usual_share * duration_s, 1) if at_s is None else at_s
+    if at_s >= duration_s:
+        raise click.UsageError(f"{option} {at_s:g} is not within the flight's {duration_s:g} s")
+    return at_s

@@ -30,6 +30,23 @@ def test_it_writes_a_log_that_reads_back_with_its_truth(simulate, tmp_path):
     assert 3 < up_s < 5 and 15 < down_s < 23
 
 
+def test_several_faults_and_a_disturbance_reach_the_truth(simulate, tmp_path):
+    result = simulate(
+        "--in-air --duration 3 --disturbance parcel --ramp 0 --fault motor1 --kind twist --at 2 "
+        "--fault motor3 --kind efficiency_loss --at 1"
+    )
+    assert "30% weak, from 1 s; motor 1, front right, twisted by 8°, from 2 s" in result.output
+    assert "parcel at 1.2 s" in result.output
+    [truth] = json.loads((tmp_path / "f.truth.json").read_text())["vehicles"]
+    assert truth["faults"][0] == {**truth["fault"], "onset_s": truth["onset_s"]}
+    assert [(f["kind"], f["onset_s"]) for f in truth["faults"]] == [
+        ("efficiency_loss", 1),
+        ("twist", None),
+    ]
+    assert truth["disturbance"]["name"] == "parcel"
+    assert 0.1 <= truth["disturbance"]["mass_share"] <= 0.3
+
+
 def test_a_formation_gets_a_log_each_on_one_clock(simulate, tmp_path):
     simulate("--in-air --duration 1 --rate 20 --formation 5 --fault motor1 --faulty-vehicle 4")
     vehicles = json.loads((tmp_path / "f.truth.json").read_text())["vehicles"]
@@ -55,6 +72,15 @@ def test_it_replaces_no_file(simulate, tmp_path, taken):
         ("--fault motor1 --severity nan", "from 0 to 1"),
         ("--fault motor1 --at 60", "not within the flight"),
         ("--fault motor1 --faulty-vehicle 2", "at most 1"),
+        ("--fault motor1 --fault motor1", "an actuator of its own"),
+        ("--fault motor1 --at 1 --at 2", "--at once, or once for each"),
+        ("--airframe plane --fault engine --kind twist", "cannot have the fault twist"),
+        ("--disturbance-at 5", "needs a --disturbance"),
+        ("--disturbance tether --disturbance-at 60", "not within the flight"),
+        ("--disturbance tired_pack --disturbance-at 5", "there from the start"),
+        ("--disturbance own_wash --disturbance-at 5", "18 s or later"),
+        ("--disturbance tether --formation 5", "flies alone"),
+        ("--disturbance arm_weight --airframe plane", "only a multirotor"),
         ("--severity 0.2", "--fault"),
         ("--duration 10", "--in-air"),
         ("--duration 100000", "rows"),
