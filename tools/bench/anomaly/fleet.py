@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from rotorwatch.airframe import load_airframe
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.profile import Profile
-from rotorwatch.sim import Fault, Mission, Scenario, Wind, draw_aircraft, simulate
+from rotorwatch.sim import Disturbance, Fault, Mission, Scenario, Wind, draw_aircraft, simulate
 from rotorwatch.sim.aircraft import Aircraft
 from rotorwatch.sim.run import Run
 
@@ -48,13 +48,22 @@ class Fleet:
         self,
         day: int,
         duration_s: float,
-        faults: Sequence[Fault | None],
+        faults: Sequence[Fault | Sequence[Fault] | None],
         wind_ms: ArrayLike,
         mission: Mission | None = None,
+        disturbances: Sequence[Disturbance | None] = (),
     ) -> Run:
         """The aircraft in turn, with ±10% on their aerodynamics and ±5% on mass and inertia."""
         seed = 1000 * self.seed + day
         aircraft = self.aircraft.take(np.arange(len(faults)) % len(self.aircraft)).scattered(seed)
         return simulate(
-            Scenario(aircraft, duration_s, seed, mission or Mission(), Wind(wind_ms), faults)
+            Scenario(
+                aircraft,
+                duration_s,
+                seed,
+                mission or Mission(),
+                Wind(wind_ms),
+                faults,
+                disturbances=disturbances,
+            )
         )
