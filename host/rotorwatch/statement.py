@@ -72,6 +72,7 @@ class Code(Enum):
     DISARMED_IN_THE_AIR = "it was disarmed in the air"
     KILLED = "the kill switch was used in the air"
     VOLTAGE_FELL = "the battery fell from {before_v:.1f} to {after_v:.1f} V"
+    VOLTAGE_FIRST = "the voltage fell before control was lost"
     ALL_TOO_WEAK = "all motors together gave too little thrust"
     MOTOR_UNANSWERED = "{motor} was driven to {command:.0%}, to no effect"
     OVERPOWERED = "motors at their limit could not hold its attitude"

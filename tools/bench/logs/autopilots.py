@@ -50,7 +50,7 @@ def thrust_loss(flight: Flight) -> bool | None:
     """No scored log holds a tilt setpoint, so the tilt stands in for the target's and its error."""
     if not flight.has("motor1", "vd_ms", "roll_rad"):
         return None
-    history = MotionHistory(flight.signals, flight.signals, keep_s=1.0)
+    history = MotionHistory(flight.signals, flight.rates_hz, keep_s=1.0)
     motion = history.update(flight.signals, flight.end_s)
     if motion is None:
         return None

@@ -101,13 +101,15 @@ class LeadUp:
         return None
 
     def _power_failed(self) -> Crash | None:
+        if self._sign.rule is Rule.POWER:
+            return self._told(Cause.POWER, Code.VOLTAGE_FIRST())
         collapsed, before_v = collapses(self._motion)
         if not len(at := np.flatnonzero(collapsed[: self._end])):
             return None
         fell = Code.VOLTAGE_FELL(
             before_v=before_v[at[0]], after_v=self._motion["battery_v"][at].min()
         )
-        return self._told(Cause.POWER, fell, None if self._sign.rule is Rule.POWER else at[0])
+        return self._told(Cause.POWER, fell, at[0])
 
     def _estimate_failed(self) -> Crash | None:
         until = min(self._end, self._onset + ticks(0.5))

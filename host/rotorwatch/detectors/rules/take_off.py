@@ -13,6 +13,7 @@ from rotorwatch.detectors.signals.motion import (
     angle_deg,
     highest_over,
     lately,
+    length,
     throughout,
 )
 from rotorwatch.detectors.signals.support import Support
@@ -22,6 +23,7 @@ from rotorwatch.statement import Code
 
 _ATTEMPT_S = 3.0  # from standing still to lying over
 _LEAST_DRIVE, _FULL_DRIVE = 0.25, 0.6
+_RIGHTING_TORQUE = 0.03
 _STANDING_DEG, _LEANING_DEG, _FLIPPED_DEG = 12.0, 18.0, 55.0
 _ON_AN_ARM_DEG = 22.0  # over two legs, a quad tips 45° from either arm
 
@@ -39,9 +41,9 @@ def flips(handling: Handling) -> Mask:
     attempt &= ~(motion.tilt_deg < _STANDING_DEG)
     attempt &= ~throughout(motion[CRUISING] == 1, 0.5) & ~(handling.wanted_tilt_deg > tilt_deg / 2)
     attempt &= lately(motion.sway_rads > 0.1, _ATTEMPT_S)  # the gyro felt it too
-    fought = (handling.torque[:, 0] * down[:, 1] - handling.torque[:, 1] * down[:, 0] < -0.03) | (
-        np.isnan(handling.torque[:, 0]) & (np.ptp(motion.motors, axis=1) > 0.2)
-    )
+    righting = handling.torque[:, 1] * down[:, 0] - handling.torque[:, 0] * down[:, 1]
+    fought = righting > _RIGHTING_TORQUE * length(down[:, :2])
+    fought |= np.isnan(righting) & (np.ptp(motion.motors, axis=1) > 0.2)
     flipped = (tilt_deg > _FLIPPED_DEG) & lately(throughout(fought, 0.15), 0.5)
     strained = (motion.drive > _FULL_DRIVE) & (motion.motors.max(axis=1) >= MOTOR_LIMIT) & fought
     return attempt & (flipped | throughout(strained & (tilt_deg > _LEANING_DEG), 0.3))

@@ -21,7 +21,8 @@ from rotorwatch.detectors.signals.motion import (
 from rotorwatch.detectors.signals.switches import ACCEL_ALIVE, COMMANDS_ALIVE, GYRO_ALIVE, SENSORS
 from rotorwatch.flight import MOTORS, Floats
 
-_REPEAT_S = 0.5
+_REPEAT_S, _LONG_REPEAT_S = 0.5, 4.0
+_NOISY_S = 2.0
 _REPEAT_SAMPLES = 4
 _SLOWEST_HZ = 2.0
 _SURFACES_REST_S = 2.0  # a stable plane needs no correction for a while
@@ -65,9 +66,7 @@ class _Group:
         if not same.any():
             self._frozen[:] = False
             return arrives
-        repeats = (
-            range_over(values, self._repeat_s) + np.abs(change_over(values, self._repeat_s)) < _SAME
-        )
+        repeats = _repeats(values, self._repeat_s)
         caught = np.column_stack((repeats, repeats.all(axis=1)))
         if caught[new].any():
             caught[:, -1] &= self._stirred(motion, commands)
@@ -88,8 +87,10 @@ class _Group:
             return length(range_over(motion.rates_rads, self._repeat_s)) > _TELLING_RADS
         if self._switch == ACCEL_ALIVE:
             return range_over(motion.drive, self._repeat_s) > _TELLING_COMMAND
-        swing = range_over(motion.stack(commands or MOTORS[:1]), self._repeat_s)
-        return swing.max(axis=1) > _TELLING_COMMAND
+        outputs = motion.stack(commands or MOTORS[:1])
+        if motion.motor_names:
+            outputs = outputs - outputs.mean(axis=1, keepdims=True)  # a climb turns nothing
+        return range_over(outputs, self._repeat_s).max(axis=1) > _TELLING_COMMAND
 
     def _should_jitter(self, values: Floats, repeats: Mask) -> Mask:
         """The channel was noisy until it began to repeat, or another of its group still is."""
@@ -99,11 +100,16 @@ class _Group:
         # Noise turns back on itself, which neither a manoeuvre nor a single step does.
         turns = np.where(steps * ago(steps, 0.05) < 0, np.abs(change_over(steps, 0.05)), 0.0)
         noise = _NOISE[self._switch]
-        noisy = mean_over(np.minimum(turns, 2 * noise), self._repeat_s) > noise / 2
+        noisy = mean_over(np.minimum(turns, 2 * noise), _NOISY_S) > noise / 2
         should = ago(noisy.astype(np.float64), self._repeat_s) == 1
-        should |= noisy.any(axis=1, keepdims=True)
+        # One axis can be far calmer than the others, so that takes longer to tell.
+        should |= noisy.any(axis=1, keepdims=True) & _repeats(values, _LONG_REPEAT_S)
         if self._switch == COMMANDS_ALIVE:
             # The highest or the lowest motor may be resting on its limit.
             lowest, highest = values.min(axis=1, keepdims=True), values.max(axis=1, keepdims=True)
             should &= ((lowest < values) & (values < highest)) | repeats.all(axis=1, keepdims=True)
         return should
+
+
+def _repeats(values: Floats, duration_s: float) -> Mask:
+    return range_over(values, duration_s) + np.abs(change_over(values, duration_s)) < _SAME

@@ -50,7 +50,7 @@ class Scene:
             self.signals[name] = drive + flying * 0.02 * np.sin(3 * t + number * np.pi / 2)
         self.signals["az_ms2"] -= GRAVITY_MS2
         self.signals["gx_rads"] += flying * 0.1 * np.sin(3 * t)
-        self.signals["gy_rads"] += flying * 0.06 * np.cos(2.3 * t)
+        self.signals["gy_rads"] += flying * 0.06 * np.cos(3 * t)
         self.signals["armed"] = self.during(1, 56) * 1.0
         self.signals["landed"] = 1.0 - self.during(5, 53)
         self.signals["battery_v"] = np.full_like(t, 16.0)

@@ -87,7 +87,7 @@ def test_a_brief_rise_or_a_sprint_is_no_change():
 
 
 def test_a_long_idle_is_not_taken_for_the_first_steady_stretch():
-    scene = Scene().set(0, 25, gx_rads=0.0).shake(25, 52, 4.0)
+    scene = Scene().set(0, 25, gx_rads=0.0, gy_rads=0.0).shake(25, 52, 4.0)
     assert fired(scene.judge(only=IMU)) == []
 
 
