@@ -99,7 +99,10 @@ class Decision:
         )
         turning = not quiet and told_airborne is not False
         self.running = turning and not dead
-        self._dead_axis = _count(self._dead_axis, dead and not quiet)
+        # At rest a sound axis may read nothing too, but a quiet block revives no dead one.
+        self._dead_axis = _count(self._dead_axis, dead and (self._dead_axis > 0 or not quiet))
+        if dead and self.boundaries:
+            _stand_in(self.posture.levels, self.boundaries.healthy)
         if block[FLAGS] & CLIPPED or self.posture.overloaded:
             self._clipped = min(self._clipped + 2, 2 * _CLIPPED_BLOCKS)
         elif self._clipped:
@@ -157,7 +160,7 @@ class Decision:
                 # Yellow lines come first. A fitted red line may slant into the healthy region.
                 excess = min(excess, past_yellow) if past_yellow < 0 else excess
                 past_red = max(past_red, excess)
-            # A dead axis only hides vibration from an estimated line, so what is left still counts.
+            # A dead axis only hides vibration from an estimated line, so the others still count.
             if (self.running and evidence[index]) or (
                 excess > 0 and (self.running or (turning and line.estimated))
             ):
@@ -201,6 +204,17 @@ class Decision:
         if state >= NORMAL and state > self.worst:
             self.worst = state
         return state
+
+
+def _stand_in(levels: "list[int]", healthy: "list[int]") -> None:
+    """Take each dead axis to have risen as much as the live one that rose least."""
+    least = -NO_EXCESS
+    for axis in range(6):
+        if levels[axis] > 0 and healthy[axis]:
+            least = min(least, levels[axis] - healthy[axis])
+    for axis in range(6):
+        if levels[axis] <= 0 and least < -NO_EXCESS:
+            levels[axis] = healthy[axis] + least
 
 
 def _count(run: int, goes_on: bool) -> int:

@@ -34,7 +34,7 @@ class RollOff:
         self._waiting = np.empty((3, 0))
         self._frames: deque[tuple[float, float]] = deque()  # measured, and not yet reached
         self._recent: deque[float] = deque(maxlen=_MOST_FRAMES)
-        self._running = False
+        self._turned = False
 
     def measure(self, chunk: Chunk) -> None:
         time_s, fresh = aligned([chunk[axis] for axis in ACCEL])
@@ -53,15 +53,18 @@ class RollOff:
         self._frames.extend(zip(ends_s.tolist(), roll_off_db.round(3).tolist(), strict=True))
 
     def reach(self, time_s: float, *, running: bool) -> None:
-        """Take in the frames up to this moment, if the rotors turned all through them."""
-        self._running &= running
+        """Take in the frames up to this moment in which the rotors turned.
+
+        One such block is enough, since a strong filter makes most of them look quiet.
+        """
+        self._turned |= running
         while self._frames and self._frames[0][0] <= time_s:
             _, frame_db = self._frames.popleft()
-            if self._running:
+            if self._turned:
                 self._recent.append(frame_db)
             if len(self._recent) >= _LEAST_FRAMES:
                 self.db = fmean(self._recent)
                 self.highest_db = (
                     self.db if self.highest_db is None else max(self.highest_db, self.db)
                 )
-            self._running = running
+            self._turned = False
