@@ -17,11 +17,12 @@ from rotorwatch.detectors.signals.motion import (
     length,
     mean_over,
     range_over,
+    share_over,
 )
 from rotorwatch.detectors.signals.switches import ACCEL_ALIVE, COMMANDS_ALIVE, GYRO_ALIVE, SENSORS
 from rotorwatch.flight import MOTORS, Floats
 
-_REPEAT_S, _LONG_REPEAT_S = 0.5, 4.0
+_REPEAT_S, _BRIEF_REST_S, _LONG_REPEAT_S = 0.5, 1.0, 4.0
 _NOISY_S = 2.0
 _REPEAT_SAMPLES = 4
 _SLOWEST_HZ = 2.0
@@ -102,9 +103,20 @@ class _Group:
         noise = _NOISE[self._switch]
         noisy = mean_over(np.minimum(turns, 2 * noise), _NOISY_S) > noise / 2
         should = ago(noisy.astype(np.float64), self._repeat_s) == 1
-        # One axis can be far calmer than the others, so that takes longer to tell.
-        should |= noisy.any(axis=1, keepdims=True) & _repeats(values, _LONG_REPEAT_S)
+        # No calm sets in from one sample to the next, though a motor's idle does.
+        rest_s = max(_BRIEF_REST_S, self._repeat_s)
+        moves = np.abs(change_over(values, self._repeat_s / 3)) > _SAME
+        abrupt = _repeats(values, rest_s) & (ago(share_over(moves, _BRIEF_REST_S), rest_s) >= 0.9)
         if self._switch == COMMANDS_ALIVE:
+            abrupt &= ~repeats.all(axis=1, keepdims=True)
+        should |= abrupt
+        # One axis can be far calmer than the others, so that takes longer to tell.
+        rests = _repeats(values, _LONG_REPEAT_S)
+        should |= noisy.any(axis=1, keepdims=True) & rests
+        if self._switch == COMMANDS_ALIVE:
+            # Every motor has a part in any correction.
+            steers = range_over(values, _LONG_REPEAT_S).max(axis=1) > _TELLING_COMMAND
+            should |= steers[:, None] & rests
             # The highest or the lowest motor may be resting on its limit.
             lowest, highest = values.min(axis=1, keepdims=True), values.max(axis=1, keepdims=True)
             should &= ((lowest < values) & (values < highest)) | repeats.all(axis=1, keepdims=True)

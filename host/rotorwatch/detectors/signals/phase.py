@@ -68,6 +68,10 @@ class _Tick(NamedTuple):
     unanswered: float
 
     @property
+    def said_down(self) -> bool:
+        return self.armed == 0 or self.landed == 1
+
+    @property
     def may_rest(self) -> bool:
         return not (abs(self.force_g - 1) > _RESTING_G or self.spin_rads > _RESTING_RADS)
 
@@ -159,7 +163,7 @@ class _Rotors:
 
     def __init__(self) -> None:
         self.hover = self._ground_m = math.nan
-        self._began_idle = False
+        self._began_idle = self._dropped = False
 
     def _idling(self, now: _Tick) -> bool:
         in_step = now.drive < _HIGHEST_IDLE and now.spread < _STEERING_SPREAD
@@ -212,12 +216,15 @@ class _Rotors:
         if math.isnan(self._ground_m):
             aloft = now.height_m > 2 * _CLEAR_OF_GROUND_M and now.landed != 1
         moving = abs(now.sink_ms) > _STILL_MS or now.ground_speed_ms > 4 * _STILL_MS
+        self._dropped = unpowered and (self._dropped or abs(now.force_g - 1) > _RESTING_G)
         if not (unpowered or overturned):
             if now.unanswered and now.may_rest and not (aloft or moving):
                 return 0.5
             if now.drive > 0:
                 self._learn_hover(now.drive)
             return _NEVER
+        if now.drive == 0 and now.swaying and not (self._dropped or now.said_down):
+            return _NEVER  # it neither fell nor stands, so it is the commands that read zero
         if not now.may_rest:
             carried = now.armed == 0 and abs(now.sink_ms) < 2 * _STILL_MS and now.force_g > 0.6
             return 2.0 if carried else _NEVER
@@ -289,8 +296,7 @@ class _Path:
         return min(waits)
 
     def landing_wait_s(self, now: _Tick, seen_flight: bool) -> float:
-        said_so = now.armed == 0 or now.landed == 1
-        if said_so and not seen_flight:
+        if now.said_down and not seen_flight:
             return _at_rest_from_the_start_s(now)
         moving = (
             now.ground_speed_ms > 4 * _STILL_MS
@@ -302,7 +308,7 @@ class _Path:
             return 1.0 if now.may_rest and not now.airspeed_ms > _FLYING_SPEED_MS else 5.0
         if moving or not now.may_rest:
             return _NEVER
-        if said_so:
+        if now.said_down:
             return 1.0
         slow = now.ground_speed_ms < _STILL_MS or (
             math.isnan(now.ground_speed_ms) and now.airspeed_ms < _FLYING_SPEED_MS / 2
