@@ -28,6 +28,7 @@ class Profile(BaseModel):
     identities: list[str] = []  # what its logs call it: see FlightInfo.aircraft
     airframe: Airframe | None = None
     logged_airframes: list[Airframe] = []  # other layouts that its logs state, wrongly
+    plane_outputs: list[str] = []  # the commands that all its flights logged, if it is a plane
     flights: list[str] = []  # the files that it was learnt from
     sections: dict[str, dict[str, Section]] = {}  # by method, then by source
 

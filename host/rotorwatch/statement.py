@@ -129,6 +129,7 @@ class Code(Enum):
     UNJUDGED = "{what}: {why}"
     NOTHING_SHARED = "the profile and this recording have no kind of evidence in common{aside}"
     SIGNAL_DEAD = "{signal} stopped or froze"
+    SIGNAL_MISSING = "the recording lacks the {signal}, which the profile's flights had"
     ASIDE = "{why}"
 
     # A flight's conclusion.
@@ -145,6 +146,7 @@ class Code(Enum):
     ENDS_IN_A_FALL = (
         "The recording ends in free fall, with the rotors stopped, from {from_s:.1f} s."
     )
+    ENDS_IN_A_TUMBLE = "The recording ends in a tumble or a flip, and does not show a recovery."
     NO_PROFILE = "Nothing found, but {lack}; " + HOW_TO_GET_A_PROFILE
     NOTHING_JUDGED = "Nothing found, but none of it could be judged ({why})."
     PARTLY_JUDGED = "Nothing found, but only {percent}% of the flight could be judged ({why})."

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -111,7 +112,7 @@ class Preamble:
         return self._values.get(key, [""])[-1] or None
 
     def info(self, airframe: Airframe | None) -> FlightInfo:
-        """An `airframe` from the user stands in for the file's."""
+        """An `airframe` from the user stands in for one in the file that cannot be read."""
         version = self._last("version")
         if version and not re.fullmatch(rf"{VERSION}(\.\d+)*", version):
             raise RotorwatchError(
@@ -137,7 +138,7 @@ class Preamble:
         return replace(
             info,
             format=FORMAT,
-            airframe=airframe or self._parsed("airframe", _airframe),
+            airframe=self._parsed("airframe", partial(_airframe_or, airframe)),
             utc_start=self._parsed("utc_start", _utc) or self._parsed("utc", _utc),
             origin=self._parsed("origin", _origin),
             quality=tuple(quality),
@@ -157,6 +158,15 @@ def _parse(key: str, text: str, parser: Any) -> Any:
     except ValueError as error:
         cause = first_problem(error) if isinstance(error, ValidationError) else str(error)[:300]
         raise RotorwatchError(f"has a bad `# {key}:` line, {text[:40]!r}: {cause}") from error
+
+
+def _airframe_or(fallback: Airframe | None, text: str) -> Airframe:
+    try:
+        return _airframe(text)
+    except ValueError:
+        if fallback is None:
+            raise
+        return fallback
 
 
 def _airframe(text: str) -> Airframe:

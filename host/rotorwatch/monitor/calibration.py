@@ -9,7 +9,7 @@ from rotorwatch.detectors.base import Lesson, Method
 from rotorwatch.detectors.signals import conditioned
 from rotorwatch.errors import CannotCalibrate, NotHealthy, StandsAside
 from rotorwatch.finding import Evidence, State
-from rotorwatch.flight import Flight, Source
+from rotorwatch.flight import PLANE_OUTPUTS, Flight, Source
 from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Options
 from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.profile import UNSTATED, Profile
@@ -54,6 +54,7 @@ def calibrate(
     if not flown:
         raise CannotCalibrate(_NEVER_AIRBORNE)
     _describe(profile, list(flown.values()), airframe, forced=accept_rougher)
+    profile.plane_outputs = _plane_outputs(profile, list(flown.values()))
     if not accept_rougher:
         _refuse_alarms(dict(enumerate(results)))
     calibration = Calibration(profile)
@@ -85,11 +86,12 @@ def calibrate(
     tried = {index: judge(flight, profile, options) for index, flight in flown.items()}
     if not accept_rougher:
         _refuse_alarms(tried)
-    if not any(result.verdict is State.NORMAL for result in tried.values()):
-        first = next(iter(tried.values()))
-        calibration.remarks.append(
-            f"With this profile, the flight itself is {first.verdict}. {first.reason}"
-        )
+    for index, result in tried.items():
+        if result.verdict is not State.NORMAL:
+            which = f"recording {index + 1}" if len(healthy) > 1 else "the flight itself"
+            calibration.remarks.append(
+                f"With this profile, {which} is {result.verdict}. {result.reason}"
+            )
     return calibration
 
 
@@ -118,6 +120,15 @@ def _describe(
         for logged in filter(None, (info.airframe, info.overridden_airframe)):
             if not profile.knows(logged):
                 profile.logged_airframes.append(logged)
+
+
+def _plane_outputs(profile: Profile, flights: Sequence[Flight]) -> list[str]:
+    """A plane may have no rudder or no ailerons, so only its profile knows what a log lacks."""
+    piloted = [flight for flight in flights if flight.info.source != "board"]
+    if not (piloted and profile.airframe and profile.airframe.kind == "plane"):
+        return profile.plane_outputs
+    names = profile.plane_outputs if profile.sections else PLANE_OUTPUTS
+    return [name for name in names if all(flight.has(name) for flight in piloted)]
 
 
 def _refuse_alarms(results: Mapping[int, Result]) -> None:

@@ -99,6 +99,8 @@ def conclude(
         return State.UNKNOWN, Code.NOTHING_JUDGED(why=Code.NOTHING_SHARED(aside=_aside(monitor)))
     if doubt := _doubt(aloft, timeline.spans[-1]):
         return State.UNKNOWN, doubt
+    if monitor.status.airborne and monitor.layer.is_tumbling:
+        return State.UNKNOWN, Code.ENDS_IN_A_TUMBLE()
     normal_s = sum(own.length_s for own in aloft if own.state is State.NORMAL)
     unknown_s, why = sum(own.length_s for own in aloft) - normal_s, _commonest_gap(aloft)
     kinds = monitor.coverage.kinds

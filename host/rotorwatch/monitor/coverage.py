@@ -18,9 +18,10 @@ _THRUST_NEEDS = {
     GYRO_ALIVE: "the gyro",
     ACCEL_ALIVE: "the accelerometer",
 }
+_ROTORS_STOPPED = (Code.FREE_FALL, Code.TOO_QUIET)
 
 
-def recorded(setup: Setup) -> set[Evidence]:
+def _recorded(setup: Setup) -> set[Evidence]:
     """The kinds that the recording has signals for, whole or not."""
     commands = (*PLANE_OUTPUTS, *ATTITUDE_CMD) if setup.is_plane else MOTORS
     shown = {Evidence.BALANCE: shows_rotors(setup), Evidence.THRUST: any(map(setup.has, commands))}
@@ -37,15 +38,23 @@ class Judge:
     is_normal: bool = False
     normal_s: float = 0.0  # since take-off
 
+    @property
+    def has_run(self) -> bool:
+        return self.slowest_test_s is not None and self.normal_s >= self.slowest_test_s
+
 
 class Coverage:
     """`kinds` are those that both the profile and the recording have."""
 
-    def __init__(self, judges: Mapping[str, Judge], shown: Iterable[Evidence]) -> None:
+    def __init__(self, judges: Mapping[str, Judge], setup: Setup, outputs: Iterable[str]) -> None:
+        """`outputs` are those that a plane's profile was learnt with."""
         self._judges = judges
+        self._is_plane = setup.is_plane
+        self._missing = [name for name in outputs if not setup.has(name)]
         profiled = {judge.kind for judge in judges.values()}
         vouched = {judge.kind for judge in judges.values() if judge.slowest_test_s is not None}
-        self.kinds = tuple(kind for kind in Evidence if kind in profiled & {*shown, *vouched})
+        shown = _recorded(setup) | vouched
+        self.kinds = tuple(kind for kind in Evidence if kind in profiled & shown)
         self._dead: set[str] = set()
         self._time_s = -math.inf
 
@@ -82,6 +91,9 @@ class Coverage:
 
     def _gap_in(self, kind: Evidence) -> Statement | None:
         if kind is Evidence.THRUST:
+            if self._missing:
+                lack = Code.SIGNAL_MISSING(signal=" and ".join(self._missing))
+                return Code.UNJUDGED(what=KIND_WORDS[kind], why=lack)
             for switch, signal in _THRUST_NEEDS.items():
                 if switch in self._dead:
                     return Code.UNJUDGED(what=KIND_WORDS[kind], why=Code.SIGNAL_DEAD(signal=signal))
@@ -91,7 +103,13 @@ class Coverage:
         # A detector that gives no reason has only just taken off.
         running = [judge for judge in judges if judge.slowest_test_s is not None]
         why = (running or judges)[0].why_not
+        if why and why.code in _ROTORS_STOPPED and self._may_glide():
+            return None if any(judge.has_run for judge in judges) else Code.STARTING()
         return Code.UNJUDGED(what=KIND_WORDS[kind], why=why) if why else Code.STARTING()
+
+    def _may_glide(self) -> bool:
+        """A propeller at rest has no balance to judge, and thrust tells whether it should turn."""
+        return self._is_plane and Evidence.THRUST in self.kinds
 
 
 def _wait_s(judge: Judge) -> float:

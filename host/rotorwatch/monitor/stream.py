@@ -11,7 +11,7 @@ from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING, DERIVED, S
 from rotorwatch.errors import StandsAside
 from rotorwatch.finding import Finding, State, Suspect
 from rotorwatch.flight import Chunk, FlightInfo
-from rotorwatch.monitor.coverage import Coverage, Judge, recorded
+from rotorwatch.monitor.coverage import Coverage, Judge
 from rotorwatch.monitor.methods import METHODS
 from rotorwatch.monitor.suspects import Accusations, join_suspects
 from rotorwatch.profile import Profile
@@ -72,7 +72,7 @@ class Monitor:
         self._forget_after_s = forget_after_s
         self._landed_s = math.inf
         setup = Setup(self.info, rates_hz, None, options.models, tracer or Tracer())
-        self._layer = SignalLayer(setup)
+        self.layer = SignalLayer(setup)
         judges: dict[str, Judge] = {}
         # A method that vouches for nothing starts last, to stand in where the others cannot.
         for method in sorted(options.methods, key=lambda method: method.EVIDENCE is None):
@@ -92,9 +92,9 @@ class Monitor:
                     judge.slowest_test_s = detector.slowest_test_s
                 else:
                     judge.why_not = Code.ASIDE(why=self.stood_aside[method.NAME])
-        self.coverage = Coverage(judges, recorded(setup))
+        self.coverage = Coverage(judges, setup, profile.plane_outputs if profile else ())
         sources = [each for each in self._detectors.values() if isinstance(each, PhaseSource)]
-        self.phase_source = None if self._layer.tells_phase else next(iter(sources), None)
+        self.phase_source = None if self.layer.tells_phase else next(iter(sources), None)
 
     def _start(self, method: Method, setup: Setup) -> None:
         airframe = self.info.airframe
@@ -122,7 +122,7 @@ class Monitor:
 
     def notes(self) -> list[Statement]:
         found = [note for detector in self._detectors.values() for note in detector.notes()]
-        return [*found, *self._layer.notes()]
+        return [*found, *self.layer.notes()]
 
     def _moments(self, chunk: Chunk) -> dict[float, list[Finding | tuple[str, bool]]]:
         """What the switches and the detectors say, by time."""
@@ -133,7 +133,7 @@ class Monitor:
                 others.remove(detector)
                 findings += detector.update(replace(chunk, signals=signals))
                 signals[AIRBORNE] = self.phase_source.airborne()
-        chunk = self._layer.update(replace(chunk, signals=signals))
+        chunk = self.layer.update(replace(chunk, signals=signals))
         findings += [finding for detector in others for finding in detector.update(chunk)]
         moments: dict[float, list[Finding | tuple[str, bool]]] = {}
         for name in (AIRBORNE, CRUISING, *SENSORS):

@@ -120,3 +120,19 @@ def test_the_boards_failure_reaches_the_pilot_but_is_handed_over_only_in_the_air
     rig.step(0.02)
     assert rig.sent("STATUSTEXT")[-1][1].text == "Land now: strong vibration"
     assert len(rig.told(Emergency)) == handed_over
+
+
+@pytest.mark.parametrize("silent", [None, "the board", "the commands"])
+def test_neither_the_board_nor_the_autopilot_vouches_for_the_other(flights, profile, wired, silent):
+    rig, play = wired(Choices(profile, rate_hz=20))
+    crew, sent = flights.crew(flights.HEALTHY), sent_by_board(1, 1, 1, 1)
+    rig.fly(stretch(flights.trips, 0, 1200), crew, step_s=0.5)
+    play(sent)
+    assert states(rig)[-1] is State.NORMAL
+    if silent == "the commands":
+        crew[0][0].rates_hz["SERVO_OUTPUT_RAW"], rig.answering = 0, False
+    # Two seconds of flight, in less time than the board takes to go stale, or in more.
+    speed = 1 if silent == "the board" else 10
+    rig.fly(stretch(flights.trips, 1200, 1400), crew, step_s=0.1, speed=speed)
+    rig.companion.judge(rig.now_s)
+    assert states(rig)[-1] is (State.UNKNOWN if silent else State.NORMAL)

@@ -10,7 +10,7 @@ from rotorwatch.detectors.signals.estimator import Estimator
 from rotorwatch.detectors.signals.liveness import Liveness
 from rotorwatch.detectors.signals.motion import FlagHistory, Motion, MotionHistory
 from rotorwatch.detectors.signals.phase import Phase, can_tell_phase
-from rotorwatch.detectors.signals.steadiness import steadiness
+from rotorwatch.detectors.signals.steadiness import steadiness, tumbles
 from rotorwatch.detectors.signals.switches import (
     ACCEL_ALIVE,
     AIRBORNE,
@@ -39,6 +39,7 @@ class SignalLayer:
 
     def __init__(self, setup: Setup) -> None:
         self.tells_phase = can_tell_phase(setup)
+        self._motion: Motion | None = None
         self._phase = Phase(setup) if self.tells_phase else None
         given = () if self.tells_phase else (AIRBORNE,)
         rates_hz = {**setup.rates_hz, **dict.fromkeys(given, 0.0)}
@@ -59,6 +60,10 @@ class SignalLayer:
                 signals[name] = self._changes(name, time_s, np.asarray(values, np.float64))
         return replace(chunk, signals=signals)
 
+    @property
+    def is_tumbling(self) -> bool:
+        return self._motion is not None and bool(tumbles(self._motion)[-1])
+
     def notes(self) -> Iterator[Statement]:
         return self._estimator.notes()
 
@@ -72,6 +77,7 @@ class SignalLayer:
         for switch in switches.keys() & ESTIMATES.keys():
             doubted = self._flags[switch].extend(raw, ~switches[switch])
             motion = motion.without(ESTIMATES[switch], doubted)
+        self._motion = motion
         phase: dict[str, Floats] = {}
         if self._phase:
             phase[AIRBORNE], hover = self._phase.update(motion, switches.get(GYRO_ALIVE))

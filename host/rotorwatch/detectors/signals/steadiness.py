@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rotorwatch.detectors.signals.motion import Mask, Motion, length, throughout
+from rotorwatch.detectors.signals.motion import Mask, Motion, lately, length, throughout
 from rotorwatch.detectors.signals.switches import CRUISING, STEADY
 from rotorwatch.flight import Floats
 
@@ -14,6 +14,11 @@ TUMBLING_RADS = 4.0
 _STEADY_G = 0.15
 _STEADY_SINK_MS = 1.5
 STEADY_RADS = 0.7
+
+
+def tumbles(motion: Motion) -> Mask:
+    """It has just spun quickly or been on its back, whether commanded or not."""
+    return lately((length(motion.rates_rads) > TUMBLING_RADS) | (motion.tilt_deg > 90), SETTLE_S)
 
 
 def steadiness(motion: Motion, airborne: Mask, hover: Floats, multirotor: bool) -> dict[str, Mask]:
