@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rotorwatch.detectors.rules.handling import MOTOR_LIMIT, Handling
 from rotorwatch.detectors.rules.power import collapses
@@ -10,7 +11,7 @@ from rotorwatch.detectors.rules.sign import Rule, Sign
 from rotorwatch.detectors.signals.motion import RATE_HZ, lately, mean_over, throughout, ticks
 from rotorwatch.detectors.signals.switches import AIRBORNE, ATTITUDE_BELIEVED
 from rotorwatch.finding import Cause, Crash, actuator_in_words
-from rotorwatch.flight import GYRO, Event, Floats, Topic
+from rotorwatch.flight import GYRO, RATE_CMD, Event, Floats, Topic
 from rotorwatch.statement import Code, Statement
 
 LOOK_BACK_S = 5.0
@@ -18,7 +19,7 @@ LOOK_BACK_S = 5.0
 _FIRST_ANSWER_S = 0.6  # the controller's first answer points at the motor; later all take turns
 _BLOW_S = 0.4
 _MODE_CHANGE_S = 3.0
-_HALF_SWINGS, _GROWTH, _SWING_RADS = 6, 1.8, 1.0
+_HALF_SWINGS, _GROWTH, _SWING_RADS = 6, 1.8, 0.5
 _AXES = (("roll", "aileron"), ("pitch", "elevator"))
 
 
@@ -121,30 +122,21 @@ class LeadUp:
         )
 
     def _oscillated(self) -> Crash | None:
-        """Swings that nobody commands, each half as regular as the last, and growing."""
+        """Growing swings that nobody commands, up to the upset."""
         motion = self._motion
         for axis, (name, _) in enumerate(_AXES):
-            rate = (motion[GYRO[axis]] if motion.has(*GYRO) else motion.rates_rads[:, axis])[
-                : self._end
-            ]
-            turns = 1 + np.flatnonzero(rate[1:] * rate[:-1] < 0)
-            if len(turns) <= _HALF_SWINGS or self._end - turns[-1] > ticks(1.0):
+            rate = motion[GYRO[axis]] if motion.has(*GYRO) else motion.rates_rads[:, axis]
+            turns = _growing_swings(rate[: self._end], self._onset - ticks(1.0))
+            if turns is None:
                 continue
-            peaks, halves = np.maximum.reduceat(np.abs(rate), turns)[:-1], np.diff(turns)
-            half = np.median(halves[-_HALF_SWINGS:])
-            regular = np.abs(halves - half) <= 0.3 * half + 1
-            count = len(halves) if regular.all() else int(regular[::-1].argmin())
-            peaks = peaks[len(peaks) - count :]
-            if count < _HALF_SWINGS or not peaks[-2:].max() > _SWING_RADS:
-                continue
-            grew = (
-                peaks[-2:].mean() > _GROWTH * peaks[:2].mean()
-                and (np.diff(peaks[::2]) > 0).mean() > 0.6
-            )
-            if grew and not self._handling.follows_commands[turns[-_HALF_SWINGS] : self._end].all():
-                frequency_hz = RATE_HZ / (2 * halves[-count:].mean())
+            part = slice(turns[0], turns[-1])
+            flown, wanted = motion[f"{name}_rad"][part], motion[f"{name}_cmd_rad"][part]
+            if np.isnan(flown - wanted).any():
+                flown, wanted = rate[part], motion[RATE_CMD[axis]][part]
+            if not np.std(flown - wanted) < np.std(flown) / 2:
+                frequency_hz = RATE_HZ / (2 * np.diff(turns).mean())
                 swung = Code.OSCILLATED(frequency_hz=frequency_hz, axis=name)
-                return self._told(Cause.OSCILLATION, swung, turns[-count - 1])
+                return self._told(Cause.OSCILLATION, swung, turns[0])
         return None
 
     def _motor_failed(self) -> Crash | None:
@@ -228,6 +220,24 @@ class LeadUp:
         if not self._obeyed() or (recent.max(axis=1) >= MOTOR_LIMIT).mean() > 0.5:
             return None
         return self._told(Cause.COMMANDED, Code.FOLLOWED_COMMANDS())
+
+
+def _growing_swings(rate: Floats, lasting_until: int) -> NDArray[np.intp] | None:
+    """The ticks at which it turns back, in the latest run of even swings that grow."""
+    turns = 1 + np.flatnonzero(rate[1:] * rate[:-1] < 0)
+    while len(turns) > _HALF_SWINGS and turns[-1] >= lasting_until:
+        halves = np.diff(turns)
+        half = np.median(halves[-_HALF_SWINGS:])
+        uneven = np.flatnonzero(np.abs(halves - half) > 0.3 * half + 1)
+        run = turns[uneven[-1] + 1 :] if len(uneven) else turns
+        if len(run) > _HALF_SWINGS:
+            # Medians, since the ticks miss a quick swing's peaks, and a blow adds one of its own.
+            thirds = np.array_split(np.abs(rate[run[0] : run[-1]]), 3)
+            early, middle, late = map(np.median, thirds)
+            if early < middle < late and late > max(_GROWTH * early, _SWING_RADS):
+                return run
+        turns = turns[:-1]
+    return None
 
 
 def _correlation(one: Floats, other: Floats) -> float:

@@ -65,8 +65,8 @@ def upsets(
     if (tick := first(tilted & free, among)) is not None:
         lost = Code.TILTED(tilt_deg=motion.tilt_deg[tick], error_deg=error_deg[tick])
         yield Sign(tick, Rule.UPSET, lost, LOST)
-    # With no setpoints logged: a flip drives a pair of motors, and only for a moment.
-    unexplained = np.isnan(error_deg) & np.isnan(handling.spin_error_rads)
+    # With no attitude to hold: a flip drives a pair of motors, and only for a moment.
+    unexplained = np.isnan(error_deg) & ~handling.follows_rates
     if motion.motor_names and multirotor and unexplained.any():
         fighting = np.any([throughout(motor, 0.6) for motor in _pinned_alone(motion).T], axis=0)
         if (tick := first(unexplained & wild & fighting & free, among)) is not None:
@@ -129,9 +129,14 @@ def exhaustion(handling: Handling, among: range, ground_m: float) -> Iterator[Si
             yield Sign(tick, Rule.PINNED, held, Suspect(name, kind=Kind.EFFICIENCY_LOSS))
     # Level, so that no thrust is spent on speed, and with the descent not slowing.
     losing = at_limit & (motion.sink_ms > 1.0) & (motion.tilt_deg < 20)
+    losing &= lately(_steering(motion), 2 * _PINNED_S)  # all may rest on their limit for a while
     not_braking = mean_over(motion.sink_ms, 0.5) > ago(mean_over(motion.sink_ms, 0.5), 1.5) - 0.1
     if (tick := first(throughout(losing, _PINNED_S) & not_braking, among)) is not None:
         yield Sign(tick, Rule.SINKING, Code.SINKING(sink_ms=motion.sink_ms[tick]), LOST)
+
+
+def _steering(motion: Motion) -> Mask:
+    return np.abs(change_over(motion.motors, 0.5)).max(axis=1) > 0
 
 
 def _pinned_alone(motion: Motion) -> Mask:
@@ -141,6 +146,5 @@ def _pinned_alone(motion: Motion) -> Mask:
     others = (motors.sum(axis=1, keepdims=True) - motors) / max(1, motors.shape[1] - 1)
     alone = (motors - others > _PINNED_LEAD) & (at_limit.sum(axis=1, keepdims=True) == 1)
     # Commands that stand still, or that answer a false attitude, say nothing of a motor.
-    steering = np.abs(change_over(motors, 0.5)).max(axis=1) > 0
-    sound = (motion[COMMANDS_ALIVE] != 0) & steering & (motion[ATTITUDE_BELIEVED] != 0)
+    sound = (motion[COMMANDS_ALIVE] != 0) & _steering(motion) & (motion[ATTITUDE_BELIEVED] != 0)
     return at_limit & alone & sound[:, None]

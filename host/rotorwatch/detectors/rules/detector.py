@@ -27,7 +27,7 @@ from rotorwatch.detectors.signals.motion import (
     throughout,
 )
 from rotorwatch.detectors.signals.steadiness import RECOVERED_S
-from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING, DERIVED
+from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING, DERIVED, GYRO_ALIVE
 from rotorwatch.finding import Evidence, Finding, State
 from rotorwatch.flight import (
     ACCEL,
@@ -168,6 +168,7 @@ class Rules:
         recovery = None
         if stay.account:
             in_hand = (motion[CRUISING] == 1) & ~(motion.attitude_error_deg > 35)
+            in_hand &= motion[GYRO_ALIVE] != 0  # a wreck with a dead gyro looks calm
             recovered = throughout(in_hand & (motion.time_s > stay.crash_s), RECOVERED_S)
             recovery = first(recovered, among)
         else:
@@ -206,7 +207,7 @@ class Rules:
     def _control(self, stay: _Stay, handling: Handling, among: range) -> Iterator[Sign]:
         motion = handling.motion
         since_s, aerobatic = np.array(self._modes).T
-        yield from power.collapse(motion, among)
+        yield from power.collapse(motion, among, self._setup.rates_hz.get("battery_v", 0.0))
         yield from control.upsets(
             handling,
             among,
