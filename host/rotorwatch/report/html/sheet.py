@@ -71,6 +71,7 @@ def sheet_of(flight: Flight, result: Result) -> Sheet:
         headline=headline,
         reasons=story.reasons(result),
         steps=story.steps(result, crashes),
+        wants_a_profile=story.wants_a_profile(result),
         accused=result.suspect.accused if result.suspect else (),
         dissent=story.dissent(result),
         rotors=rotors_of(info.airframe) if info.airframe and info.airframe.motors else [],

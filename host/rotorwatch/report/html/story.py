@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rotorwatch.finding import Cause, Crash, Finding, Kind, State, Suspect, actuator_in_words
-from rotorwatch.flight import Event
+from rotorwatch.flight import MOTORS, Event
 from rotorwatch.monitor.conclusion import decisive
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.monitor.verdict import Result
 from rotorwatch.report.wording import ADVICE
-from rotorwatch.statement import HOW_TO_GET_A_PROFILE, SHAKING, Code
+from rotorwatch.statement import SHAKING, Code
 
 _AFTERMATH_S = 10.0
 _MOST_LATER_ERRORS = 5
@@ -30,6 +30,7 @@ _HEADLINES: dict[Code | None, str] = {
     Code.QUIETER_THAN_PROFILE: "far smoother than its profile",
     Code.OTHER_AIRFRAME: "it could not be judged",
     Code.ENDS_IN_A_FALL: "the recording ends in a fall",
+    Code.ENDS_IN_A_TUMBLE: "the recording ends in a tumble",
 }
 _FOR_A_MOTOR: dict[Kind | None, str] = {
     Kind.FLUCTUATION: "look for a loose connector, a bad solder joint or a failing ESC",
@@ -94,22 +95,28 @@ def steps(result: Result, told: Sequence[Crash]) -> list[str]:
         advice = ["Fly home, and inspect the aircraft before the next flight."]
     elif any(finding.suspect.kind is Kind.IMPACT for finding in result.findings):
         advice = ["Do not fly again before an inspection."]
-    if result.suspect:
+    cause = told[0].cause if told else None
+    if result.suspect and cause is Cause.FLIP_AT_TAKE_OFF:
+        advice.append(f"{_AFTER_A_CRASH[cause]} Start with {result.suspect.names()}.")
+    elif result.suspect:
         advice.append(_inspection(result.suspect))
-    elif told and told[0].cause in _AFTER_A_CRASH:
-        advice.append(_AFTER_A_CRASH[told[0].cause])
+    elif cause in _AFTER_A_CRASH:
+        advice.append(_AFTER_A_CRASH[cause])
     elif result.findings and not told:
         parts = "the engine and every surface" if is_plane else "every propeller, motor and mount"
         advice.append(f"No single part can be named, so check {parts}.")
-    if result.conclusion.code is Code.NO_PROFILE:
-        advice.append(HOW_TO_GET_A_PROFILE)
     return advice
+
+
+def wants_a_profile(result: Result) -> bool:
+    return result.conclusion.code is Code.NO_PROFILE
 
 
 def _inspection(suspect: Suspect) -> str:
     parts = " and ".join(map(actuator_in_words, suspect.accused))
-    if parts.startswith("motor") or parts == "engine":
+    are_motors = {*suspect.accused} <= {*MOTORS}
+    if are_motors or suspect.actuator == "engine":
         what = _FOR_A_MOTOR.get(suspect.kind, _FOR_ANY_MOTOR)
     else:
         what = "look for damage, play or a jam in the surface, its linkage and its servo"
-    return f"Start with {'' if parts.startswith('motor') else 'the '}{parts}: {what}."
+    return f"Start with {'' if are_motors else 'the '}{parts}: {what}."
