@@ -163,7 +163,10 @@ def run() -> Figures:
         row["motor_named"] and row["loss_when_flagged"] < (row["loss_at_alarm"] or 1)
         for row in wear
     )
+    found = sum(row["loss_when_flagged"] is not None for row in wear)
     goals = [
+        goal("must: healthy histories of 24 flights ever flagged", 0.05, share, share <= 0.05),
+        goal("must: worn motors flagged", len(wear), found, found == len(wear)),
         goal("aim: healthy histories of 24 flights ever flagged", 0.01, share, share <= 0.01),
         goal("aim: worn motors flagged before an alarm", len(wear), early, early == len(wear)),
     ]
