@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -16,7 +17,7 @@ from rotorwatch.monitor.verdict import judge
 from rotorwatch.profile import save_profile
 from rotorwatch.sim import Fault, Scenario, Wind, draw_aircraft, simulate
 from rotorwatch.statement import Code
-from tests.host.monitor.spoiling import DEATHS, IMU, dead, filtered, only, thinned, without
+from tests.host.monitor.spoiling import DEATHS, IMU, changed, dead, filtered, only, thinned, without
 from tools.synthetic_imu import hop
 
 QUAD = MOTORS[:4]
@@ -158,3 +159,10 @@ def test_a_death_that_is_hard_to_see(data_dir, log, until_s, names, how):
 def test_a_slow_gyro_that_freezes(quad):
     flight = dead(thinned(quad.healthy, 10), ["gz_rads"], "freezes", 27.5)
     assert judge(flight, quad.profile).verdict is State.UNKNOWN
+
+
+def test_commands_that_stick_at_idle_in_the_air(quad):
+    def idle(signal):
+        return replace(signal, values=np.where(signal.time_s > 15, 0.1, signal.values))
+
+    assert judge(changed(quad.weak, QUAD, idle), quad.profile).verdict is not State.NORMAL

@@ -9,9 +9,10 @@ from click.testing import CliRunner
 from rotorwatch.airframe import load_airframe
 from rotorwatch.cli.main import main
 from rotorwatch.finding import State
-from rotorwatch.logs import write_csv
+from rotorwatch.logs import read_log, write_csv
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.verdict import judge
+from rotorwatch.statement import Code
 from tests.host.monitor.spoiling import IMU, only, thinned
 
 
@@ -67,3 +68,10 @@ def test_flights_at_different_rates(quad):
     flights = [quad.healthy, thinned(quad.calm, 4)]
     profile = calibrate(flights).profile
     assert {judge(flight, profile).verdict for flight in flights} == {State.NORMAL}
+
+
+def test_a_landing_that_bounces_with_the_throttle_closed_is_no_blind_end(data_dir):
+    recordings = read_log(data_dir / "field/erle/7-9-2014_25.BIN")[2:4]
+    profile = calibrate(recordings, accept_rougher=True).profile
+    codes = {judge(flight, profile).conclusion.code for flight in recordings}
+    assert Code.BLIND_AT_THE_END not in codes

@@ -19,6 +19,7 @@ from rotorwatch.detectors.signals.motion import (
     range_over,
     share_over,
 )
+from rotorwatch.detectors.signals.phase import HIGHEST_IDLE
 from rotorwatch.detectors.signals.switches import ACCEL_ALIVE, COMMANDS_ALIVE, GYRO_ALIVE, SENSORS
 from rotorwatch.flight import MOTORS, Floats
 
@@ -72,6 +73,10 @@ class _Group:
         if caught[new].any():
             caught[:, -1] &= self._stirred(motion, commands)
             caught[:, :-1] &= self._should_jitter(values, repeats)
+            if self.names[0] in MOTORS:
+                # A closed throttle gives every motor the same idle, however the aircraft bounces.
+                in_step = np.ptp(values, axis=1) < _SAME
+                caught[in_step & (values[:, 0] > 0) & (values[:, 0] < HIGHEST_IDLE)] = False
         same = np.column_stack((same, same.all(axis=1)))
         # Each is frozen if it was caught later than it last changed.
         order = np.arange(1, len(same) + 1)[:, None]

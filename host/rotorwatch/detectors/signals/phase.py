@@ -24,7 +24,7 @@ from rotorwatch.flight import GRAVITY_MS2, GYRO, MOTORS, Floats
 
 # A racer hovers at a command at which another aircraft idles, but idling motors all get the same.
 _LOWEST_HOVER = 0.1
-_HIGHEST_IDLE = 0.22
+HIGHEST_IDLE = 0.22
 _STEERING_SPREAD = 0.01
 _FREE_FALL_G = 0.3
 _RESTING_G = 0.25  # either side of 1 g; cheap sensors are that far off
@@ -166,10 +166,10 @@ class _Rotors:
         self._began_idle = self._dropped = False
 
     def _idling(self, now: _Tick) -> bool:
-        in_step = now.drive < _HIGHEST_IDLE and now.spread < _STEERING_SPREAD
+        in_step = now.drive < HIGHEST_IDLE and now.spread < _STEERING_SPREAD
         too_low = now.drive < _LOWEST_HOVER and not now.drive > 0.7 * self.hover
         # A home-made sender may say "disarmed" throughout.
-        steering = now.drive > _HIGHEST_IDLE and now.spread > _STEERING_SPREAD
+        steering = now.drive > HIGHEST_IDLE and now.spread > _STEERING_SPREAD
         return (now.armed == 0 and not steering) or too_low or in_step
 
     def may_lift(self, now: _Tick) -> bool:
@@ -195,7 +195,7 @@ class _Rotors:
             if lift.lifted_ms > 2 * _LIFT_OFF_MS:
                 waits.append(0.25)  # longer than a knock lasts
             # Idling rotors can rock it a little, and whatever hovers on so little is lively.
-            lively = now.drive > 1.5 * _HIGHEST_IDLE or lift.sway_rads > _LIVELY_RADS
+            lively = now.drive > 1.5 * HIGHEST_IDLE or lift.sway_rads > _LIVELY_RADS
             if now.swaying and lively and not lift.climb_ms < _LIFT_OFF_MS / 2:
                 # A knock leaves the measure sooner. Nothing lifts off without more power.
                 waits.append(2.0 if lift.throttled_up < 0.02 else 0.8)
@@ -291,7 +291,7 @@ class _Path:
             if now.swaying and lift.climbed_m > _CLEAR_OF_GROUND_M / 4:
                 waits.append(0.8)
         no_path = math.isnan(now.ground_speed_ms) and math.isnan(now.airspeed_ms)
-        if no_path and (now.drive > _HIGHEST_IDLE or now.landed == 0) and now.landed != 1:
+        if no_path and (now.drive > HIGHEST_IDLE or now.landed == 0) and now.landed != 1:
             waits.append(_NEVER if now.motionless or lift.held else 2.0)
         return min(waits)
 
