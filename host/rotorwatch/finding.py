@@ -1,6 +1,6 @@
 """What a detector says: a state from some moment on, and whom it suspects."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -40,6 +40,7 @@ class Kind(StrEnum):
     LOOSE = "loose"
     LOSS_OF_CONTROL = "loss_of_control"
     IMPACT = "impact"
+    YAW_IMBALANCE = "yaw_imbalance"
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,12 @@ class Suspect:
     @property
     def accused(self) -> tuple[str, ...]:
         return (self.actuator,) if self.actuator else self.candidates
+
+    @property
+    def parts(self) -> frozenset[str]:
+        """What two accusations must share to be of one fault. A yaw imbalance is no one motor's."""
+        is_twist = self.kind is Kind.YAW_IMBALANCE
+        return frozenset(self.accused or ([Kind.YAW_IMBALANCE] if is_twist else []))
 
     def names(self) -> str:
         return " or ".join(map(actuator_in_words, self.accused))
@@ -88,7 +95,17 @@ _FAULT_WORDS = {
     Kind.LOOSE: ("loose", None),
     Kind.LOSS_OF_CONTROL: ("control lost", None),
     Kind.IMPACT: ("impact", None),
+    Kind.YAW_IMBALANCE: ("yaw imbalance, as from a twisted motor or arm", None),
 }
+
+
+def describe_all(suspects: Iterable[Suspect]) -> str:
+    return "; ".join(suspect.describe() for suspect in suspects)
+
+
+def suspects_json(suspects: Sequence[Suspect]) -> dict[str, Any]:
+    listed = [suspect.to_json() for suspect in suspects]
+    return {"suspect": listed[0] if listed else None, "suspects": listed}
 
 
 def actuator_in_words(actuator: str) -> str:
@@ -144,6 +161,7 @@ class Finding:
     suspect: Suspect = Suspect()
     details: Mapping[str, Any] = field(default_factory=dict)
     crash: Crash | None = None
+    suspects: tuple[Suspect, ...] = ()  # all of its method's, where there may be several
 
     @property
     def code(self) -> Code | None:

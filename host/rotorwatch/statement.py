@@ -40,18 +40,15 @@ class Code(Enum):
     # Alarms on thrust. None gives the fault's size: the suspect does, once.
     SUDDEN_RESIDUAL = "suddenly it {moves} more than its commands explain{caveat}"
     STEADY_RESIDUAL = "steadily it {moves} more than its commands explain{caveat}"
-    LIKE_A_LOAD = "; a load moved towards that motor would look the same"
     LIKE_A_GLIDE = "; the log has no throttle, so a commanded glide would look the same"
     NETWORK_RESIDUAL = "the aircraft does not move as its commands should make it"
     NETWORKS_AGREE = (
         "beside the other motors, {motor} needs more command than on the healthy flights, as with "
         "a damaged propeller; the networks agreed on it in {windows} windows running"
     )
-    WEAKER = (
-        "{motor} needs more command, beside the others, than it did between {from_s:.0f} and "
-        "{to_s:.0f} s"
-    )
     PINNED = "{motor} has been at its limit for {lasting_s:.0f} s, with the others at {others:.0%}"
+
+    EXPLAINED = "its commands, or something harmless, explain how it moves"
 
     # Crashes.
     TILTED = "control lost: tilted {tilt_deg:.0f}°, {error_deg:.0f}° from the commanded attitude"
@@ -112,7 +109,6 @@ class Code(Enum):
     TOO_QUIET = "far too quiet for turning rotors, yet not at rest"
     REMOUNTED = "the sensor is mounted another way than in the profile; calibrate again"
     LEARNING = "with no profile it first learns from the flight's beginning"
-    NOT_ON_ITS_MOTORS = "the motor commands stopped or froze, or it did not fly on its motors"
     SIGNALS_STOPPED = "the signals that it judges by stopped or froze"
     LIFT_UNRELATED = "the lift does not follow the commands, as on the ground"
     OUT_OF_RANGE = "the motion is outside the range that its model was trained on"
@@ -135,6 +131,8 @@ class Code(Enum):
     # A flight's conclusion.
     ALARM = "At {time_s:.1f} s: {evidence}{cause}.{suspect}"
     POINTS_TO = " The suspect is {suspect}."
+    POINTS_TO_SEVERAL = " The suspects are {suspects}."
+    POINTS_TO_NO_PART = " There is a {suspect}."
     DISAGREEMENT = " The detectors disagree on the part ({opinions})."
     CAUSE = "; likely cause: {cause} ({because})"
     OTHER_AIRFRAME = "Rotorwatch cannot judge this airframe ({name})."
@@ -189,7 +187,39 @@ class Code(Enum):
         "{motor} ({position}) works somewhat harder than when healthy. Check its propeller, and "
         "where the load sits."
     )
+    LOAD_MOVED = (
+        "Its balance has moved towards {motor} ({position}). A load there looks like this, and so "
+        "do two neighbouring motors that weaken alike, so no motor is named."
+    )
+    HEAVIER = (
+        "All motors need more command than when healthy, as with {share:.0%} less thrust: a load, "
+        "a tired battery or thin air."
+    )
+    UNEXPLAINED = (
+        "From {since_s:.1f} s it moved for a while unlike its healthy flights, in a way that no "
+        "motor explains: rough air, a swinging load or something loose."
+    )
     NEIGHBOUR_FAULTY = "Its neighbour {name} looks faulty from {time_s:.1f} s: {suspect}."
+
+    # What calibration learnt.
+    LEARNT_MOTORS = (
+        "From {flown_s:.0f} s in the air it learnt each motor's share and how the aircraft answers "
+        "them. In such flight it should see a loss of about {steady:.0%} that lasts{at_once}. "
+        "To sharpen that, {advice}."
+    )
+    SEES_AT_ONCE = ", and a sudden one of {loss:.0%} within a second or two"
+    SHARPEN_RESPONSE = "add a flight with brisk rolls, pitches and turns, logged at 50 Hz or more"
+    SHARPEN_AIRFLOW = "add a flight with fast legs forwards and sideways"
+    SHARPEN_DAYS = "add a flight from another day, with another battery"
+    LEARNT_PLANE = (
+        "From {flown_s:.0f} s in the air it learnt how the plane answers its controls. It should "
+        "see {part} that is off by about {share:.0%} of its full effect. To sharpen that, add a "
+        "longer flight with turns both ways, climbs and descents."
+    )
+    LEARNT_SETPOINTS = (
+        "From {flown_s:.0f} s in the air it learnt how the plane follows its setpoints, which "
+        "shows only gross faults. To sharpen that, log the servo outputs and the airspeed."
+    )
 
     def __call__(self, **values: Any) -> "Statement":
         return Statement(self, values)

@@ -10,6 +10,7 @@ from rotorwatch.cli.main import main
 from rotorwatch.finding import Cause, Kind, State
 from rotorwatch.flight import ATTITUDE, GYRO, Signal
 from rotorwatch.logs import read_log
+from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.verdict import judge
 
 
@@ -25,9 +26,9 @@ def check(log, *options):
 def case(data_dir, tmp_path):
     """Calibrates on a case's healthy flight, and checks its other."""
 
-    def answer(name):
+    def answer(name, *options):
         folder, profile = data_dir / "cases" / name, tmp_path / "profile.json"
-        assert run("calibrate", *folder.glob("healthy.*"), "-o", profile).exit_code == 0
+        assert run("calibrate", *folder.glob("healthy.*"), "-o", profile, *options).exit_code == 0
         return check(*folder.glob("flight.*"), "--profile", profile)
 
     return answer
@@ -103,3 +104,67 @@ def test_the_report_of_a_flip_says_what_to_check(data_dir, tmp_path):
     assert "its direction and its propeller. Start with motor 4." in (
         tmp_path / "page.html"
     ).read_text(encoding="utf-8")
+
+
+def named(told):
+    return [suspect["actuator"] for suspect in told["suspects"]]
+
+
+def test_a_brief_desync_is_an_alarm_on_its_motor(case):
+    told = case("brief-desync")
+    assert told["verdict"] in ("faulty", "failure") and named(told) == ["motor3"]
+    assert 30 < told["findings"][0]["time_s"] < 30.5
+
+
+def test_a_twisted_motor_is_a_yaw_imbalance(case):
+    told = case("yaw-imbalance")
+    assert (told["verdict"], named(told)) == ("faulty", [None])
+    assert told["suspect"]["kind"] == "yaw_imbalance"
+    assert "There is a yaw imbalance" in told["reason"]
+
+
+def test_a_second_motor_is_named_too(case):
+    told = case("second-motor")
+    assert sorted(named(told)) == ["motor1", "motor3"]
+    assert told["suspect"] == told["suspects"][0]
+    assert "motor 1" in told["reason"] and "motor 3" in told["reason"]
+    assert "disagree" not in told["reason"]
+
+
+def test_uneven_motors_are_not_excused_beside_a_suspect(data_dir):
+    told = check(data_dir / "cases/second-motor/flight.bin")
+    assert told["suspects"] and not any("unevenly" in note for note in told["notes"])
+
+
+def test_a_sagging_pack_and_a_load_blame_no_motor(case):
+    told = case("sound-motor-blamed")
+    assert told["suspects"] == []
+    assert not any(finding["actuator"] or finding["candidates"] for finding in told["findings"])
+
+
+def test_plain_mavlink_is_as_quick_as_a_table(case, data_dir, tmp_path):
+    told = case("plain-mavlink", "--airframe", "quad-x")
+    first = told["findings"][0]
+    assert named(told) == [first["actuator"]] == ["motor2"]
+    assert 25 < first["time_s"] <= 25.2
+    assert told["suspect"]["severity"] == pytest.approx(0.3, abs=0.05)
+    table = tmp_path / "flight.csv"
+    assert run("convert", data_dir / "cases/plain-mavlink/flight.tlog", "-o", table).exit_code == 0
+    same = check(table, "--profile", tmp_path / "profile.json")["findings"][0]
+    assert (same["actuator"], same["time_s"]) == (
+        "motor2",
+        pytest.approx(first["time_s"], abs=0.02),
+    )
+
+
+@pytest.mark.parametrize("profiled", [True, False])
+def test_failure_follows_a_real_cut_within_half_a_second(data_dir, profiled):
+    healthy = read_log(data_dir / "buaa/healthy_1026_09.csv")
+    profile = calibrate(healthy).profile if profiled else None
+    logs = sorted(data_dir.glob("buaa/10*.csv"))
+    assert len(logs) == 11
+    for log in logs:
+        result = judge(read_log(log)[-1], profile)
+        failure_s = next(f.time_s for f in result.findings if f.state is State.FAILURE)
+        assert failure_s - result.findings[0].time_s <= 0.5, log.name
+        assert [suspect.actuator for suspect in result.suspects] == ["motor1"], log.name

@@ -10,6 +10,7 @@ from click.testing import CliRunner
 from rotorwatch.cli.main import main
 from tools.bench.field import counts_of, recorded_counts, worse_than
 from tools.bench.field.running import score_all
+from tools.bench.field.scoring import PLANTED_SMALL
 
 # Between them: ground, a crash, a named motor, a planted fault, and a profile.
 FILES = ("px4/ekf_failure.ulg", "buaa/early_070318.csv", "uavfd/healthy2.csv", "uavfd/motor3_cut5")
@@ -51,7 +52,10 @@ def test_it_agrees_with_the_scorer_that_comes_with_the_data(scores, data_dir, mo
         ours = [s for s in scores if s.profiled == profiled and s.file.startswith(FILES)]
         cases = [(figure, right) for figure, each in their.cases.items() for _, right in each]
         assert Counter(case for case in cases if case[0] != "calibrated") == Counter(
-            (c.figure, c.right) for s in ours for c in s.cases if c.figure != "calibrated"
+            (c.figure, c.right)
+            for s in ours
+            for c in s.cases
+            if c.figure not in ("calibrated", PLANTED_SMALL)
         )
         assert sum(s.normal_s for s in ours) == pytest.approx(their.normal_s, abs=0.1)
         delays_s = sorted(delay_s for s in ours for delay_s in s.delays_s)

@@ -23,7 +23,8 @@ from rotorwatch.sim import (
     simulate,
 )
 from tools.bench import Figures, goal
-from tools.crazypad import SYMMETRIES, Recording, recordings
+from tools.crazypad import Recording, recordings
+from tools.symmetry import SYMMETRIES
 
 SEED = 2
 _FLEET = {"quad-x": 12, "hexa-x": 4}

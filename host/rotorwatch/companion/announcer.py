@@ -5,6 +5,7 @@ import math
 from rotorwatch.companion.news import Blindness, Change
 from rotorwatch.companion.outbox import MAX_TEXT_BYTES, Outbox
 from rotorwatch.finding import Kind, State, Suspect, actuator_in_words
+from rotorwatch.flight import MOTORS
 from rotorwatch.statement import SHAKING
 
 # Ground stations show and speak a text from WARNING up, so that is kept for alarms.
@@ -20,28 +21,33 @@ _KIND_WORDS = {
     Kind.LOOSE: "loose",
     Kind.LOSS_OF_CONTROL: "control lost",
     Kind.IMPACT: "impact",
+    Kind.YAW_IMBALANCE: "yaw imbalance, twisted motor or arm",
 }
 
 
-def status_text(change: Change) -> tuple[int, str]:
-    """The severity and the words, at most 50 bytes of ASCII."""
+def status_texts(change: Change) -> list[tuple[int, str]]:
+    """Each is a severity and its words, at most 50 bytes of ASCII: so one for each suspect."""
+    return list(dict.fromkeys(_text(change, each) for each in change.suspects or (None,)))
+
+
+def _text(change: Change, suspect: Suspect | None) -> tuple[int, str]:
     if change.state is State.FAILURE:
-        return CRITICAL, _fitting("Land now: ", change)
+        return CRITICAL, _fitting("Land now: ", change, suspect)
     if change.state is State.FAULTY:
-        text = _fitting("", change)
+        text = _fitting("", change, suspect)
         return WARNING, text[:1].upper() + text[1:]
     if change.blindness is Blindness.TWINS:
         return WARNING, f"Duplicate system id: two vehicles use id {change.vehicle}"
     if change.state is State.UNKNOWN:
         return NOTICE, f"Rotorwatch: unknown, {change.blindness or 'cannot judge'}"
-    if change.state is State.GROUND and change.suspect:
-        return NOTICE, _fitting("Inspect: ", change)
+    if change.state is State.GROUND and suspect:
+        return NOTICE, _fitting("Inspect: ", change, suspect)
     return INFO, f"Rotorwatch: {change.state}"
 
 
-def _fitting(opening: str, change: Change) -> str:
+def _fitting(opening: str, change: Change, suspect: Suspect | None) -> str:
     cause = change.cause.finding if change.cause else None
-    suspect = change.suspect or (cause.suspect if cause else Suspect())
+    suspect = suspect or (cause.suspect if cause else Suspect())
     fault = _KIND_WORDS[suspect.kind] if suspect.kind else "faulty"
     if suspect.severity is not None and suspect.kind in (Kind.EFFICIENCY_LOSS, Kind.FLUCTUATION):
         fault += f" {suspect.severity:.0%}"
@@ -54,12 +60,25 @@ def _fitting(opening: str, change: Change) -> str:
 
 
 def _gist(change: Change) -> tuple[object, ...]:
-    suspect = change.suspect if change.state.is_alarm and change.suspect else Suspect()
-    return change.state, change.blindness, suspect.accused, suspect.kind
+    suspects = change.suspects if change.state.is_alarm else ()
+    return change.state, change.blindness, {(each.parts, each.kind) for each in suspects}
 
 
-def _severity(change: Change) -> float:
-    return (change.suspect.severity or 0.0) if change.suspect else 0.0
+def _is_better_known(new: Change, old: Change) -> bool:
+    kinds = {each.parts: each.kind for each in old.suspects}
+    if kinds.keys() != {each.parts for each in new.suspects}:
+        return True
+    return any(each.kind and not kinds[each.parts] for each in new.suspects)
+
+
+def _is_regraded(new: Change, old: Change) -> bool:
+    sizes = {each.parts: each.severity or 0.0 for each in old.suspects}
+    moves = (abs((each.severity or 0.0) - sizes.get(each.parts, 0.0)) for each in new.suspects)
+    return max(moves, default=0.0) >= _NEW_SEVERITY
+
+
+def _motor_number(suspect: Suspect) -> int:
+    return MOTORS.index(suspect.actuator) + 1 if suspect.actuator in MOTORS else 0
 
 
 class Announcer:
@@ -72,8 +91,7 @@ class Announcer:
         said, before, self._latest = self._said, self._latest, change
         if _gist(change) != _gist(before):
             self._changed_s = now_s
-        new, old = change.suspect or Suspect(), said.suspect or Suspect()
-        better_known = new.accused != old.accused or (old.kind is None and new.kind is not None)
+        better_known = _is_better_known(change, said)
         new_alarm = change.state.is_alarm and (change.state.rank > said.state.rank or better_known)
         gone_blind = change.blindness in (Blindness.STALE, Blindness.TWINS)
         if new_alarm or (gone_blind and change.blindness is not said.blindness):
@@ -82,9 +100,7 @@ class Announcer:
 
     def tick(self, now_s: float) -> None:
         latest, said = self._latest, self._said
-        regraded = (
-            latest.state.is_alarm and abs(_severity(latest) - _severity(said)) >= _NEW_SEVERITY
-        )
+        regraded = latest.state.is_alarm and _is_regraded(latest, said)
         is_news = (_gist(latest) != _gist(said) or regraded) and not latest.warming_up
         if is_news and now_s >= self._changed_s + _CALM_S:
             self._say(now_s)
@@ -94,15 +110,20 @@ class Announcer:
             self._send_values()
 
     def _say(self, now_s: float) -> None:
-        words = status_text(self._latest)
-        if words != status_text(self._said):
-            self._outbox.text(*words)
+        said = status_texts(self._said)
+        for words in status_texts(self._latest):
+            if words not in said:
+                self._outbox.text(*words)
         self._said, self._changed_s = self._latest, now_s
 
     def _send_values(self) -> None:
         latest = self._latest
-        actuator = (latest.suspect.actuator or "") if latest.suspect else ""
-        motor = int(actuator.removeprefix("motor")) if actuator.startswith("motor") else 0
-        values = {"RW_STATE": latest.state.rank, "RW_MOTOR": motor, "RW_SEV": _severity(latest)}
+        worst, numbers = latest.suspect or Suspect(), {*map(_motor_number, latest.suspects)}
+        values = {
+            "RW_STATE": latest.state.rank,
+            "RW_MOTOR": _motor_number(worst),
+            "RW_SEV": worst.severity or 0.0,
+            "RW_MOTORS": sum(1 << (number - 1) for number in numbers if number),
+        }
         for name, value in values.items():
             self._outbox.named_value(name, value, latest.time_s)

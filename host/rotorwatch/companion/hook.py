@@ -43,4 +43,4 @@ def hand_over_meanwhile(command: str, emergency: Emergency, tell: Callable[[Noti
 def made_up_emergency(vehicle: int) -> Emergency:
     suspect = Suspect("motor3", "front left", Kind.EFFICIENCY_LOSS, 0.6)
     finding = Finding(0.0, "rules", State.FAILURE, Code.BENCH_TEST(), suspect)
-    return Emergency(Alarm(vehicle, "autopilot", finding), suspect, is_test=True)
+    return Emergency(Alarm(vehicle, "autopilot", finding), (suspect,), is_test=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from rotorwatch.finding import Finding, State, Suspect
+from rotorwatch.finding import Finding, State, Suspect, suspects_json
 
 
 class Blindness(StrEnum):
@@ -33,11 +33,15 @@ class Change:
     vehicle: int | None
     time_s: float
     state: State
-    suspect: Suspect | None = None
+    suspects: tuple[Suspect, ...] = ()  # the worst first
     reason: str = ""
     cause: Alarm | None = None
     blindness: Blindness | None = None
     warming_up: bool = False  # `unknown` only until the slowest test has run
+
+    @property
+    def suspect(self) -> Suspect | None:
+        return next(iter(self.suspects), None)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -45,7 +49,7 @@ class Change:
             "type": "state",
             "time_s": round(self.time_s, 3),
             "state": self.state,
-            "suspect": self.suspect.to_json() if self.suspect else None,
+            **suspects_json(self.suspects),
             "reason": self.reason,
         }
 
@@ -55,12 +59,11 @@ class Emergency:
     """The first `failure` of a flight, in the air."""
 
     cause: Alarm
-    suspect: Suspect | None
+    suspects: tuple[Suspect, ...]
     is_test: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        suspect = self.suspect.to_json() if self.suspect else None
-        return self.cause.to_json() | {"suspect": suspect, "test": self.is_test}
+        return self.cause.to_json() | suspects_json(self.suspects) | {"test": self.is_test}
 
 
 @dataclass(frozen=True)

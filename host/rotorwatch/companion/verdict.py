@@ -96,15 +96,15 @@ class Verdict:
             self.vehicle,
             max(before.time_s, main.track.end_s if time_s is None else time_s),
             state,
-            main.track.status.suspect,
+            main.track.status.suspects,
             cause=cause,
             blindness=main.blindness if not seeing or main.blindness is Blindness.TWINS else None,
             warming_up=state is State.UNKNOWN and {gap.code for gap in gaps} == {Code.STARTING},
         )
         if cause and state is State.FAILURE and airborne is not False:
             yield from self._emergency(cause, change)
-        essentials = (change.state, change.suspect, change.blindness, change.warming_up)
-        if essentials != (before.state, before.suspect, before.blindness, before.warming_up):
+        essentials = (change.state, change.suspects, change.blindness, change.warming_up)
+        if essentials != (before.state, before.suspects, before.blindness, before.warming_up):
             unknown = self.why_unknown() if state is State.UNKNOWN or change.blindness else ""
             self.latest = replace(change, reason=cause.finding.evidence if cause else unknown)
             yield self.latest
@@ -115,7 +115,7 @@ class Verdict:
         flight = self._main.track.flight
         if flight != self._handed_over:
             self._handed_over = flight
-            yield Emergency(cause, change.suspect)
+            yield Emergency(cause, change.suspects)
 
 
 def _gap(witness: Witness) -> Statement | None:

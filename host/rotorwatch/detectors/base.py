@@ -69,6 +69,7 @@ class Lesson:
     models: Sequence[Path] = ()
     accept_rougher: bool = False  # the user vouches for a flight that looks damaged
     remarks: list[str] = field(default_factory=list)  # for a method to tell what it left out
+    learnt: dict[str, Statement] = field(default_factory=dict)  # for each method to tell
     # Where a method that used the damaged flights leaves its figures for the user, by its name.
     studies: dict[str, Any] = field(default_factory=dict)
 

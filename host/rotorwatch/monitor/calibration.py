@@ -13,6 +13,7 @@ from rotorwatch.flight import PLANE_OUTPUTS, Flight, Source
 from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Options
 from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.profile import UNSTATED, Profile
+from rotorwatch.statement import Statement
 
 _NEVER_AIRBORNE = (
     "never airborne: nothing shows that the aircraft flew (with an IMU alone that takes rotor "
@@ -26,6 +27,7 @@ class Calibration:
     fitted: list[tuple[str, str]] = field(default_factory=list)  # method and source
     skipped: dict[str, str] = field(default_factory=dict)  # why, by method
     remarks: list[str] = field(default_factory=list)
+    learnt: dict[str, Statement] = field(default_factory=dict)  # by method
     studies: dict[str, Any] = field(default_factory=dict)  # of the damaged flights, by method
 
 
@@ -67,6 +69,7 @@ def calibrate(
             models=options.models,
             accept_rougher=accept_rougher,
             remarks=calibration.remarks,
+            learnt=calibration.learnt,
             studies=calibration.studies,
         )
         try:

@@ -1,10 +1,10 @@
 """From a flight's alarms and changes of state to its one verdict."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from rotorwatch.finding import Finding, State
+from rotorwatch.finding import Finding, State, Suspect, describe_all
 from rotorwatch.monitor.coverage import KIND_WORDS
 from rotorwatch.monitor.stream import Monitor, Status
 from rotorwatch.monitor.suspects import join_suspects
@@ -113,15 +113,25 @@ def conclude(
 
 
 def _alarm(worst: Finding, monitor: Monitor) -> Statement:
-    suspect, dissent = join_suspects(monitor.accusations.findings(), monitor.info.airframe)
-    whom = Code.POINTS_TO(suspect=suspect.describe()) if suspect else None
-    if dissent:
-        opinions = "; ".join(f"{f.method}: {f.suspect.names()}" for f in dissent)
-        whom = Code.DISAGREEMENT(opinions=opinions)
+    suspects, dissent = join_suspects(monitor.accusations.findings(), monitor.info.airframe)
+    whom = "".join(map(str, _whom(suspects, dissent)))
     cause = (
         Code.CAUSE(cause=worst.crash.cause, because=worst.crash.because) if worst.crash else None
     )
     return Code.ALARM(time_s=worst.time_s, evidence=worst.statement, suspect=whom, cause=cause)
+
+
+def _whom(suspects: Sequence[Suspect], dissent: Sequence[Finding]) -> Iterator[Statement]:
+    disputed = {name for finding in dissent for name in finding.suspect.accused}
+    parts = [each for each in suspects if each.accused and disputed.isdisjoint(each.accused)]
+    if len(parts) > 1:
+        yield Code.POINTS_TO_SEVERAL(suspects=describe_all(parts))
+    elif parts:
+        yield Code.POINTS_TO(suspect=parts[0].describe())
+    yield from (Code.POINTS_TO_NO_PART(suspect=s.describe()) for s in suspects if not s.accused)
+    if dissent:
+        opinions = "; ".join(f"{f.method}: {f.suspect.names()}" for f in dissent)
+        yield Code.DISAGREEMENT(opinions=opinions)
 
 
 def _aside(monitor: Monitor) -> str:

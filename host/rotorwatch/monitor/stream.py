@@ -11,25 +11,31 @@ from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING, DERIVED, S
 from rotorwatch.errors import StandsAside
 from rotorwatch.finding import Finding, State, Suspect
 from rotorwatch.flight import Chunk, FlightInfo
+from rotorwatch.monitor.accusations import Accusations
 from rotorwatch.monitor.coverage import Coverage, Judge
 from rotorwatch.monitor.methods import METHODS
-from rotorwatch.monitor.suspects import Accusations, join_suspects
+from rotorwatch.monitor.opinions import SecondOpinions
+from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.profile import Profile
 from rotorwatch.statement import PAST_A_BOUNDARY, Code, Statement
 
 
 @dataclass(frozen=True)
 class Status:
-    """The joined state from `time_s` on, and the flight's suspect so far.
+    """The joined state from `time_s` on, and the flight's suspects so far, the worst first.
 
     `gap` says why a kind of evidence that `normal` takes is not judged.
     """
 
     time_s: float
     state: State
-    suspect: Suspect | None = None
+    suspects: tuple[Suspect, ...] = ()
     airborne: bool | None = None
     gap: Statement | None = None
+
+    @property
+    def suspect(self) -> Suspect | None:
+        return next(iter(self.suspects), None)
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,7 @@ class Monitor:
         self.info = replace(info, airframe=profile.airframe_of(info) if profile else info.airframe)
         self.status = Status(0.0, State.UNKNOWN)
         self.accusations = Accusations()
+        self._opinions = SecondOpinions()
         self.stood_aside: dict[str, str] = {}  # each method's latest reason
         self._detectors: dict[str, Detector] = {}
         self._alarms: dict[str, State] = {}  # each method's present one
@@ -115,13 +122,15 @@ class Monitor:
             for change in moments[time_s]:
                 if not isinstance(change, Finding):
                     self._switch(time_s, *change)
-                elif alarm := self._vote(change):
-                    news.append(alarm)
+                else:
+                    news += filter(None, map(self._vote, self._opinions.admit(change)))
             news += self._restate(time_s)
         return [*news, *self._tests_due(math.nextafter(chunk.end_s, math.inf))]
 
     def notes(self) -> list[Statement]:
         found = [note for detector in self._detectors.values() for note in detector.notes()]
+        if self.status.suspects:  # that note would excuse what a suspect explains
+            found = [note for note in found if note.code is not Code.UNEVEN]
         return [*found, *self.layer.notes()]
 
     def _moments(self, chunk: Chunk) -> dict[float, list[Finding | tuple[str, bool]]]:
@@ -182,7 +191,7 @@ class Monitor:
         return finding if self.accusations.admit(finding) else None
 
     def _restate(self, time_s: float) -> Iterator[Status]:
-        suspect, _ = join_suspects(self.accusations.findings(), self.info.airframe)
+        suspects, _ = join_suspects(self.accusations.findings(), self.info.airframe)
         gap = None if self._airborne is False else self.coverage.gap()
         if self._alarms:
             state = max(self._alarms.values(), key=lambda state: state.rank)
@@ -192,7 +201,7 @@ class Monitor:
             # Only a profile can show that all is well: finding nothing is not `normal`.
             proven = self._airborne and self.coverage.kinds and not gap
             state = State.NORMAL if proven else State.UNKNOWN
-        status = Status(time_s, state, suspect, self._airborne, gap)
+        status = Status(time_s, state, suspects, self._airborne, gap)
         if status != replace(self.status, time_s=time_s):
             self.status = status
             yield status

@@ -1,96 +1,140 @@
-"""Joins the detectors' accusations into one suspect."""
+"""Joins the methods' accusations into one list of faulty parts."""
 
-import math
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.signals.steadiness import RECOVERED_S
-from rotorwatch.finding import Finding, Kind, Suspect
+from rotorwatch.finding import Finding, Kind, State, Suspect
 from rotorwatch.statement import Code
 
-# These accuse whichever motor is asked for the most.
-_BY_COMMAND_ALONE = frozenset(Code) - {
-    Code.SUDDEN_RESIDUAL,
-    Code.STEADY_RESIDUAL,
-    Code.NETWORK_RESIDUAL,
+# How an accusation is made, from the most trusted. The residuals tell several faults apart, a
+# network knows one fault at a time, and the rest accuse whichever motor is asked for the most.
+_RESIDUALS, _NETWORK, _COMMANDS = range(3)
+_MEANS: dict[Code | None, int] = {
+    Code.SUDDEN_RESIDUAL: _RESIDUALS,
+    Code.STEADY_RESIDUAL: _RESIDUALS,
+    Code.NETWORK_RESIDUAL: _NETWORK,
 }
+_SAME_EVENT_S = 5.0  # about what the slowest method takes to name a fault
+_SATURATING_LOSS = 0.4  # a motor that hovers at 60% of its thrust has then no more to give
 
 
-class Accusations:
-    """Each method's latest. A tumbling aircraft or a wreck drives sound motors to their limits,
-    so only what showed before the upset names a motor."""
+@dataclass
+class _Fault:
+    """The accusations of one part, the most trusted first, and those that name another instead."""
 
-    def __init__(self) -> None:
-        self._latest: dict[str, Finding] = {}
-        self._since_s: dict[str, float] = {}  # when each method first accused that part
-        self._upset_s = self._cruising_s = math.inf
-        self._crash_s = -math.inf
+    agreeing: list[Finding]
+    dissenting: list[Finding] = field(default_factory=list)
+    is_alone: bool = True
 
-    def findings(self) -> list[Finding]:
-        return list(self._latest.values())
+    @property
+    def parts(self) -> frozenset[str]:
+        return frozenset.intersection(*(finding.suspect.parts for finding in self.agreeing))
 
-    def clear(self) -> None:
-        self._latest.clear()
+    @property
+    def since_s(self) -> float:
+        return min(finding.time_s for finding in self.agreeing)
 
-    def cruising(self, time_s: float, *, is_on: bool) -> None:
-        self._recover(time_s)
-        self._cruising_s = time_s if is_on else math.inf
+    @property
+    def means(self) -> int:
+        return _means(self.agreeing[0])
 
-    def admit(self, finding: Finding) -> bool:
-        """Whether this alarm is to be told."""
-        self._recover(finding.time_s)
-        if finding.crash:
-            self._crash_s, self._upset_s = finding.time_s, min(self._upset_s, finding.crash.upset_s)
-            self._latest = {
-                m: f for m, f in self._latest.items() if self._since_s[m] <= self._upset_s
-            }
-        method, accused = finding.method, {*finding.suspect.accused}
-        if not accused:
+    @property
+    def best(self) -> Suspect:
+        return max(self.agreeing, key=lambda each: _how_well_sized(each, self.is_alone)).suspect
+
+    @property
+    def is_failure(self) -> bool:
+        return any(finding.state is State.FAILURE for finding in self.agreeing)
+
+    @property
+    def drives_others(self) -> bool:
+        """Whether sound motors may be near their limits for it."""
+        if self.is_failure or self.best.kind in (Kind.LOCK, Kind.YAW_IMBALANCE):
             return True
-        known = {name for each in self._latest.values() for name in each.suspect.accused}
-        if finding.time_s > self._upset_s and not finding.crash and not accused <= known:
-            return False
-        if method not in self._latest or not accused <= {*self._latest[method].suspect.accused}:
-            self._since_s[method] = min(finding.time_s, self._upset_s)
-        self._latest[method] = finding
-        return True
+        if self.best.severity is None:
+            return self.means == _RESIDUALS  # it will have its size in a moment
+        return self.best.severity >= _SATURATING_LOSS
 
-    def _recover(self, time_s: float) -> None:
-        if time_s - max(self._cruising_s, self._crash_s) >= RECOVERED_S:
-            self._upset_s = math.inf
+    def may_precede(self, finding: Finding) -> bool:
+        has_no_onset = self.agreeing[0].code is Code.STEADY_RESIDUAL
+        return has_no_onset or self.since_s < finding.time_s + _SAME_EVENT_S
+
+    def suspect(self, airframe: Airframe | None) -> Suspect:
+        if self.dissenting:
+            named = {name for f in self.agreeing + self.dissenting for name in f.suspect.accused}
+            return Suspect(candidates=tuple(sorted(named)))
+        if not self.best.accused:
+            return self.best
+        first, *others = sorted(self.parts)
+        if others:
+            return replace(self.best, actuator=None, position=None, candidates=(first, *others))
+        position = airframe.position_of(first) if airframe else None
+        return replace(self.best, actuator=first, position=position, candidates=())
 
 
 def join_suspects(
     accusations: Iterable[Finding], airframe: Airframe | None
-) -> tuple[Suspect | None, list[Finding]]:
-    """The suspect, and the accusations that disagree about it, if any do."""
-    findings = list(accusations)
-    if not findings:
-        return None, []
-    stuck = {name for f in findings if f.suspect.kind is Kind.LOCK for name in f.suspect.accused}
-    if stuck:
-        # A motor that is stuck high drives a sound one to its limit.
-        findings = [
-            f for f in findings if f.code not in _BY_COMMAND_ALONE or stuck & {*f.suspect.accused}
-        ]
-    accused = [set(finding.suspect.accused) for finding in findings]
-    agreed = sorted(set.intersection(*accused))
-    if not agreed:
-        return Suspect(candidates=tuple(sorted(set.union(*accused)))), findings
-    best = max(findings, key=_how_well_sized).suspect
-    if len(agreed) > 1:
-        return replace(best, actuator=None, position=None, candidates=tuple(agreed)), []
-    position = airframe.position_of(agreed[0]) if airframe else None
-    return replace(best, actuator=agreed[0], position=position, candidates=()), []
+) -> tuple[tuple[Suspect, ...], list[Finding]]:
+    """The suspects, the worst first, and the accusations that disagree about one, if any do."""
+    faults: list[_Fault] = []
+    unmatched = []
+    for finding in sorted(accusations, key=lambda finding: (_means(finding), finding.time_s)):
+        if _means(finding) == _RESIDUALS:
+            faults.append(_Fault([finding]))
+        elif not _merge(finding, faults):
+            unmatched.append(finding)
+    # What explains an accusation is known only once those that agree have been heard.
+    for finding in unmatched:
+        if not _merge(finding, faults):
+            _weigh(finding, faults)
+    for fault in faults:
+        fault.is_alone = len(faults) == 1
+    faults.sort(key=_how_bad, reverse=True)
+    dissent = [f for each in faults if each.dissenting for f in each.agreeing + each.dissenting]
+    return tuple(fault.suspect(airframe) for fault in faults), dissent
 
 
-def _how_well_sized(finding: Finding) -> tuple[bool, ...]:
+def _means(finding: Finding) -> int:
+    return _MEANS.get(finding.code, _COMMANDS)
+
+
+def _merge(finding: Finding, faults: Sequence[_Fault]) -> bool:
+    alike = [fault for fault in faults if fault.parts & finding.suspect.parts]
+    if alike:
+        min(alike, key=lambda fault: len(fault.parts)).agreeing.append(finding)
+    return bool(alike)
+
+
+def _weigh(finding: Finding, faults: list[_Fault]) -> None:
+    """An accusation of a part that is not listed is an echo, a dissent, or one more fault."""
+    earlier = [fault for fault in faults if fault.may_precede(finding)]
+    better_known = [fault for fault in earlier if fault.means < _means(finding)]
+    if any(fault.drives_others for fault in earlier) or len(better_known) > 1:
+        return
+    if better_known and _means(finding) == _COMMANDS:
+        return
+    unseen = [own for own in earlier if all(f.method != finding.method for f in own.agreeing)]
+    if rivals := [own for own in unseen if abs(own.since_s - finding.time_s) < _SAME_EVENT_S]:
+        rivals[0].dissenting.append(finding)
+    elif not any(fault in better_known for fault in unseen):  # or it took that one for this
+        faults.append(_Fault([finding]))
+
+
+def _how_well_sized(finding: Finding, is_alone: bool) -> tuple[bool, ...]:
     suspect = finding.suspect
     return (
         suspect.severity is not None,
         suspect.kind is not None,
-        finding.code is Code.NETWORK_RESIDUAL,  # trained on sizes, which the others only infer
-        finding.code not in _BY_COMMAND_ALONE,
+        # A network is trained on sizes, but takes each fault for the only one.
+        _means(finding) == (_NETWORK if is_alone else _RESIDUALS),
+        _means(finding) != _COMMANDS,
         finding.crash is None,
     )
+
+
+def _how_bad(fault: _Fault) -> tuple[float, ...]:
+    best = fault.best
+    # A stuck motor's severity is its thrust, and it has lost all of its control.
+    lost = 1.0 if best.kind is Kind.LOCK else best.severity or 0.0
+    return fault.is_failure, bool(best.accused), lost, -fault.since_s

@@ -8,7 +8,7 @@ import numpy as np
 
 from rotorwatch.detectors.base import Tracer
 from rotorwatch.detectors.vibration.sources import with_range
-from rotorwatch.finding import Evidence, Finding, State, Suspect
+from rotorwatch.finding import Evidence, Finding, State, Suspect, suspects_json
 from rotorwatch.flight import Flight, FlightInfo, Floats, Signal
 from rotorwatch.monitor.conclusion import Span, Timeline, conclude
 from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Monitor, Options, Status
@@ -22,17 +22,21 @@ class Result:
     conclusion: Statement
     duration_s: float
     info: FlightInfo
-    suspect: Suspect | None
+    suspects: Sequence[Suspect]  # the worst first
     spans: Sequence[Span]
     findings: Sequence[Finding]
     remarks: Sequence[Statement]
     stood_aside: Mapping[str, str]
-    accusations: Sequence[Finding] = ()  # each method's last word on the suspect
+    accusations: Sequence[Finding] = ()  # each method's last word on each part
     covers: Sequence[Evidence] = ()  # the kinds of evidence behind a `normal`
     left_the_ground: bool = True
     file: str = ""
     flight: int = 1
     traces: Mapping[str, Signal] = field(default_factory=dict)
+
+    @property
+    def suspect(self) -> Suspect | None:
+        return next(iter(self.suspects), None)
 
     @property
     def reason(self) -> str:
@@ -51,7 +55,7 @@ class Result:
             "code": self.conclusion.code.name.lower(),
             "covers": list(self.covers),
             "duration_s": round(self.duration_s, 3),
-            "suspect": self.suspect.to_json() if self.suspect else None,
+            **suspects_json(self.suspects),
             "spans": [
                 {"start_s": round(s.start_s, 3), "end_s": round(s.end_s, 3), "state": s.state}
                 for s in self.spans
@@ -100,7 +104,7 @@ def judge(
         conclusion=conclusion,
         duration_s=flight.duration_s,
         info=monitor.info,
-        suspect=monitor.status.suspect,
+        suspects=monitor.status.suspects,
         spans=timeline.spans,
         findings=findings,
         remarks=monitor.notes(),

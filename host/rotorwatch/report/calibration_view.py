@@ -21,7 +21,7 @@ def calibration_view(calibration: Calibration) -> Iterator[RenderableType]:
             boundaries = from_section(calibration.profile.sections[method][source])
             yield Text(f"{method}: {_describe(boundaries)}")
         else:
-            yield Text(f"{method}: learnt.")
+            yield Text(f"{method}: {calibration.learnt.get(method, 'learnt.')}")
     for method, reason in calibration.skipped.items():
         yield Text(printable(f"{method}: left out, as {reason}."), "dim")
     yield from map(Text, calibration.remarks)

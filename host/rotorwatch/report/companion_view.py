@@ -15,7 +15,7 @@ from rich.text import Text
 from rotorwatch.companion.loop import Companion
 from rotorwatch.companion.news import Alarm, Change, News, Notice
 from rotorwatch.companion.verdict import Verdict
-from rotorwatch.finding import State
+from rotorwatch.finding import State, describe_all
 from rotorwatch.report.backlog import Backlog
 from rotorwatch.report.terminal import STYLES
 from rotorwatch.report.wording import evidence_of, printable
@@ -29,10 +29,10 @@ def _who(vehicle: int | None) -> str:
 
 
 def _in_words(change: Change) -> str:
-    suspect = change.suspect.describe() if change.suspect else ""
-    if change.state is State.GROUND and suspect:
-        return f"inspect before the next flight: {suspect}"
-    return ": ".join(filter(None, (_ADVICE.get(change.state), suspect or change.reason)))
+    suspects = describe_all(change.suspects)
+    if change.state is State.GROUND and suspects:
+        return f"inspect before the next flight: {suspects}"
+    return ": ".join(filter(None, (_ADVICE.get(change.state), suspects or change.reason)))
 
 
 class Printer:

@@ -6,10 +6,17 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from rotorwatch.finding import State
+from rotorwatch.finding import State, describe_all
 from rotorwatch.monitor.conclusion import Span
 from rotorwatch.monitor.verdict import Result
-from rotorwatch.report.wording import ADVICE, SIGNS, evidence_of, news_among, printable
+from rotorwatch.report.wording import (
+    ADVICE,
+    SIGNS,
+    evidence_of,
+    news_among,
+    printable,
+    twist_advice,
+)
 
 STYLES = {
     State.UNKNOWN: "magenta",
@@ -50,8 +57,8 @@ def result_view(result: Result, terminal: Console, *, verbose: bool = False) -> 
     title = Text.assemble(
         f"{printable(result.file)}{number}: ", (result.verdict.upper(), STYLES[result.verdict])
     )
-    if result.suspect:
-        title.append(f" ({result.suspect.describe()})", "bold")
+    if result.suspects:
+        title.append(f" ({describe_all(result.suspects)})", "bold")
     rows = [title]
     width = max(20, terminal.width - _LABEL_CELLS - 1) if terminal.is_terminal else 1 << 20
 
@@ -61,7 +68,7 @@ def result_view(result: Result, terminal: Console, *, verbose: bool = False) -> 
         rows.append(Text.assemble((label.rjust(_LABEL_CELLS), "dim"), " ", text))
 
     add("why", result.reason)
-    add("advice", ADVICE[result.verdict])
+    add("advice", " ".join([ADVICE[result.verdict], *twist_advice(result.suspects)]))
     add(f"{result.spans[0].start_s:.0f} s", timeline(result.spans))
     add("", _legend(result.spans))
     findings = news_among(result.findings)

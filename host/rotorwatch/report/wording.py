@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rotorwatch.finding import Finding, State
+from rotorwatch.finding import Finding, Kind, State, Suspect
 
 ADVICE = {
     State.NORMAL: "Nothing to do.",
@@ -10,6 +10,7 @@ ADVICE = {
     State.FAILURE: "Land now, and do not fly again before an inspection.",
     State.UNKNOWN: "This is not a clean bill of health.",
 }
+_TWIST_ADVICE = "Look for a twisted motor mount or arm: seen from the side, no propeller may lean."
 # They differ in shape, so that a timeline reads without colour.
 SIGNS = {
     State.UNKNOWN: "?",
@@ -20,23 +21,26 @@ SIGNS = {
 }
 
 
+def twist_advice(suspects: Sequence[Suspect]) -> list[str]:
+    """A yaw imbalance names no part, so the advice has to say where to look."""
+    return [_TWIST_ADVICE] if any(each.kind is Kind.YAW_IMBALANCE for each in suspects) else []
+
+
 def news_among(findings: Sequence[Finding]) -> list[Finding]:
-    """Without those that only size a fault anew: a view gives one figure, the suspect's."""
-    latest: dict[str, Finding] = {}
+    """Without those that only size a fault anew: a view gives one figure for each suspect."""
+    latest: dict[tuple[str, frozenset[str]], State] = {}
     news = []
     for finding in findings:
-        before, latest[finding.method] = latest.get(finding.method), finding
-        same = before and (before.state, before.suspect.accused) == (
-            finding.state,
-            finding.suspect.accused,
-        )
-        if not (same and finding.suspect.severity is not None):
+        about = (finding.method, finding.suspect.parts)
+        if latest.get(about) is not finding.state or finding.suspect.severity is None:
             news.append(finding)
+        latest[about] = finding.state
     return news
 
 
 def evidence_of(finding: Finding) -> str:
-    names = finding.suspect.names()
+    is_twist = finding.suspect.kind is Kind.YAW_IMBALANCE
+    names = finding.suspect.names() or ("yaw imbalance" if is_twist else "")
     return f"{finding.evidence} ({names})" if names else finding.evidence
 
 

@@ -26,20 +26,19 @@ class Chip:
     time_s: float
     motor: str
     imbalance: float  # times that of a sound rotor
+    thrust_lost: float
 
 
-CHIPS = (Chip(18.0, "motor3", 9.0), Chip(30.0, "motor1", 28.0))
-# Only the first chip also costs thrust.
-_THRUST_LOST = 0.2
+CHIPS = (Chip(18.0, "motor3", 9.0, 0.2), Chip(30.0, "motor1", 28.0, 0.3))
 
 
 def demo_flights() -> tuple[Flight, Flight]:
     """A healthy flight, and one of the same aircraft that meets the `CHIPS`."""
     aircraft = draw_aircraft(load_airframe("quad-x"), count=1, seed=4, mass_kg=(1.2, 1.3))
-    first = Fault(CHIPS[0].motor, Kind.EFFICIENCY_LOSS, _THRUST_LOST, CHIPS[0].time_s)
+    faults = [Fault(c.motor, Kind.EFFICIENCY_LOSS, c.thrust_lost, c.time_s) for c in CHIPS]
     mission = Mission("mixed", take_off=True, land=True)
     run = simulate(
-        Scenario(aircraft.take([0, 0]), _DURATION_S, 1, mission, Wind(2.0), [None, first])
+        Scenario(aircraft.take([0, 0]), _DURATION_S, 1, mission, Wind(2.0), [None, faults])
     )
     random = np.random.default_rng(0)
     healthy, damaged = (

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -111,6 +112,8 @@ def test_the_demo_goes_from_blue_to_yellow_to_red_and_its_next_step_works(here):
     suggestion = printed.split("Try next:\n")[1].splitlines()[0].removeprefix("  rotorwatch")
     lines = rotorwatch(f"{suggestion} --json").stdout.splitlines()
     assert [json.loads(line)["verdict"] for line in lines] == ["normal", "failure"]
+    assert [each["actuator"] for each in json.loads(lines[1])["suspects"]] == ["motor1", "motor3"]
+    assert re.search(r"FAILURE \(motor 1, .* weak; motor 3, .* weak\)", printed)
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -51,6 +51,15 @@ def test_a_weak_motor_is_spoken_within_a_second(flights, flavour):
     }
 
 
+def test_a_second_motor_is_spoken_too(flights):
+    rig = Rig(Choices(flights.profile))
+    rig.fly(flights.two_motors, flights.crew(0), step_s=0.1)
+    spoken_s = next(time_s for time_s, text in warnings(rig) if text.startswith("Motor 1 "))
+    assert 0 < spoken_s - flights.SECOND_FAULT_S <= 1
+    assert {each.actuator for each in rig.told(Change)[-1].suspects} == {"motor1", "motor3"}
+    assert {m.name: m.value for _, m in rig.sent("NAMED_VALUE_FLOAT")}["RW_MOTORS"] == 0b101
+
+
 def test_two_flights_live_equal_check_on_the_recording(flights, tmp_path):
     choices = Choices(flights.profile, recording=tmp_path / "day")
     rig, (autopilot, _), rows = Rig(choices, Weather(0.2, 0.08)), *flights.crew(0), 3600

@@ -14,7 +14,8 @@ from rotorwatch.flight import ATTITUDE, GYRO, MOTORS, Signal
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.profile import load_profile, save_profile
-from tools.crazypad import SYMMETRIES, recordings
+from tools.crazypad import recordings
+from tools.symmetry import SYMMETRIES
 
 
 def changed(flight, **signals):

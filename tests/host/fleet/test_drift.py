@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from rotorwatch.fleet.drift import find_drifts
 from rotorwatch.fleet.levels import Levels, Vibration, levels_of
 from rotorwatch.fleet.rise import steady_rises
-from tools.crazypad import SYMMETRIES, recordings
+from tools.crazypad import recordings
+from tools.symmetry import SYMMETRIES
 from tools.synthetic_imu import hop
 
 LEAST = 0.05

@@ -31,7 +31,7 @@ def add(book, file, effort, day=None, aircraft="alpha", verdict=State.NORMAL):
         Code.NEVER_FLEW(),
         60,
         info,
-        None,
+        (),
         spans,
         [],
         [],

@@ -120,9 +120,8 @@ def test_one_detector_breaks_anothers_tie_and_the_suspect_gets_its_position():
 
 
 def test_disagreement_is_told_not_tossed():
-    result = joined(
-        anomaly=[(5, "faulty", Suspect("motor1"))], cascade=[(6, "faulty", Suspect("motor2"))]
-    )
+    mild = Suspect("motor1", kind=Kind.EFFICIENCY_LOSS, severity=0.2)
+    result = joined(anomaly=[(5, "faulty", mild)], cascade=[(6, "faulty", Suspect("motor2"))])
     assert (result.suspect.actuator, result.suspect.candidates) == (None, ("motor1", "motor2"))
     assert "disagree" in result.reason
 

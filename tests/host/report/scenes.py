@@ -35,8 +35,8 @@ def flown(airframe="quad-x"):
 
 
 def result_of(flight, *findings, **fields):
-    accusations = [f for f in findings if f.suspect.accused]
-    suspect, _ = join_suspects(accusations, flight.info.airframe)
+    accusations = [f for f in findings if f.suspect.parts]
+    suspects, _ = join_suspects(accusations, flight.info.airframe)
     verdict = max((f.state for f in findings), key=lambda state: state.rank, default=State.NORMAL)
     middle_s, end_s = flight.end_s / 2, flight.end_s
     spans = [Span(0.0, middle_s, State.NORMAL), Span(middle_s, end_s, verdict)]
@@ -45,7 +45,7 @@ def result_of(flight, *findings, **fields):
         said("Why."),
         end_s,
         flight.info,
-        suspect,
+        suspects,
         spans,
         findings,
         [],

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from rotorwatch.finding import Cause, Crash, Kind, Suspect
 from rotorwatch.flight import FlightInfo
+from rotorwatch.statement import Code
 from tests.host.report.scenes import alarm, explanation, flown, result_of, said, written
 from tools.browser import chromium
 
@@ -47,6 +48,10 @@ def show(browser, tmp_path):
 def judged(airframe, *findings):
     flight = flown(airframe)
     return flight, result_of(flight, *findings)
+
+
+def by_residuals(suspect):
+    return replace(alarm(suspect), statement=Code.SUDDEN_RESIDUAL(moves="rolls", caveat=None))
 
 
 def in_view_s(page):
@@ -160,3 +165,27 @@ def test_text_from_a_log_stays_text(show):
     expect(page.locator("#bold")).to_have_count(0)
     assert page.inner_text("main").count(text) >= 10
     assert in_view_s(page) == [0, 18]
+
+
+def test_every_suspect_is_told_drawn_and_marked_in_the_charts(show):
+    second = Suspect("motor1", None, Kind.EFFICIENCY_LOSS, 0.35)
+    tie = Suspect(kind=Kind.FLUCTUATION, candidates=("motor2", "motor6"))
+    page = show(judged("hexa-x", *map(by_residuals, (WEAK, second, tie))), **PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+    expect(page.locator(".headline")).to_have_text(re.compile("Motor 1.*35%.*motor 3.*21%.*or"))
+    expect(page.locator(".rotor.suspect")).to_have_text(["1", "3"])
+    expect(page.locator(".rotor.candidate")).to_have_text(["2", "6"])
+    expect(page.locator(".flag")).to_have_text(["!", "?", "!", "?"])
+    expect(page.locator(".gauge")).to_have_count(2)
+    expect(page.locator(".advice")).to_contain_text("Start with motor 1 and motor 3")
+    expect(page.locator(".advice")).to_contain_text("Then motor 2 and motor 6")
+    expect(page.locator(".dissent")).to_have_count(0)
+    assert {*re.findall(r"motor (\d)[a-z, ]* \(suspect\)", page.content())} == {*"1236"}
+
+
+def test_a_yaw_imbalance_marks_no_motor_and_says_where_to_look(show):
+    page = show(judged("quad-x", by_residuals(Suspect(kind=Kind.YAW_IMBALANCE))))
+    expect(page.locator(".headline")).to_contain_text("Yaw imbalance")
+    expect(page.locator(".advice")).to_contain_text("twisted motor mount or arm")
+    expect(page.locator(".flag")).to_have_count(0)
+    expect(page.locator(".top-view")).not_to_contain_text("No part is suspected")

@@ -1,7 +1,7 @@
 """The anomaly detector in the joined monitor: simulated faults, healthy hours, real flights."""
 
 from tools.bench import Figures, goal, simulator
-from tools.bench.anomaly import faults, healthy, parts, real, transfer
+from tools.bench.anomaly import confusions, faults, healthy, parts, real, scenes, transfer
 from tools.bench.anomaly.fleet import Fleet
 
 # The detector was developed on other seeds.
@@ -9,7 +9,7 @@ _SEED = 601
 _AIRCRAFT = 30
 _HEALTHY_HOURS = {"quad-x": 50, "hexa-x": 20, "plane": 30}
 _SUDDEN_FAULTS = {"quad-x": 1030, "hexa-x": 1050, "plane": 1150}  # so that 1000 are brought out
-_APART = 60
+_APART, _EACH_SCENE = 60, 60
 
 
 def run() -> Figures:
@@ -29,7 +29,9 @@ def run() -> Figures:
 
 
 def _simulated() -> Figures:
-    figures: Figures = {key: [] for key in ("sudden", "by_class", "apart", "healthy", "speed")}
+    figures: Figures = {
+        key: [] for key in ("sudden", "by_class", "apart", "healthy", "speed", "scenes")
+    }
     for number, (airframe, count) in enumerate(_SUDDEN_FAULTS.items()):
         fleet = Fleet.draw(airframe, _AIRCRAFT, _SEED + number)
         flown = faults.fly(fleet, 1, count, faults.sudden, 20 if fleet.is_plane else 10)
@@ -47,6 +49,8 @@ def _simulated() -> Figures:
             figures["spot"] = parts.thresholds(taught)
         del flown
         figures["healthy"].append(healthy.false_alarms(fleet, _HEALTHY_HOURS[airframe]))
+        if not fleet.is_plane:
+            figures["scenes"] += confusions.run(fleet, _EACH_SCENE)
         figures["speed"].append(transfer.speed(fleet))
     return figures
 
@@ -63,13 +67,17 @@ def _simulated_goals(figures: Figures) -> list[Figures]:
             goal(f"must: localised ({name})", ">= 0.98", localised, enough and localised >= 0.98),
             goal(f"aim: mean detection, s ({name})", "<= 0.1", mean_s, mean_s <= 0.1),
         ]
-    hours, events = (
-        sum(row[key] for row in figures["healthy"]) for key in ("hours", "false_alarms")
-    )
-    met = hours >= 100 and events / hours < 0.1
+    # A healthy aircraft with a weight on an arm is healthy.
+    laden = [row for row in figures["scenes"] if row["scene"] == "arm_weight"]
+    hours = sum(row["hours"] for row in figures["healthy"])
+    hours += sum(row["flights"] for row in laden) * scenes.DURATION_S / 3600
+    events = sum(row["false_alarms"] for row in figures["healthy"])
+    events += sum(row["alarms"] for row in laden)
+    met = hours >= 100 and events / hours < 0.05
     return [
         *goals,
-        goal(f"must: false alarms an hour ({hours:.0f} h)", "< 0.1", events / hours, met),
+        *confusions.goals(figures["scenes"]),
+        goal(f"must: false alarms an hour ({hours:.0f} h)", "< 0.05", events / hours, met),
     ]
 
 
@@ -77,12 +85,14 @@ def _real_goals(figures: Figures) -> list[Figures]:
     e8 = {row["damage"]: row for row in figures["crazyflie"] if row["aircraft"] == "E8"}
     alarms = e8[real.HEALTHY]["alarms"]
     named = e8[real.LARGE_CUT]["right_motor"] / e8[real.LARGE_CUT]["flights"]
+    weighted = e8["weight"]["alarms"]
     alfa = figures["alfa"][-1]
     right = alfa["right"] / alfa["sequences"]
     return [
         goal("must: E8 alarms on healthy flights left out", "0", alarms, alarms == 0),
         goal("must: E8 right motor from 3.5 mm, mirrored too", ">= 0.95", named, named >= 0.95),
-        goal("must: alfa sequences right", ">= 0.6", right, right >= 0.6),
+        goal("must: E8 alarms with a weight", "0", weighted, weighted == 0),
+        goal("must: alfa sequences right", ">= 0.81", right, right >= 0.81),
         goal("aim: alfa sequences right", "> 0.864", right, right > 0.864),
         goal("aim: alfa mean detection, s", "< 2.02", alfa["mean_s"], alfa["mean_s"] < 2.02),
     ]

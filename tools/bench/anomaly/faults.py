@@ -64,11 +64,12 @@ class Outcome:
     brought_out: bool
     delay_s: float  # infinite if it was missed, or alarmed before the fault began
     result: Result
+    since_injection_s: float = np.inf
 
     @property
     def localised(self) -> bool:
-        named = self.result.suspect.actuator if self.result.suspect else None
-        return self.delay_s < np.inf and named == self.fault.actuator
+        named = [suspect.actuator for suspect in self.result.suspects]
+        return self.delay_s < np.inf and named == [self.fault.actuator]
 
     @property
     def severity_error(self) -> float | None:
@@ -91,13 +92,14 @@ def outcomes(
         alarm_s = result.findings[0].time_s if result.findings else np.inf
         since_s = onset_s if brought_out and not from_start else fault.start_s
         delay_s = max(alarm_s - since_s, 0.0) if alarm_s > fault.start_s - 0.011 else np.inf
-        found.append(Outcome(fault, brought_out, delay_s, result))
+        found.append(Outcome(fault, brought_out, delay_s, result, alarm_s - fault.start_s))
     return found
 
 
 def summary(label: str, found: Sequence[Outcome]) -> Figures:
     delays_s = np.array([outcome.delay_s for outcome in found])
     seen_s, count = delays_s[np.isfinite(delays_s)], max(len(found), 1)
+    injected_s = np.array([o.since_injection_s for o in found if o.delay_s < np.inf])
     errors = [error for outcome in found if (error := outcome.severity_error) is not None]
     return {
         "faults": label,
@@ -105,6 +107,8 @@ def summary(label: str, found: Sequence[Outcome]) -> Figures:
         "within_0.5_s": float((delays_s <= IN_TIME_S).sum() / count),
         "ever": len(seen_s) / count,
         "mean_s": float(seen_s.mean()) if len(seen_s) else None,
+        "within_0.5_s_of_injection": float((injected_s <= IN_TIME_S).sum() / count),
+        "mean_from_injection_s": float(injected_s.mean()) if len(seen_s) else None,
         "localised": sum(outcome.localised for outcome in found) / count,
         "kind_right": len(errors) / count,
         "severity_error": float(np.mean(errors)) if errors else None,

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import mannwhitneyu
 
-from rotorwatch.detectors.anomaly import rotor, spot
+from rotorwatch.detectors.anomaly import spot
 from rotorwatch.detectors.anomaly.features import FEATURES, information_gain
 from rotorwatch.detectors.anomaly.graph import ROTOR_RESPONSES
 from rotorwatch.detectors.anomaly.hbos import BINS, Hbos, fit_edges
 from rotorwatch.detectors.anomaly.intake import read_whole
 from rotorwatch.detectors.anomaly.novelty import KEPT_FEATURES, feature_rows
-from rotorwatch.detectors.anomaly.rotor.rows import CALM, RESIDUAL
+from rotorwatch.detectors.anomaly.rotor import Multirotor
+from rotorwatch.detectors.anomaly.windows import Flags
 from rotorwatch.detectors.signals import conditioned
 from rotorwatch.flight import Floats
 from rotorwatch.sim.run import Run
@@ -29,29 +30,30 @@ _RISK = 1e-3
 Labels = NDArray[np.int64]
 
 
-def _record(fleet: Fleet, run: Run, index: int) -> Floats:
-    flight, airframe = conditioned(run.flight(index)), fleet.aircraft.airframe
+def _record(fleet: Fleet, run: Run, index: int) -> tuple[Floats, Flags]:
+    """The briefest residuals, and where the aircraft cruised."""
+    flight = conditioned(run.flight(index))
     stored = fleet.profile(index).section("anomaly", flight.info.source)
     assert stored is not None
-    groups, rate_hz = rotor.reading(airframe, flight.rates_hz)
-    section = rotor.Section.model_validate(stored["model"])
-    examiner, _ = rotor.examiner_for(airframe, section, groups, rate_hz)
-    return examiner.measure(read_whole(flight, groups, rate_hz, thinned=False))
+    aircraft = Multirotor(fleet.aircraft.airframe, flight.rates_hz)
+    model = aircraft.design(aircraft.open(stored["model"], stored["version"]))(())
+    samples = read_whole(flight, aircraft.groups, aircraft.rate_hz)
+    return model.measure(samples).mean[0], samples.cruising
 
 
 def windows(fleet: Fleet, run: Run, flights: int) -> tuple[Floats, Floats, Labels]:
     """Features of the calibration flights, then of healthy and faulty windows of other flights."""
     taught, rows, labels = [], [], []
     for index in range(len(fleet.profiles)):
-        record = _record(fleet, fleet.healthy, index)
-        ends = np.flatnonzero(record[CALM])[200:-200:30]
-        taught.append(feature_rows(record[RESIDUAL], ends, 100, FEATURES))
+        residuals, cruising = _record(fleet, fleet.healthy, index)
+        ends = np.flatnonzero(cruising)[200:-200:30]
+        taught.append(feature_rows(residuals, ends, 100, FEATURES))
     for index, fault in enumerate(run.truth.faults[:flights]):
         assert fault is not None
         if (onset_s := run.truth.onset_s[index]) < run.time_s[-1] - 1:
             start, onset = round(100 * fault.start_s), round(100 * onset_s)
             ends = np.array([start - 80, start - 45, start - 10, onset + 10, onset + 20])
-            rows.append(feature_rows(_record(fleet, run, index)[RESIDUAL], ends, 100, FEATURES))
+            rows.append(feature_rows(_record(fleet, run, index)[0], ends, 100, FEATURES))
             labels += [0, 0, 0, 1, 1]
     return np.concatenate(taught), np.concatenate(rows), np.array(labels)
 

@@ -14,8 +14,9 @@ from rotorwatch.logs import read_log
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.verdict import Result, judge
 from tools.bench import Figures
-from tools.crazypad import SYMMETRIES, Recording, Symmetry, recordings
+from tools.crazypad import Recording, recordings
 from tools.real_data import real_data
+from tools.symmetry import SYMMETRIES, Symmetry
 
 LARGE_CUT = "one motor, 3.5 mm or more"
 HEALTHY = "healthy, left out"

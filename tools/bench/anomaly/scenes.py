@@ -15,7 +15,7 @@ from tools.bench.anomaly.fleet import METHOD_WIND_MS, Fleet
 
 __all__ = ["DISTURBANCES", "disturbed", "twisted", "two_motors"]
 
-_DURATION_S = 40.0
+DURATION_S = 40.0
 _START_S = (15.0, 22.0)
 # These two need time to gain height first, or to come down.
 _LATER_START_S = {HandCatch.name: (28.0, 33.0), OwnWash.name: (22.0, 28.0)}
@@ -76,4 +76,4 @@ def _fly(
     disturbances: Sequence[Disturbance] = (),
 ) -> Run:
     wind_ms = rng.uniform(0, METHOD_WIND_MS, len(faults))
-    return fleet.fly(day, _DURATION_S, faults, wind_ms, Mission(take_off=True), disturbances)
+    return fleet.fly(day, DURATION_S, faults, wind_ms, Mission(take_off=True), disturbances)

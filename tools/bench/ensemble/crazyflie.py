@@ -17,7 +17,8 @@ from tools.bench.ensemble.trials import (
     score_case,
     score_windows,
 )
-from tools.crazypad import SYMMETRIES, Recording, Symmetry, recordings
+from tools.crazypad import Recording, recordings
+from tools.symmetry import SYMMETRIES, Symmetry
 
 LARGE_CUT_MM = 3.5
 LARGE, SMALL = "one cut, 3.5 mm or more", "one cut, under 3.5 mm"

@@ -23,7 +23,7 @@ from tools.bench.ensemble.crazyflie import (
     left_out_trials,
 )
 from tools.bench.ensemble.trials import ALONE, Trial, profile_of, score_windows
-from tools.crazypad import SYMMETRIES
+from tools.symmetry import SYMMETRIES
 
 MEMBERS = 10
 _THRESHOLDS = (0.1, 0.2, 0.5, 1.0, math.inf)

@@ -9,13 +9,15 @@ from pathlib import Path
 from statistics import median
 
 from tools.bench import Figures, goal
+from tools.bench.field import halves, timing
 from tools.bench.field.labels import SIMULATED
 from tools.bench.field.running import score_all
-from tools.bench.field.scoring import Score
+from tools.bench.field.scoring import PLANTED, PLANTED_SMALL, Score
 
 RECORDED = Path(__file__).with_name("recorded.json")
 
 _MUSTS = ("read", "quiet when ground", "crash found", "no wrong motor")
+_TOO_SLOW = ("agh_octo", "phoenix")  # their commands come too seldom for the thrust residual
 _NORMAL_S = "normal_s"
 _ROUNDING_SHARE = 0.002  # another processor's rounding may move a state's edge by a tick
 
@@ -71,9 +73,37 @@ def goals_of(counts: Counts) -> list[Figures]:
     return [*goals, goal("must: no figure is worse than recorded", [], worse, not worse)]
 
 
+def _decision_goals(scores: Sequence[Score], counts: Counts) -> Iterator[Figures]:
+    for how, allowed in (("no profile", 1), ("with a profile", 0)):
+        groups = [figures for name, figures in counts.items() if name.endswith(how)]
+
+        def both(figure: str, groups: Sequence[dict[str, tuple[int, int]]] = groups) -> list[int]:
+            return [sum(each) for each in zip(*(group[figure] for group in groups), strict=True)]
+
+        quiet, stretches = both("quiet when healthy")
+        alarms = stretches - quiet
+        yield goal(f"must: healthy alarms ({how})", f"<= {allowed}", alarms, alarms <= allowed)
+        for need, figure, least in (
+            ("must", PLANTED, 0.85),
+            ("aim", PLANTED, 0.95),
+            ("aim", PLANTED_SMALL, 0.95),
+        ):
+            named, planted = both(figure)
+            yield goal(
+                f"{need}: {figure} ({how})",
+                f">= {least}",
+                f"{named} of {planted}",
+                named >= least * planted,
+            )
+    judged = [s for s in scores if s.profiled and not any(name in s.file for name in _TOO_SLOW)]
+    share = sum(score.normal_s for score in judged) / sum(score.healthy_s for score in judged)
+    yield goal("must: healthy time that is normal, with a profile", ">= 0.9", share, share >= 0.9)
+
+
 def run() -> Figures:
     scores = score_all()
     counts = counts_of(scores)
+    timed = timing.run()
     figures = sorted({figure for each in counts.values() for figure in each})
     return {
         "wrong": [
@@ -92,5 +122,7 @@ def run() -> Figures:
             for name, group in _groups(scores)
             if (delays_s := [delay_s for score in group for delay_s in score.delays_s])
         },
-        "goals": goals_of(counts),
+        "timed": timed,
+        "threshold chosen on half of the aircraft, scored on the rest": halves.run(),
+        "goals": [*goals_of(counts), *_decision_goals(scores, counts), *timing.goals(timed)],
     }

@@ -16,6 +16,7 @@ from tools.bench.field.cache import cached, flights_of
 from tools.bench.field.labels import Stretch
 
 GAIN = 1.2  # a fifth more command, as after losing about a quarter of the thrust
+SMALL_GAIN = 1.1
 _HEALTHY_BEFORE_S, _FAULTY_FOR_S = 15.0, 10.0
 _MOST_COMMAND = 0.78  # above it the planted command would saturate
 
@@ -27,7 +28,7 @@ class Planted:
     onset_s: float
 
 
-def plant(stretches: Sequence[Stretch]) -> Planted | None:
+def plant(stretches: Sequence[Stretch], gain: float = GAIN) -> Planted | None:
     """Into the log's first stretch off the ground, if that is healthy and long enough."""
     host = next((stretch for stretch in stretches if stretch.label != "ground"), None)
     if not host or host.label != "healthy":
@@ -44,11 +45,13 @@ def plant(stretches: Sequence[Stretch]) -> Planted | None:
     late = command.time_s >= onset_s
     if not late.any() or command.values[late].mean() > _MOST_COMMAND:
         return None
-    weak = np.where(late, np.minimum(1.0, command.values * GAIN).round(5), command.values)
+    weak = np.where(late, np.minimum(1.0, command.values * gain).round(5), command.values)
     # The ESCs' readings would still be those of the healthy motor.
     signals = {n: s for n, s in flight.signals.items() if n not in RPM + CURRENT + ESC_TEMPERATURE}
     changed = replace(flight, signals=signals | {motor: Signal(command.time_s, weak)}, events=())
-    flights = cached(host.file, f"{motor} {onset_s} {host.end_s}", lambda: _as_a_table(changed))
+    flights = cached(
+        host.file, f"{motor} {onset_s} {host.end_s} {gain}", lambda: _as_a_table(changed)
+    )
     return Planted(flights, motor, onset_s - flight.start_s + flights[0].start_s)
 
 

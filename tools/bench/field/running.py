@@ -13,21 +13,26 @@ from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.profile import Profile
 from tools.bench.field.cache import flights_of
 from tools.bench.field.labels import Stretch, calibration_files, stretches_by_file
-from tools.bench.field.planting import plant
-from tools.bench.field.scoring import Case, Score
+from tools.bench.field.planting import GAIN, SMALL_GAIN, plant
+from tools.bench.field.scoring import PLANTED, PLANTED_SMALL, Case, Score
 
 
-def score_all(jobs: int | None = None) -> list[Score]:
+def logs_by_aircraft() -> dict[str, list[list[Stretch]]]:
     aircraft: dict[str, list[list[Stretch]]] = {}
     for stretches in stretches_by_file().values():
         aircraft.setdefault(stretches[0].aircraft, []).append(stretches)
+    return aircraft
+
+
+def score_all(jobs: int | None = None) -> list[Score]:
+    aircraft = logs_by_aircraft()
     if (jobs := jobs or os.cpu_count()) == 1:
-        return [score for logs in aircraft.values() for score in _score_aircraft(logs)]
+        return [score for logs in aircraft.values() for score in score_aircraft(logs)]
     with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
-        return [score for each in pool.map(_score_aircraft, aircraft.values()) for score in each]
+        return [score for each in pool.map(score_aircraft, aircraft.values()) for score in each]
 
 
-def _score_aircraft(logs: Sequence[Sequence[Stretch]]) -> list[Score]:
+def score_aircraft(logs: Sequence[Sequence[Stretch]]) -> list[Score]:
     scores = [_score(stretches, None, profiled=False) for stretches in logs]
     if healthy := calibration_files().get(logs[0][0].aircraft):
         try:
@@ -53,6 +58,7 @@ def _score(stretches: Sequence[Stretch], profile: Profile | None, *, profiled: b
         score.add_log(stretches, [])
         return score
     score.add_log(stretches, checked(flights))
-    if planted := plant(stretches):
-        score.add_planted(planted, checked(planted.flights))
+    for figure, gain in ((PLANTED, GAIN), (PLANTED_SMALL, SMALL_GAIN)):
+        if planted := plant(stretches, gain):
+            score.add_planted(figure, planted, checked(planted.flights))
     return score

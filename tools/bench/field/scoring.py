@@ -8,6 +8,7 @@ from rotorwatch.monitor.verdict import Result
 from tools.bench.field.labels import Stretch
 from tools.bench.field.planting import Planted
 
+PLANTED, PLANTED_SMALL = "planted fault named", "smaller planted fault named"
 _LIFT_OFF_S = 2.0  # before a healthy stretch; it has no label, and no excuse either
 
 
@@ -67,12 +68,12 @@ class Score:
             ]
             self.delays_s += [delay_s for delay_s in since_s if delay_s >= 0][:1]
 
-    def add_planted(self, planted: Planted, results: Sequence[Result]) -> None:
+    def add_planted(self, figure: str, planted: Planted, results: Sequence[Result]) -> None:
         named = _named(results)
         late = [f for f in _alarms(results) if f.time_s >= planted.onset_s]
         right = named == {planted.motor} and any(f.suspect.actuator in named for f in late)
         what = f"{self.file} {planted.motor}: {sorted(named)}"
-        self.cases.append(Case("planted fault named", what, right))
+        self.cases.append(Case(figure, what, right))
 
 
 def _alarms(results: Sequence[Result]) -> list[Finding]:
@@ -80,7 +81,7 @@ def _alarms(results: Sequence[Result]) -> list[Finding]:
 
 
 def _named(results: Sequence[Result]) -> set[str]:
-    return {r.suspect.actuator for r in results if r.suspect and r.suspect.actuator}
+    return {s.actuator for result in results for s in result.suspects if s.actuator}
 
 
 def _time_in_s(stretch: Stretch, results: Sequence[Result], *states: State) -> float:

@@ -1,16 +1,20 @@
-"""Names the faulty actuator from healthy flights alone. docs/anomaly.md tells how."""
+"""Method `anomaly`: one model of the aircraft, and explanations that compete for its residuals.
 
-from types import ModuleType
+docs/anomaly.md tells how.
+"""
+
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.anomaly import plane, rotor
-from rotorwatch.detectors.anomaly.detector import Judge, LearningDetector, ProfileDetector
+from rotorwatch.detectors.anomaly.detector import ResidualDetector
 from rotorwatch.detectors.anomaly.explain import NAME
 from rotorwatch.detectors.anomaly.graph import SignedGraph
-from rotorwatch.detectors.anomaly.intake import Intake, Samples
+from rotorwatch.detectors.anomaly.intake import Intake
+from rotorwatch.detectors.anomaly.learning import Learner
 from rotorwatch.detectors.anomaly.novelty import Stored
-from rotorwatch.detectors.anomaly.windows import ticks
+from rotorwatch.detectors.anomaly.plane import Plane
+from rotorwatch.detectors.anomaly.rotor import Multirotor
 from rotorwatch.detectors.base import Detector, Lesson, Setup, parse_section
 from rotorwatch.errors import CannotCalibrate, StandsAside
 from rotorwatch.finding import Evidence
@@ -20,63 +24,51 @@ __all__ = ["EVIDENCE", "NAME", "calibrate", "start"]
 
 EVIDENCE = Evidence.THRUST
 
-_SELF_TAUGHT_MARGIN = 1.25  # a flight's first seconds show less than a whole flight does
-
 
 class _Envelope(Stored):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     airframe: Airframe
     model: dict[str, Any]
 
 
-def _known(airframe: Airframe | None) -> tuple[Airframe, ModuleType]:
+def _aircraft(airframe: Airframe | None, rates_hz: Mapping[str, float]) -> tuple[Airframe, Any]:
     if airframe is None:
         raise StandsAside("the airframe is not known; name it with --airframe")
-    return airframe, plane if airframe.kind == "plane" else rotor
+    if airframe.kind == "plane":
+        return airframe, Plane(airframe, rates_hz)
+    return airframe, Multirotor(airframe, rates_hz)
 
 
-def _opened(section: Section, airframe: Airframe, family: ModuleType) -> Any:
+def _opened(section: Section, airframe: Airframe, aircraft: Any) -> Any:
     envelope = parse_section(_Envelope, section)
     if not envelope.airframe.same_layout(airframe):
         raise StandsAside(
             f"the profile's airframe is {envelope.airframe.name}, and the log's {airframe.name}"
         )
-    return parse_section(family.Section, envelope.model)
+    return aircraft.open(envelope.model, envelope.version)
 
 
 def start(setup: Setup) -> Detector:
-    airframe, family = _known(setup.info.airframe)
-    groups, rate_hz = family.reading(airframe, setup.rates_hz)
-    graph = SignedGraph.of(airframe)
-    if setup.section is not None:
-        section = _opened(setup.section, airframe, family)
-        examiner, rate_hz = family.examiner_for(airframe, section, groups, rate_hz)
-        return ProfileDetector(
-            Intake(groups, rate_hz), Judge(examiner, graph, rate_hz, setup.tracer)
+    airframe, aircraft = _aircraft(setup.info.airframe, setup.rates_hz)
+    if setup.section is None:
+        design, learner = (
+            aircraft.untaught(),
+            Learner(aircraft.learn, aircraft.lessons_s, aircraft.rate_hz),
         )
-
-    def learn(samples: Samples) -> Judge | None:
-        try:
-            section = family.learn(airframe, [samples], groups, rate_hz)
-        except CannotCalibrate:
-            return None
-        examiner, _ = family.examiner_for(airframe, section, groups, rate_hz, _SELF_TAUGHT_MARGIN)
-        judge = Judge(examiner, graph, rate_hz, setup.tracer)
-        judge.warm_up(samples)
-        return judge
-
-    lessons = [ticks(lesson_s, rate_hz) for lesson_s in family.LESSONS_S]
-    return LearningDetector(Intake(groups, rate_hz), learn, lessons)
+    else:
+        design, learner = aircraft.design(_opened(setup.section, airframe, aircraft)), None
+    intake = Intake(aircraft.groups, aircraft.rate_hz)
+    return ResidualDetector(intake, design, SignedGraph.of(airframe), setup.tracer, learner)
 
 
 def calibrate(lesson: Lesson) -> Section:
-    airframe, family = _known(lesson.healthy[0].info.airframe)
     flights = [flight for flight in lesson.healthy if flight.has("airborne")]
     every_rates = [flight.rates_hz for flight in flights or lesson.healthy]
     shared = set.intersection(*map(set, every_rates))
-    groups, rate_hz = family.reading(airframe, {n: min(r[n] for r in every_rates) for n in shared})
+    slowest_hz = {name: min(rates_hz[name] for rates_hz in every_rates) for name in shared}
+    airframe, aircraft = _aircraft(lesson.healthy[0].info.airframe, slowest_hz)
     if not flights:
         raise CannotCalibrate("no flight shows the aircraft in the air")
-    previous = _opened(lesson.previous, airframe, family) if lesson.previous else None
-    section = family.calibrate(airframe, flights, groups, rate_hz, previous, lesson.accept_rougher)
-    return _Envelope(airframe=airframe, model=section.model_dump()).model_dump(mode="json")
+    previous = _opened(lesson.previous, airframe, aircraft) if lesson.previous else None
+    model, lesson.learnt[NAME] = aircraft.calibrate(flights, previous, lesson.accept_rougher)
+    return _Envelope(airframe=airframe, model=model.model_dump()).model_dump(mode="json")

@@ -1,233 +1,266 @@
-"""Turns an examiner's scores into findings: persistence, the alarm, and ever better suspects."""
+"""The decision, for multirotors and planes alike: when to raise an alarm, and what it names."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import compress
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rotorwatch.detectors.anomaly.evidence import Diagnosis, Evidence, Examiner, Test
 from rotorwatch.detectors.anomaly.explain import NAME, alarm_finding
 from rotorwatch.detectors.anomaly.graph import SignedGraph
-from rotorwatch.detectors.anomaly.intake import Intake, Samples
-from rotorwatch.detectors.anomaly.windows import Flags, Past, ticks
+from rotorwatch.detectors.anomaly.intake import Intake, Recent, Samples
+from rotorwatch.detectors.anomaly.learning import Learner
+from rotorwatch.detectors.anomaly.remarks import Remarks
+from rotorwatch.detectors.anomaly.residuals import Design, Detection, KnownFault, Model, Residuals
+from rotorwatch.detectors.anomaly.windows import Flags, Streak, ticks
 from rotorwatch.detectors.base import Tracer
 from rotorwatch.finding import Finding, Kind, State, Suspect
 from rotorwatch.flight import Chunk, Floats
 from rotorwatch.statement import Code, Statement
 
-_MEMORY_S = 8.0
-_REVIEWS_S = (0.3, 1.0, 2.0, 4.0)  # after an alarm
-_LATER_REVIEWS_S = 5.0
+MARGIN = 3.0  # twice the log likelihood ratio by which a fault must beat every harmless cause
+
+_REVIEWS_S = (0.2, 0.5, 1.2, 2.5)  # after an alarm; at the last the fault joins the model
+_STEADY_REVIEWS_S = (1.0, 3.0, 6.0, 9.0)  # since it may still be growing
+_RECORD_S = 16.0
+_REPLAY_S = 20.0
 _NEW_SEVERITY = 0.02
-_GROWN_SEVERITY = 0.05
-_TRACE_HZ = 10.0
-_HIGHEST_TRACED = 10.0
+_TRACE_HZ, _HIGHEST_TRACED = 10.0, 10.0
+_PROVEN = 0.75  # of the threshold; with no profile, flight past it teaches nothing
 
 
 @dataclass
-class _Alarm:
-    test: Test
+class _Episode:
+    """From an alarm until its fault has been sized."""
+
+    detection: Detection
     tick: int
-    diagnosis: Diagnosis
-    reviews: list[int]  # ticks
+    onset_s: float
+    reviews: list[int]
+    suspects: tuple[Suspect, ...] = ()
 
 
-class Judge:
+def support_of(model: Model, residuals: Residuals, floor: Floats) -> tuple[Floats, Floats]:
+    """The best fault's standard deviations from healthy, and its lead over the harmless, as
+    (scales, ticks). They are worked out only where the whole residual passes `floor`."""
+    sigmas = np.sqrt((residuals.mean**2 / residuals.variance).sum(axis=1))
+    lead, far = np.zeros_like(sigmas), sigmas > floor[:, None]
+    for scale in np.flatnonzero(far.any(axis=1)).tolist():
+        at = far[scale]
+        support = model.explain(
+            scale, residuals.mean[scale][:, at], residuals.variance[scale][:, at]
+        )
+        sigmas[scale, at] = np.sqrt(np.maximum(support.over_healthy, 0.0))
+        lead[scale, at] = support.over_harmless
+    return sigmas, lead
+
+
+class ResidualDetector:
     """An alarm stands until the aircraft has landed."""
 
     def __init__(
-        self, examiner: Examiner, graph: SignedGraph, rate_hz: float, tracer: Tracer
+        self,
+        intake: Intake,
+        design: Design | None,
+        graph: SignedGraph,
+        tracer: Tracer,
+        learner: Learner | None = None,
     ) -> None:
-        self.examiner, self._graph, self._rate_hz, self._tracer = examiner, graph, rate_hz, tracer
-        self._hits = Past(max(test.span for test in examiner.tests))
-        self._memory = ticks(_MEMORY_S, rate_hz)
-        self._record: Floats | None = None
+        self._intake, self._design, self._graph, self._tracer = intake, design, graph, tracer
+        self._rate_hz = rate_hz = intake.rate_hz
+        self._learner, self._recent = learner, Recent(ticks(_REPLAY_S, rate_hz))
+        self._known: list[KnownFault] = []
+        self._episode: _Episode | None = None
+        self._has_alarmed = False
+        self._model = design(()) if design else None
+        self._record = np.empty((0, 0))
+        self._lasting, self._remarks = Streak(), Remarks(rate_hz)
         self._tick = 0  # of the samples in hand, the first
-        self._alarm: _Alarm | None = None
-        self._said = -1
-        self.has_alarmed = False
+        self._said: tuple[State, Code | None] = (State.UNKNOWN, None)
+        self.slowest_test_s = None
+        if self._model and not learner:
+            self.slowest_test_s = self._model.slowest_test_s
 
-    def warm_up(self, samples: Samples) -> None:
-        self._remember(self.examiner.examine(samples).record)
-
-    def _remember(self, fresh: Floats) -> Floats:
-        kept = fresh[:, :0] if self._record is None else self._record[:, -self._memory :]
-        self._record = np.concatenate((kept, fresh), axis=1)
-        return self._record
-
-    def judge(self, samples: Samples) -> list[Finding]:
-        evidence, count = self.examiner.examine(samples), len(samples)
-        self._remember(evidence.record)
-        self._trace(samples, evidence)
-        due = self._due(evidence.scores > 1)
-        findings: list[Finding] = []
-        at = 0
-        while at < count:
-            if self._alarm:
-                landed = np.flatnonzero(samples.flown[at:] == 0)
-                stop = at + int(landed[0]) if len(landed) else count
-                findings += self._review(self._alarm, samples, stop)
-                if stop < count:
-                    self._alarm, self._said = None, -1
-            else:
-                stop, self._alarm = self._first_alarm(due, samples, at)
-                findings += self._quiet(samples, evidence.judged, at, stop)
-                if self._alarm:
-                    self.has_alarmed = True
-                    findings.append(self._finding(self._alarm, samples.time_s[stop]))
-            at = stop
-        self._tick += count
+    def update(self, chunk: Chunk) -> list[Finding]:
+        samples, findings = self._intake.update(chunk), list[Finding]()
+        while samples:
+            proven, outdated = (
+                self._judge(samples, findings) if self._model else self._wait(samples, findings)
+            )
+            done, samples = samples[: len(proven)], samples[len(proven) :]
+            self._recent.add(done)
+            self._tick += len(done)
+            if self._learner and self._has_alarmed:
+                self._learner.stop()
+            design = self._learner.take(done, proven) if self._learner else None
+            if (design or outdated) and (design := design or self._design):
+                self._design, self._model = design, design(self._known)
+                self._record = self._model.measure(self._recent.samples()).record
         return findings
 
-    def _due(self, hits: Flags) -> Flags | None:
-        self._hits.extend(hits)
-        if not hits.any():
-            return None
-        tests = enumerate(self.examiner.tests)
-        return hits & [self._hits.mean(t.span, rows=i) * t.span > t.hits - 0.5 for i, t in tests]
+    def notes(self) -> list[Statement]:
+        return [] if self._has_alarmed else list(self._remarks.said.values())
+
+    def _wait(self, samples: Samples, findings: list[Finding]) -> tuple[Flags, bool]:
+        assert self._learner is not None
+        findings += self._say(samples.time_s[0], State.UNKNOWN, Code.LEARNING)
+        flown = samples.flown > 0
+        return flown[: self._learner.until_lesson(flown)], False
+
+    def _judge(self, samples: Samples, findings: list[Finding]) -> tuple[Flags, bool]:
+        """Up to where the model is outdated: whether each tick is proven healthy, and if it is."""
+        model = self._model
+        assert model is not None
+        residuals = model.measure(samples)
+        kept = self._record[:, -ticks(_RECORD_S, self._rate_hz) :]
+        self._record = np.hstack((kept, residuals.record)) if kept.size else residuals.record
+        sigmas, lead = support_of(model, residuals, _PROVEN * model.thresholds)
+        past = sigmas > model.thresholds[:, None]
+        holds = np.array([[ticks(scale.hold_s, self._rate_hz) + 1] for scale in model.scales])
+        lasting = self._lasting(past & (lead > MARGIN))
+        # An upset that follows a fault is that fault's doing.
+        due = (lasting >= holds) & (samples.cruising if self._known else samples.flown > 0)
+        steady = [scale.steady for scale in model.scales]
+        suspected = (sigmas > _PROVEN * model.thresholds[:, None]) & (lead > 0)
+        proven = (samples.flown > 0) & ~suspected[steady].any(axis=0)
+        count = self._learner.until_lesson(proven) if self._learner else len(samples)
+        at, outdated = 0, False
+        while at < count and not outdated:
+            landed = at + np.flatnonzero((samples.flown[at:count] == 0) & self._is_alarmed)
+            stop = min([count, *landed[:1]])
+            if self._episode:
+                stop, outdated = self._review(self._episode, samples, stop, findings)
+            else:
+                stop = self._watch(samples, residuals, due, range(at, stop), findings)
+            if len(landed) and stop == landed[0] and not outdated:
+                self._episode, self._known, outdated = None, [], True
+            at = stop
+        # A streak runs on from the last tick that was taken.
+        self._lasting.resume(lasting[:, at - 1 : at] if at else 0)
+        self._remarks.update(model, residuals, self._record, samples.time_s[:at], self._tick)
+        self._trace(samples.time_s[:at], (sigmas / model.thresholds[:, None])[:, :at], lead[:, :at])
+        return proven[:at], outdated or at < len(samples)
+
+    @property
+    def _is_alarmed(self) -> bool:
+        return bool(self._episode or self._known)
 
     def _until(self, at: int, count: int) -> Floats:
         """The record up to the tick `at` of the `count` in hand."""
-        assert self._record is not None
         stop = self._record.shape[1] - count + at + 1
-        return self._record[:, max(stop - self._memory, 0) : stop]
+        return self._record[:, max(stop - ticks(_RECORD_S, self._rate_hz), 0) : stop]
 
-    def _first_alarm(
-        self, due: Flags | None, samples: Samples, start: int
-    ) -> tuple[int, _Alarm | None]:
-        count = len(samples)
-        if due is None:
-            return count, None
-        moments = start + np.flatnonzero(due[:, start:].any(axis=0) & (samples.flown[start:] > 0))
-        for at in moments.tolist():
-            record = self._until(at, count)
-            for test in compress(self.examiner.tests, due[:, at]):
-                if test.is_brief(self._rate_hz) and not self.examiner.is_novel(record):
-                    continue
-                if diagnosis := self.examiner.diagnose(record, test, 0):
-                    tick = self._tick + at
-                    reviews = [tick + ticks(after_s, self._rate_hz) for after_s in _REVIEWS_S]
-                    return at, _Alarm(test, tick, diagnosis, reviews)
-        return count, None
+    def _watch(
+        self,
+        samples: Samples,
+        residuals: Residuals,
+        due: Flags,
+        among: range,
+        findings: list[Finding],
+    ) -> int:
+        """Up to the first alarm. Returns the tick at which to go on."""
+        model = self._model
+        assert model is not None
+        for at in (among.start + np.flatnonzero(due[:, among].any(axis=0))).tolist():
+            index = int(due[:, at].argmax())
+            scale = model.scales[index]
+            detection = Detection(
+                scale, residuals.mean[index, :, at], residuals.variance[index, :, at]
+            )
+            if not model.isolate(self._until(at, len(samples)), detection, 0):
+                continue
+            findings += self._quiet(samples, residuals.judged, range(among.start, at))
+            tick, self._has_alarmed = self._tick + at, True
+            onset_s = -math.inf if scale.steady else samples.time_s[at] - scale.lead_s * 0.7
+            ages_s = _STEADY_REVIEWS_S if scale.steady else _REVIEWS_S
+            reviews = [tick, *(tick + ticks(age_s, self._rate_hz) for age_s in ages_s)]
+            self._episode = _Episode(detection, tick, onset_s, reviews)
+            return at
+        findings += self._quiet(samples, residuals.judged, among)
+        return among.stop
 
-    def _review(self, alarm: _Alarm, samples: Samples, stop: int) -> list[Finding]:
-        findings = []
-        while (at := alarm.reviews[0] - self._tick) < stop:
-            tick, record = alarm.reviews.pop(0), self._until(at, len(samples))
-            if not alarm.reviews:
-                alarm.reviews.append(tick + ticks(_LATER_REVIEWS_S, self._rate_hz))
-            age, old = tick - alarm.tick, alarm.diagnosis.suspect
-            if age <= ticks(_REVIEWS_S[-1], self._rate_hz):
-                new = self.examiner.diagnose(record, alarm.test, age)
-                better = new is not None and _differs(new.suspect, old)
-            else:
-                # The onset has left the record, so only a fault that grows is news.
-                steady = self.examiner.tests[-1]
-                new = self.examiner.diagnose(record, steady, steady.window)
-                better = new is not None and _has_grown(new.suspect, old)
-            if new and better:
-                alarm.diagnosis = new
-                findings.append(self._finding(alarm, samples.time_s[at]))
-        return findings
+    def _review(
+        self, episode: _Episode, samples: Samples, stop: int, findings: list[Finding]
+    ) -> tuple[int, bool]:
+        model = self._model
+        assert model is not None
+        while (at := episode.reviews[0] - self._tick) < stop:
+            age = episode.reviews.pop(0) - episode.tick
+            isolation = model.isolate(self._until(at, len(samples)), episode.detection, age)
+            shows = isolation and not _is_blurred(isolation.suspects, episode.suspects)
+            if isolation and shows:
+                before, episode.suspects = self._suspects(episode.suspects), isolation.suspects
+                suspects = self._suspects(episode.suspects)
+                steady = episode.detection.scale.steady
+                for suspect in (new for new in suspects if _is_news(new, before)):
+                    finding = alarm_finding(
+                        float(samples.time_s[at]), isolation, self._graph, steady
+                    )
+                    findings.append(replace(finding, suspect=suspect, suspects=suspects))
+                self._said = (State.FAULTY, None)
+            if not episode.reviews:
+                onset_s = episode.onset_s if shows else math.inf
+                was_upset = not isolation or isolation.was_upset
+                self._known += [KnownFault(each, onset_s, was_upset) for each in episode.suspects]
+                self._episode = None
+                return at + 1, True
+        return stop, False
 
-    def _finding(self, alarm: _Alarm, time_s: float) -> Finding:
-        return alarm_finding(float(time_s), alarm.diagnosis, self._graph, alarm.test.drift > 0)
+    def _suspects(self, fresh: Sequence[Suspect]) -> tuple[Suspect, ...]:
+        """All of this flight's. A motor that weakens again loses a share of what it had left."""
+        joined: dict[object, Suspect] = {}
+        for new in (*(known.suspect for known in self._known), *fresh):
+            old = joined.get(new.accused or new.kind)
+            if old and old.kind is new.kind is Kind.EFFICIENCY_LOSS:
+                new = replace(
+                    new, severity=1 - (1 - (old.severity or 0)) * (1 - (new.severity or 0))
+                )
+            elif old and old.kind:
+                continue
+            joined[new.accused or new.kind] = new
+        return tuple(joined.values())
 
-    def _quiet(self, samples: Samples, judged: Flags, start: int, stop: int) -> list[Finding]:
-        if start == stop:
+    def _quiet(self, samples: Samples, judged: Flags, among: range) -> list[Finding]:
+        if self._is_alarmed or not among:
             return []
-        codes = (samples.flown[start:stop] > 0) * (1 + judged[start:stop])
-        changes = np.flatnonzero(codes != np.concatenate(((self._said,), codes[:-1])))
-        self._said = int(codes[-1])
-        says = (
+        codes = (samples.flown[among] > 0) * (1 + judged[among])
+        says = [
             (State.UNKNOWN, None),
-            (State.UNKNOWN, self.examiner.blind_reason),
-            (State.NORMAL, None),
-        )
-        return [Finding(float(samples.time_s[start + i]), NAME, *says[codes[i]]) for i in changes]
+            (State.UNKNOWN, Code.SIGNALS_STOPPED),
+            (State.NORMAL, None if self._learner else Code.EXPLAINED),
+        ]
+        if self._learner and not self._learner.has_learnt:
+            says = [(State.UNKNOWN, Code.LEARNING)] * 3
+        changes = np.flatnonzero(np.diff(codes, prepend=-1))
+        times_s = samples.time_s[among]
+        return [finding for at in changes for finding in self._say(times_s[at], *says[codes[at]])]
 
-    def _trace(self, samples: Samples, evidence: Evidence) -> None:
+    def _say(self, time_s: float, state: State, why: Code | None) -> list[Finding]:
+        if (state, why) == self._said:
+            return []
+        self._said = (state, why)
+        return [Finding(float(time_s), NAME, state, why() if why else None)]
+
+    def _trace(self, time_s: Floats, scores: Floats, lead: Floats) -> None:
         step = ticks(1 / _TRACE_HZ, self._rate_hz)
         picked = slice(-self._tick % step, None, step)
-        if len(time_s := samples.time_s[picked]):
-            score = np.minimum(evidence.scores[:, picked].max(axis=0), _HIGHEST_TRACED)
-            self._tracer.add(f"{NAME}.score", time_s, np.maximum(score, 0.0))
+        if len(time_s := time_s[picked]):
+            # What a harmless cause explains as well stays under the threshold.
+            score = np.where(lead > MARGIN, scores, np.minimum(scores, 0.99))[:, picked].max(axis=0)
+            self._tracer.add(f"{NAME}.score", time_s, np.minimum(score, _HIGHEST_TRACED))
             self._tracer.add(f"{NAME}.threshold", time_s, np.ones(len(time_s)))
 
 
-def _differs(new: Suspect, old: Suspect) -> bool:
-    if (old.kind and not new.kind) or (old.kind is Kind.LOCK and new.kind is not Kind.LOCK):
-        return False  # what followed the fault has blurred it
-    if (new.accused, new.kind) != (old.accused, old.kind):
-        return True
-    return abs((new.severity or 0.0) - (old.severity or 0.0)) > _NEW_SEVERITY
+def _is_blurred(new: Sequence[Suspect], old: Sequence[Suspect]) -> bool:
+    """What followed a fault can hide its kind."""
+    if not (old and old[0].kind):
+        return False
+    return not new[0].kind or (old[0].kind is Kind.LOCK and new[0].kind is not Kind.LOCK)
 
 
-def _has_grown(new: Suspect, old: Suspect) -> bool:
-    same = new.accused == old.accused and new.kind is old.kind is Kind.EFFICIENCY_LOSS
-    return same and (new.severity or 0.0) > (old.severity or 0.0) + _GROWN_SEVERITY
-
-
-class ProfileDetector:
-    def __init__(self, intake: Intake, judge: Judge) -> None:
-        self._intake, self._judge = intake, judge
-        self.slowest_test_s = judge.examiner.slowest_test_s
-
-    def update(self, chunk: Chunk) -> list[Finding]:
-        samples = self._intake.update(chunk)
-        return self._judge.judge(samples) if samples else []
-
-    def notes(self) -> list[Statement]:
-        return [] if self._judge.has_alarmed else self._judge.examiner.notes()
-
-
-class LearningDetector:
-    """With no profile: takes the flight's beginning as healthy, and learns again as it has more.
-
-    `learn` gives None while the samples are not enough.
-    """
-
-    slowest_test_s = None
-
-    def __init__(
-        self, intake: Intake, learn: Callable[[Samples], Judge | None], lessons: Sequence[int]
-    ) -> None:
-        self._intake, self._learn = intake, learn
-        self._lessons = list(lessons)  # how many ticks in the air each takes
-        self._pieces: list[Samples] = []
-        self._gathered = 0
-        self._judge: Judge | None = None
-        self._started = False
-
-    def update(self, chunk: Chunk) -> list[Finding]:
-        samples = self._intake.update(chunk)
-        findings = []
-        if samples and not self._started:
-            self._started = True
-            findings.append(Finding(float(samples.time_s[0]), NAME, State.UNKNOWN, Code.LEARNING()))
-        while samples:
-            now, samples = self._gather(samples)
-            findings += self._judge.judge(now) if self._judge else []
-            if self._judge and self._judge.has_alarmed:
-                self._lessons, self._pieces = [], []
-            if self._lessons and self._gathered == self._lessons[0]:
-                self._judge = self._learn(Samples.join(self._pieces)) or self._judge
-                del self._lessons[0]
-                self._pieces = self._pieces if self._lessons else []
-        return findings
-
-    def _gather(self, samples: Samples) -> tuple[Samples, Samples | None]:
-        """Keep what was flown, and split the samples where the next lesson is complete."""
-        if not self._lessons:
-            return samples, None
-        flown = np.flatnonzero(samples.flown)[: self._lessons[0] - self._gathered]
-        if len(flown):
-            self._pieces.append(samples[flown])
-            self._gathered += len(flown)
-        if self._gathered < self._lessons[0]:
-            return samples, None
-        return samples[: flown[-1] + 1], samples[flown[-1] + 1 :]
-
-    def notes(self) -> list[Statement]:
-        return []
+def _is_news(new: Suspect, before: Sequence[Suspect]) -> bool:
+    return not any(
+        (old.accused, old.kind) == (new.accused, new.kind)
+        and abs((new.severity or 0.0) - (old.severity or 0.0)) <= _NEW_SEVERITY
+        for old in before
+    )

@@ -1,8 +1,8 @@
 """An alarm in words, and its path through the graph for the report."""
 
 from rotorwatch.airframe import Edge
-from rotorwatch.detectors.anomaly.evidence import Diagnosis
 from rotorwatch.detectors.anomaly.graph import SignedGraph
+from rotorwatch.detectors.anomaly.residuals import Isolation
 from rotorwatch.finding import Finding, State
 from rotorwatch.statement import Code
 
@@ -26,30 +26,30 @@ _WORDS = {
 }
 
 
-def alarm_finding(time_s: float, diagnosis: Diagnosis, graph: SignedGraph, sudden: bool) -> Finding:
+def alarm_finding(time_s: float, isolation: Isolation, graph: SignedGraph, steady: bool) -> Finding:
     moved = [
         {"signal": node, "sign": sign, "words": _WORDS[node][sign > 0]}
-        for node, sign in diagnosis.states.items()
+        for node, sign in isolation.states.items()
         if sign
     ]
     responses = [str(m["words"]) for m in moved if not str(m["signal"]).endswith("_command")]
     what = " and ".join(filter(None, (", ".join(responses[:-1]), *responses[-1:]))) or "moves"
-    code = Code.SUDDEN_RESIDUAL if sudden else Code.STEADY_RESIDUAL
+    code = Code.STEADY_RESIDUAL if steady else Code.SUDDEN_RESIDUAL
     path = [
         edge
-        for actuator, direction in diagnosis.directions.items()
-        for edge in graph.path(actuator, direction, diagnosis.states)
+        for actuator, direction in isolation.directions.items()
+        for edge in graph.path(actuator, direction, isolation.states)
     ]
     details = {
-        "test": "sudden" if sudden else "steady",
+        "test": "steady" if steady else "sudden",
         "moved": moved,
         "layers": graph.layers,
         "edges": [_listed(edge) for edge in graph.edges],
-        "states": {**diagnosis.directions, **diagnosis.states},
+        "states": {**isolation.directions, **isolation.states},
         "path": [_listed(edge) for edge in dict.fromkeys(path)],
     }
-    statement = code(moves=what, caveat=diagnosis.caveat)
-    return Finding(time_s, NAME, State.FAULTY, statement, diagnosis.suspect, details)
+    statement = code(moves=what, caveat=isolation.caveat)
+    return Finding(time_s, NAME, State.FAULTY, statement, isolation.suspects[0], details)
 
 
 def _listed(edge: Edge) -> list[str | int]:

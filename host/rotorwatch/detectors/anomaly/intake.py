@@ -10,18 +10,17 @@ from pydantic import Field
 
 from rotorwatch.detectors.anomaly.windows import Difference, Flags, Lag, Streak
 from rotorwatch.detectors.signals.grid import Grid
-from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING, DERIVED
-from rotorwatch.flight import SWITCHES, Chunk, Flight, Floats, Signal
+from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING
+from rotorwatch.flight import Chunk, Flight, Floats, Signal
 
-# A section has a model for each of these rates that the healthy flights reach, so that it also
-# serves a slower log or link.
-RATES_HZ = (100.0, 50.0, 20.0, 10.0)
+RATES_HZ = (100.0, 50.0, 20.0, 10.0)  # of the ticks
 SLOWEST_HZ = 3.5
 Rate = Annotated[float, Field(ge=RATES_HZ[-1], le=RATES_HZ[0])]
 _RATE_TOLERANCE = 0.9
 _STALE_S = 0.6
 _PACE_S = 0.3
 _ROUNDING = 0.005  # five of the steps in which MAVLink sends rates and commands
+_MOST_PIECES = 50
 _ABSURD = 1e4  # in every unit that is read here
 
 # Signals that one sensor gives together, such as {"gyro": ("gx_rads", ...)}.
@@ -68,8 +67,24 @@ class Samples:
         )
 
 
+class Recent:
+    """The last ticks of a stream."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._pieces = most, list[Samples]()
+
+    def add(self, samples: Samples) -> None:
+        self._pieces.append(samples)
+        if len(self._pieces) > _MOST_PIECES or len(samples) > self._most:
+            self._pieces = [self.samples()]
+
+    def samples(self) -> Samples:
+        return Samples.join(self._pieces)[-self._most :]
+
+
 class Intake:
     def __init__(self, groups: Groups, rate_hz: float) -> None:
+        self.rate_hz = rate_hz
         names = [name for group in groups.values() for name in group]
         self._starts = np.cumsum([0, *map(len, groups.values())])[:-1]
         self._rows = {
@@ -120,16 +135,14 @@ class Intake:
         return repeats * pace > _ROUNDING
 
 
-def read_whole(flight: Flight, groups: Groups, rate_hz: float, thinned: bool) -> Samples:
+def read_whole(flight: Flight, groups: Groups, rate_hz: float, thinned: bool = False) -> Samples:
     """`thinned` drops samples as a slower link would, where a grid would average them."""
-    signals = {name: flight.signals[name] for name in (*SWITCHES, *DERIVED) if flight.has(name)}
-    for name in (name for group in groups.values() for name in group):
-        signal = flight.signals[name]
-        if thinned:
-            tick = np.ceil(signal.time_s * rate_hz - 1e-4)
-            last = np.append(tick[1:] != tick[:-1], True)
-            signal = Signal(signal.time_s[last], signal.values[last])
-        signals[name] = signal
+    signals = dict(flight.signals)
+    for name in (name for group in groups.values() for name in group if thinned):
+        time_s, values = signals[name].time_s, signals[name].values
+        tick = np.ceil(time_s * rate_hz - 1e-4)
+        last = np.append(tick[1:] != tick[:-1], True)
+        signals[name] = Signal(time_s[last], values[last])
     samples = Intake(groups, rate_hz).update(Chunk(flight.end_s + 1 / rate_hz, signals))
     assert samples is not None
     return samples

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from rotorwatch.detectors.anomaly import spot
 from rotorwatch.detectors.anomaly.features import window_features
 from rotorwatch.detectors.anomaly.hbos import BINS, Hbos, fit_edges
-from rotorwatch.detectors.anomaly.windows import ticks
+from rotorwatch.detectors.anomaly.windows import Flags, Ticks, ticks
 from rotorwatch.flight import Floats
 
 # Those of greatest information gain on simulated faults; the benchmark ranks them anew.
@@ -55,7 +55,6 @@ class Novelty(Stored):
     def _hbos(self) -> Hbos:
         return Hbos(self.edges)
 
-    def sees_news(self, residuals: Floats, rate_hz: float) -> bool:
-        """Whether the window at the residuals' end is an outlier."""
-        features = feature_rows(residuals, np.array([residuals.shape[1] - 1]), rate_hz)
-        return bool(self._hbos.score(features)[0] > self.threshold)
+    def sees_news(self, residuals: Floats, ends: Ticks, rate_hz: float) -> Flags:
+        """Whether each window is an outlier."""
+        return self._hbos.score(feature_rows(residuals, ends, rate_hz)) > self.threshold

@@ -1,16 +1,19 @@
 """Causal filters whose output does not depend on how the stream is cut. Time is the last axis."""
 
 import math
+from types import EllipsisType
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import rank_filter
+from scipy.ndimage import minimum_filter1d
 from scipy.signal import lfilter
 
 from rotorwatch.flight import Floats
 
 Flags = NDArray[np.bool_]
 Ticks = NDArray[np.intp]
+
+_SPARE_TICKS = 64
 
 
 def ticks(time_s: float, rate_hz: float) -> int:
@@ -55,21 +58,26 @@ class Past:
 
     def __init__(self, reach: int) -> None:
         self._reach = reach
-        self._totals: Floats | None = None
+        self._totals: Floats = np.empty(0)
+        self._first = self._stop = reach + 1  # the newest ticks' place
 
     def extend(self, values: Floats | Flags) -> "Past":
-        if self._totals is None:
-            self._totals = np.zeros((*values.shape[:-1], self._reach + 1))
-        self._totals = np.concatenate((self._totals[..., -self._reach - 1 :], values), axis=-1)
-        fresh = self._totals[..., self._reach :]
+        count, kept = values.shape[-1], self._reach + 1
+        if self._stop + count > self._totals.shape[-1]:
+            # With room to spare, so that a live stream's short chunks copy nothing.
+            moved = np.zeros((*values.shape[:-1], kept + max(count, _SPARE_TICKS)))
+            if self._totals.size:
+                moved[..., :kept] = self._totals[..., self._stop - kept : self._stop]
+            self._totals, self._stop = moved, kept
+        self._first, self._stop = self._stop, self._stop + count
+        self._totals[..., self._first : self._stop] = values
+        fresh = self._totals[..., self._first - 1 : self._stop]
         np.add.accumulate(fresh, axis=-1, out=fresh)
         return self
 
-    def mean(self, length: int, ago: int = 0, rows: slice | int = slice(None)) -> Floats:
+    def mean(self, length: int, ago: int = 0, rows: int | EllipsisType = ...) -> Floats:
         """For each new tick, the mean of the `length` ticks that ended `ago` ticks before it."""
-        assert self._totals is not None
-        first, stop = self._reach + 1 - ago, self._totals.shape[-1] - ago
-        totals = self._totals[rows]
+        first, stop, totals = self._first - ago, self._stop - ago, self._totals[rows]
         return (totals[..., first:stop] - totals[..., first - length : stop - length]) / length
 
 
@@ -85,10 +93,14 @@ class Streak:
         self._last = streak[..., -1:]
         return streak
 
+    def resume(self, streak: NDArray[np.int64] | int) -> None:
+        """Go on from this, and not from the last tick that was given."""
+        self._last = streak
 
-def sustained(values: Floats, hits: int, span: int) -> Floats:
-    """At each tick, the level that `hits` of the `span` values around it reach."""
-    return rank_filter(values, -hits, span, mode="constant")
+
+def sustained(values: Floats, length: int) -> Floats:
+    """The level that a whole recording has held for the last `length` ticks."""
+    return minimum_filter1d(values, length, mode="constant", origin=(length - 1) // 2)
 
 
 def inner(flags: Flags, edge: int) -> Flags:

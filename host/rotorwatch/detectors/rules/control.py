@@ -14,13 +14,14 @@ from rotorwatch.detectors.signals.motion import (
     change_over,
     highest_over,
     lately,
+    length,
     mean_over,
     share_over,
     throughout,
 )
 from rotorwatch.detectors.signals.switches import ATTITUDE_BELIEVED, COMMANDS_ALIVE
 from rotorwatch.finding import Kind, Suspect, actuator_in_words
-from rotorwatch.flight import GRAVITY_MS2
+from rotorwatch.flight import GRAVITY_MS2, Floats
 from rotorwatch.statement import Code
 
 
@@ -39,6 +40,9 @@ _PLANE = _Tolerance(50.0, 1.0, 60.0, 3.0)
 
 _TUMBLING_RADS = 4.0
 _ASTRAY_DEG = 25.0  # a level aircraft far from its setpoint is held, or the setpoint is stale
+# A real quad with one motor's signal halved: 0.07 to 0.09 of torque, and 4 to 6 rad/s².
+_LOPSIDED_TORQUE, _SPIN_UP_RADS2 = 0.05, 3.0
+_SPIN_UP_S = 0.3  # longer than motors take to answer, and than a knock lasts
 _FALL_S = 0.7  # 2.4 m, which is more than pilots drop an aircraft on purpose
 _PINNED_S = 2.0  # no turn or gust needs all of one motor for this long
 _PINNED_LEAD = 0.25
@@ -90,9 +94,26 @@ def spins(handling: Handling, among: range, ground_m: float) -> Iterator[Sign]:
     spinning |= throughout((turned < 0.1) & yawing, 2.0)
     against = -np.sign(motion["gz_rads"]) * handling.torque[:, 2] > 0.2 * motion.drive
     spinning |= throughout(against & yawing, 1.0)
-    if (tick := first(spinning & ~handling.may_touch_ground(ground_m), among)) is not None:
+    spinning &= ~handling.may_touch_ground(ground_m)
+    if (tick := first(spinning | _spins_up(handling, turned), among)) is not None:
         lost = Code.SPINNING(rate_deg_s=np.degrees(motion.spin_rads[tick]))
         yield Sign(tick, Rule.UPSET, lost, LOST)
+
+
+def _spins_up(handling: Handling, turned: Floats) -> Mask:
+    """A motor that gives little takes its torque with it, so the yaw runs away against the
+    commands while they hold one corner up. Legs would stop that, so it counts at any height."""
+    motion = handling.motion
+    way = np.sign(motion["gz_rads"])
+    # From the trim that it flew with before, which a twisted arm or a load may have set.
+    asked = handling.torque - ago(mean_over(handling.torque, 0.5), 1.0)
+    fighting = (way * asked[:, 2] < 0) & (length(asked[:, :2]) > _LOPSIDED_TORQUE)
+    fighting &= way * handling.torque[:, 2] < 0
+    yaw_rads = motion.rates_rads[:, 2]
+    gains = way * change_over(yaw_rads, _SPIN_UP_S) > _SPIN_UP_RADS2 * _SPIN_UP_S
+    unbidden = ~(turned >= 0.1) & ~(handling.spin_error_rads < _TUMBLING_RADS / 2)
+    fast = way * yaw_rads > _TUMBLING_RADS / 2
+    return throughout(fighting, _SPIN_UP_S) & gains & fast & unbidden
 
 
 def falls(motion: Motion, among: range) -> Iterator[Sign]:

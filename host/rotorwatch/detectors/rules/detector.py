@@ -11,7 +11,7 @@ from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.rules import control, power, take_off
 from rotorwatch.detectors.rules.account import Account, Journal
 from rotorwatch.detectors.rules.cause import LOOK_BACK_S, LeadUp
-from rotorwatch.detectors.rules.change import Rougher, Uneven, Weaker
+from rotorwatch.detectors.rules.change import Rougher, Uneven
 from rotorwatch.detectors.rules.handling import Handling
 from rotorwatch.detectors.rules.impact import impacts
 from rotorwatch.detectors.rules.limits import Clipping, VibrationLimit
@@ -66,7 +66,7 @@ class _Stay:
     """One stay in the air. An alarm holds until it is over, since the advice is to end it."""
 
     ground_m: float
-    watchers: list[Rougher | Weaker | VibrationLimit | Clipping]
+    watchers: list[Rougher | VibrationLimit | Clipping]
     from_ground: bool
     state: State = State.UNKNOWN
     raised: dict[Rule, tuple[float, Statement]] = field(default_factory=dict)
@@ -154,8 +154,6 @@ class Rules:
         # A plane's vibration follows its throttle, from a glide to a climb.
         if fast_imu and not setup.is_plane and Evidence.BALANCE not in setup.covered:
             stay.watchers.append(Rougher())
-        if setup.is_multirotor and Evidence.THRUST not in setup.covered:
-            stay.watchers.append(Weaker(self._motor_names, setup.info.airframe))
         return stay
 
     def _watch(
@@ -244,7 +242,7 @@ class Rules:
         if stay.account is None:
             before = Handling(handling.motion.until(sign.tick, LOOK_BACK_S), handling.airframe)
             lead_up = LeadUp(before, sign, self._journal.leading_up_to(finding.time_s))
-            weakened = not {Rule.PINNED, Rule.WEAKER, Rule.ROUGHER}.isdisjoint(stay.raised)
+            weakened = not {Rule.PINNED, Rule.ROUGHER}.isdisjoint(stay.raised)
             stay.account = Account(lead_up.crash(weakened=weakened), list(stay.raised.values()))
             self._accounts.append(stay.account)
             finding = replace(finding, suspect=replace(sign.suspect, actuator=lead_up.motor))

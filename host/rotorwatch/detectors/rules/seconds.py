@@ -29,7 +29,6 @@ class Second(NamedTuple):
     drag_forward_g: float
     drag_right_g: float
     speed_ms: float
-    spin_rads: float
     steady: float  # 1 if it was so for nearly all of the second
     sway_rads: float  # how much the slow rotation varies, which a gyro's bias does not touch
 
@@ -65,7 +64,6 @@ def whole_seconds(motion: Motion, among: range, flying: Mask) -> list[Second]:
         motion[own_clips][ends],
         *drag.T,
         mean(motion.ground_speed_ms),
-        np.linalg.norm(quarters, axis=2).max(axis=1),
         mean(motion[STEADY]) >= _STEADY_SHARE,
         np.sqrt(quarters.var(axis=1).sum(axis=1)),
     )

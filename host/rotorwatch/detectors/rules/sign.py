@@ -24,11 +24,10 @@ class Rule(StrEnum):
     VIBRATION_LIMIT = "vibration_limit"
     CLIPPING = "clipping"
     ROUGHER = "rougher"
-    WEAKER = "weaker"
 
     @property
     def state(self) -> State:
-        lasting = (Rule.VIBRATION_LIMIT, Rule.CLIPPING, Rule.ROUGHER, Rule.WEAKER)
+        lasting = (Rule.VIBRATION_LIMIT, Rule.CLIPPING, Rule.ROUGHER)
         return State.FAULTY if self in lasting else State.FAILURE
 
 

@@ -28,6 +28,7 @@ _NOISY_S = 2.0
 _REPEAT_SAMPLES = 4
 _SLOWEST_HZ = 2.0
 _SURFACES_REST_S = 2.0  # a stable plane needs no correction for a while
+_NEAR, _LOWEST_LIMIT = 0.12, 0.75  # of the commands
 _SAME = 1e-9  # the mean of equal samples may differ from them by rounding
 # From one tick to the next; several steps of what MAVLink rounds each to.
 _NOISE = {COMMANDS_ALIVE: 0.004, GYRO_ALIVE: 0.004, ACCEL_ALIVE: 0.03}
@@ -122,9 +123,11 @@ class _Group:
             # Every motor has a part in any correction.
             steers = range_over(values, _LONG_REPEAT_S).max(axis=1) > _TELLING_COMMAND
             should |= steers[:, None] & rests
-            # The highest or the lowest motor may be resting on its limit.
+            # The highest or the lowest motor may be resting on its limit, unless all hover alike.
             lowest, highest = values.min(axis=1, keepdims=True), values.max(axis=1, keepdims=True)
-            should &= ((lowest < values) & (values < highest)) | repeats.all(axis=1, keepdims=True)
+            amid = (lowest < values) & (values < highest)
+            amid |= (highest - lowest < _NEAR) & (values > HIGHEST_IDLE) & (values < _LOWEST_LIMIT)
+            should &= amid | repeats.all(axis=1, keepdims=True)
         return should
 
 

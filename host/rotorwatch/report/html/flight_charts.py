@@ -37,7 +37,7 @@ def _line(name: str, signal: Signal, style: Style = "main", scale: float = 1.0) 
 
 
 def _accused(result: Result) -> Sequence[str]:
-    return result.suspect.accused if result.suspect else ()
+    return [name for suspect in result.suspects for name in suspect.accused]
 
 
 def _vibration(traces: Signals) -> Chart | None:

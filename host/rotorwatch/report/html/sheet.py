@@ -17,7 +17,7 @@ from rotorwatch.report.html.drawings import graph_of, rotors_of
 from rotorwatch.report.html.flight_charts import flight_charts
 from rotorwatch.report.html.page import render
 from rotorwatch.report.html.privacy import public, public_name
-from rotorwatch.report.wording import news_among
+from rotorwatch.report.wording import news_among, twist_advice
 from rotorwatch.statement import Code
 
 MOST_FINDINGS = 60
@@ -72,7 +72,8 @@ def sheet_of(flight: Flight, result: Result) -> Sheet:
         reasons=story.reasons(result),
         steps=story.steps(result, crashes),
         wants_a_profile=story.wants_a_profile(result),
-        accused=result.suspect.accused if result.suspect else (),
+        standings=story.standings(result),
+        is_twisted=bool(twist_advice(result.suspects)),
         dissent=story.dissent(result),
         rotors=rotors_of(info.airframe) if info.airframe and info.airframe.motors else [],
         spans=_visible(result.spans),
@@ -93,8 +94,8 @@ def _worst(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _marks(findings: Sequence[Finding]) -> list[float]:
-    """The moments at which a method first raised a state."""
-    firsts = {(f.method, f.state, f.code): f.time_s for f in reversed(findings)}
+    """The moments at which a method first raised a state, or accused another part."""
+    firsts = {(f.method, f.state, f.code, f.suspect.parts): f.time_s for f in reversed(findings)}
     marks: list[float] = []
     for time_s in sorted(firsts.values()):
         if not marks or time_s - marks[-1] > _MARKS_APART_S:

@@ -1,14 +1,23 @@
 """What a report says in words: the headline, what to do, and how a crash unfolded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rotorwatch.finding import Cause, Crash, Finding, Kind, State, Suspect, actuator_in_words
+from rotorwatch.finding import (
+    Cause,
+    Crash,
+    Finding,
+    Kind,
+    State,
+    Suspect,
+    actuator_in_words,
+    describe_all,
+)
 from rotorwatch.flight import MOTORS, Event
 from rotorwatch.monitor.conclusion import decisive
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.monitor.verdict import Result
-from rotorwatch.report.wording import ADVICE
+from rotorwatch.report.wording import ADVICE, evidence_of, twist_advice
 from rotorwatch.statement import SHAKING, Code
 
 _AFTERMATH_S = 10.0
@@ -37,6 +46,7 @@ _FOR_A_MOTOR: dict[Kind | None, str] = {
     Kind.LOCK: "check its ESC and its signal wire",
 }
 _FOR_ANY_MOTOR = "look for a chipped, bent or loose propeller, and feel for a rough bearing"
+_FOR_A_SURFACE = "look for damage, play or a jam in the surface, its linkage and its servo"
 
 
 def crashes(findings: Sequence[Finding], events: Sequence[Event]) -> list[Crash]:
@@ -57,13 +67,20 @@ def dissent(result: Result) -> list[Finding]:
     return join_suspects(result.accusations, None)[1]
 
 
+def standings(result: Result) -> dict[str, str]:
+    """Whether each accused part is a `suspect`, or only a `candidate` in a tie."""
+    candidates = {name: "candidate" for each in result.suspects for name in each.candidates}
+    return candidates | {each.actuator: "suspect" for each in result.suspects if each.actuator}
+
+
 def headline(result: Result, told: Sequence[Crash]) -> str:
     kinds = {finding.suspect.kind for finding in result.findings}
     mishaps = {Kind.LOSS_OF_CONTROL: "control lost", Kind.IMPACT: "impact"}
     mishap = ", then ".join(words for kind, words in mishaps.items() if kind in kinds)
-    if suspect := result.suspect:
-        named = suspect.describe()
-        return f"{named}; {mishap}" if mishap and suspect.kind not in mishaps else named
+    if result.suspects:
+        named = describe_all(result.suspects)
+        is_told = any(suspect.kind in mishaps for suspect in result.suspects)
+        return f"{named}; {mishap}" if mishap and not is_told else named
     if mishap:
         cause = told[0].cause if told else None
         return f"{mishap}; likely cause: {cause}" if cause in _AFTER_A_CRASH else mishap
@@ -82,10 +99,12 @@ def reasons(result: Result) -> list[str]:
     if not result.findings:
         return [result.reason]
     told = [decisive(result.findings)]
-    if not told[0].suspect.accused:
-        told += sorted(result.accusations, key=lambda finding: finding.time_s)[:1]
+    for suspect in result.suspects:
+        if not suspect.parts & told[0].suspect.parts:
+            told += [f for f in result.accusations if f.suspect.parts & suspect.parts][:1]
     told.sort(key=lambda finding: finding.time_s)
-    return [f"At {finding.time_s:.1f} s: {finding.evidence}" for finding in told]
+    several = len(result.suspects) > 1
+    return [f"At {f.time_s:.1f} s: {evidence_of(f) if several else f.evidence}" for f in told]
 
 
 def steps(result: Result, told: Sequence[Crash]) -> list[str]:
@@ -96,10 +115,10 @@ def steps(result: Result, told: Sequence[Crash]) -> list[str]:
     elif any(finding.suspect.kind is Kind.IMPACT for finding in result.findings):
         advice = ["Do not fly again before an inspection."]
     cause = told[0].cause if told else None
-    if result.suspect and cause is Cause.FLIP_AT_TAKE_OFF:
+    if result.suspect and result.suspect.accused and cause is Cause.FLIP_AT_TAKE_OFF:
         advice.append(f"{_AFTER_A_CRASH[cause]} Start with {result.suspect.names()}.")
-    elif result.suspect:
-        advice.append(_inspection(result.suspect))
+    elif result.suspects:
+        advice += [*_inspections(result.suspects), *twist_advice(result.suspects)]
     elif cause in _AFTER_A_CRASH:
         advice.append(_AFTER_A_CRASH[cause])
     elif result.findings and not told:
@@ -112,11 +131,16 @@ def wants_a_profile(result: Result) -> bool:
     return result.conclusion.code is Code.NO_PROFILE
 
 
-def _inspection(suspect: Suspect) -> str:
-    parts = " and ".join(map(actuator_in_words, suspect.accused))
-    are_motors = {*suspect.accused} <= {*MOTORS}
-    if are_motors or suspect.actuator == "engine":
-        what = _FOR_A_MOTOR.get(suspect.kind, _FOR_ANY_MOTOR)
-    else:
-        what = "look for damage, play or a jam in the surface, its linkage and its servo"
-    return f"Start with {'' if are_motors else 'the '}{parts}: {what}."
+def _inspections(suspects: Sequence[Suspect]) -> Iterator[str]:
+    """Parts that need the same look share a sentence."""
+    parts: dict[str, list[str]] = {}
+    for suspect in suspects:
+        for name in suspect.accused:
+            what = _FOR_A_MOTOR.get(suspect.kind, _FOR_ANY_MOTOR)
+            parts.setdefault(what if name in (*MOTORS, "engine") else _FOR_A_SURFACE, []).append(
+                name
+            )
+    for index, (what, names) in enumerate(parts.items()):
+        listed = " and ".join(map(actuator_in_words, dict.fromkeys(names)))
+        opening = "Then" if index else "Start with"
+        yield f"{opening} {'' if names[0] in MOTORS else 'the '}{listed}: {what}."

@@ -57,10 +57,10 @@ def test_each_kind_is_told_with_its_severity(quad, name, motor, kind, severity):
     assert suspect.severity == pytest.approx(severity, abs=0.08)
 
 
-def test_a_shifted_load_is_said_to_look_alike(quad):
+def test_a_shifted_load_is_told_and_accuses_no_motor(quad):
     result = quad.judge("lopsided")
-    assert result.suspect.actuator == "motor1"
-    assert "load" in result.reason
+    assert (result.verdict, result.suspect) == (State.NORMAL, None)
+    assert any("towards motor 1 (front right)" in str(note) for note in result.notes)
 
 
 def test_an_alarm_explains_itself(quad):
@@ -123,15 +123,15 @@ def test_lost_packets_and_wild_samples_are_no_alarm(quad):
 @pytest.mark.parametrize(("rate_hz", "push_s"), [(100, 0.1), (10, 0.2)])
 def test_a_setpoints_jump_is_no_alarm_though_the_model_is_a_quarter_off(quad, rate_hz, push_s):
     model = quad.profile.section("anomaly", "autopilot")["model"]
-    dynamics, flight = model["dynamics"][0], quad.flight("taught")
+    dynamics, flight = model["dynamics"], quad.flight("taught")
     time_s = flight.signals["motor1"].time_s
     since_s = np.where((time_s > 15) & (time_s < 30), (time_s - 15) % 1.33, np.inf)
     # It leans towards motor 1's arm and back, which is just that motor's mark.
     push = 0.06 / push_s * np.select([since_s < n * push_s for n in (1, 3, 4)], [1, -1, 1])
-    felt = Lag(dynamics["lag_s"], 100, dynamics["delay_ticks"])(push[None])[0]
+    felt = Lag(dynamics["lag_s"], 100, 100 * dynamics["delay_s"] + 0.5)(push[None])[0]
     torques = flight.info.airframe.mixer()[1:3, 0] * 2
     for name, way in (("motor1", 1), ("motor2", -1)):
-        factor = (1 + way * push) ** (1 / model["balance"]["exponent"])
+        factor = (1 + way * push) ** (1 / model["exponent"])
         flight = changed(flight, [name], lambda s, k=factor: Signal(s.time_s, s.values * k))
     for name, torque, inertia in zip(GYRO, torques, dynamics["inertia"], strict=False):
         turn = 0.75 * torque / inertia * np.cumsum(felt) / 100
@@ -164,7 +164,7 @@ def test_a_sensor_that_ends_is_no_alarm_and_hides_no_fault(quad, fail, names):
 
 def test_adding_a_flight_keeps_what_was_learnt(quad):
     profile = quad.calibrate(at_rate(quad, "healthy", 10), previous=quad.profile)
-    assert len(profile.section("anomaly", "autopilot")["model"]["balance"]["trims"]) == 2
+    assert len(profile.section("anomaly", "autopilot")["model"]["trims"]) == 2
     assert quad.judge("motor1", profile=profile).findings[0].time_s < ONSET_S + 0.15
 
 
@@ -181,11 +181,11 @@ def test_a_few_seconds_of_flight_are_refused(quad):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda section: section.update(version=2),
-        lambda section: section["model"]["balance"].update(trims=[[0.0, 0.0]]),
-        lambda section: section["model"]["dynamics"][0].update(limits=[]),
-        lambda section: section["model"]["dynamics"][0].update(rate_hz=0),
-        lambda section: section["model"]["dynamics"][0]["novelty"]["edges"].pop(),
+        lambda section: section.update(version=3),
+        lambda section: section["model"].update(trims=[[0.0, 0.0]]),
+        lambda section: section["model"]["noise"].pop(),
+        lambda section: section["model"]["dynamics"].update(lag_s=0),
+        lambda section: section["model"]["novelty"]["edges"].pop(),
     ],
 )
 def test_a_section_that_does_not_fit_makes_it_stand_aside(quad, damage):

@@ -9,7 +9,8 @@ from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
 from tools.bench.anomaly.real import alfa_results
-from tools.crazypad import SYMMETRIES, label, recordings
+from tools.crazypad import label, recordings
+from tools.symmetry import SYMMETRIES
 
 ALONE = Options(methods=(anomaly,))
 

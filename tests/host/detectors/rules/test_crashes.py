@@ -194,3 +194,19 @@ def test_one_slow_sample_of_a_peak_costs_no_more_speed_than_there_was(drift_ms, 
     every = round(flight.rates_hz["ax_ms2"] / 10)
     thinned = {n: Signal(s.time_s[::every], s.values[::every]) for n, s in flight.signals.items()}
     assert fired(judge(replace(flight, signals=thinned), None, RULES)) == expected
+
+
+def spinning_up(**commands):
+    """Low over the ground and with no setpoints, as the real cuts were logged."""
+    scene = Scene(height_m=1.0).set(30, 31, gz_rads=lambda t: -6 * t, **commands)
+    return scene.judge(without=SETPOINTS)
+
+
+def test_a_yaw_that_runs_away_from_a_lifted_corner_needs_no_long_wait():
+    (finding,) = spinning_up(motor1=0.8, motor2=0.4).findings
+    assert (finding.details["rule"], finding.suspect.actuator) == ("upset", "motor1")
+    assert finding.time_s < 30.5
+
+
+def test_a_pirouette_is_no_spin_up():
+    assert fired(spinning_up(motor3=0.9, motor4=0.5, motor1=0.3, motor2=0.3)) == []

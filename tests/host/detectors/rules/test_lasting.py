@@ -91,19 +91,6 @@ def test_a_long_idle_is_not_taken_for_the_first_steady_stretch():
     assert fired(scene.judge(only=IMU)) == []
 
 
-def test_a_motor_that_weakens_is_named():
-    result = Scene().set(30, 52, motor4=0.62).judge()
-    assert (fired(result), result.verdict) == (["weaker"], State.FAULTY)
-    assert (result.suspect.actuator, result.suspect.position) == ("motor4", "rear right")
-
-
-@pytest.mark.parametrize(
-    "commands", [(0.58, 0.58, 0.58, 0.58), (0.6, 0.4, 0.5, 0.5), (0.6, 0.4, 0.6, 0.4)]
-)
-def test_a_load_or_the_wind_is_no_weak_motor(commands):
-    assert fired(Scene().set(30, 52, **dict(zip(QUAD, commands, strict=True))).judge()) == []
-
-
 def test_a_motor_that_always_ran_high_is_only_a_note():
     result = Scene().set(6, 52, motor3=0.7).judge()
     assert (fired(result), result.suspect) == ([], None)

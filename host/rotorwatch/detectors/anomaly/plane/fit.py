@@ -10,8 +10,8 @@ from rotorwatch.detectors.anomaly import spot
 from rotorwatch.detectors.anomaly.graph import SignedGraph
 from rotorwatch.detectors.anomaly.intake import Samples
 from rotorwatch.detectors.anomaly.novelty import Novelty
-from rotorwatch.detectors.anomaly.plane.examiner import PlaneExaminer, in_flight, settling_ticks
-from rotorwatch.detectors.anomaly.plane.model import (
+from rotorwatch.detectors.anomaly.plane.model import PlaneModel, in_flight, settling_ticks
+from rotorwatch.detectors.anomaly.plane.terms import (
     RECIPES,
     TERMS,
     TESTS,
@@ -175,8 +175,8 @@ def _rounded(values: Floats) -> list[float]:
 
 def fit_limits(graph: SignedGraph, dynamics: Dynamics, samples: Samples) -> Dynamics | None:
     """Thresholds by DSPOT on the level that each test sustains, in multiples of the roughness."""
-    examiner = PlaneExaminer(graph, dynamics, dynamics.nodes)
-    record, _ = examiner.measure(samples)
+    examiner = PlaneModel(graph, dynamics, dynamics.nodes)
+    record, _ = examiner.take(samples)
     seen, valid = examiner.changes()
     counts = valid.sum(axis=-1)
     noise = np.sqrt((seen**2).sum(axis=-1) / np.maximum(counts, 1)) + 1e-3
@@ -185,14 +185,14 @@ def fit_limits(graph: SignedGraph, dynamics: Dynamics, samples: Samples) -> Dyna
         for model, own in zip(dynamics.nodes, noise.T, strict=True)
     ]
     sizes = examiner.sizes(seen) - np.array([examiner.slack(test) / 2 for test in examiner.tests])
-    sizes /= PlaneExaminer(graph, dynamics, nodes).roughness(seen, valid)
+    sizes /= PlaneModel(graph, dynamics, nodes).roughness(seen, valid)
     kept = []
     for index, model in enumerate(nodes):
         seen_s = counts[1:, index].min() / dynamics.rate_hz
         if seen_s < 0.4 * LEAST_FLIGHT_S:
             continue
         reach = [
-            _reach(sustained(size, test.hits, test.span), own, least)
+            _reach(sustained(size, test.hold), own, least)
             for test, size, own, least in zip(
                 examiner.tests, sizes[:, index], valid[:, index], _LEAST_REACH, strict=True
             )

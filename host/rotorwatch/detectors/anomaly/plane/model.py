@@ -1,222 +1,280 @@
-"""What a healthy plane does with its commands: one linear model for each node of its graph."""
+"""A plane as the decision sees it: each node's residual, against the day's air and the profile."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Annotated, Literal, Self
+from types import EllipsisType
 
 import numpy as np
-from pydantic import Field, model_validator
 
-from rotorwatch.detectors.anomaly.intake import Groups, Rate, Samples
-from rotorwatch.detectors.anomaly.novelty import Novelty, Stored
-from rotorwatch.detectors.anomaly.windows import Difference, Lag
-from rotorwatch.flight import ACCEL, ATTITUDE, ATTITUDE_CMD, GRAVITY_MS2, GYRO, VELOCITY, Floats
-
-Node = Literal["roll", "pitch", "yaw", "thrust", "energy", "side_force", "bank", "nose"]
-SUDDEN_TESTS, TESTS = 3, 6
-Limits = Annotated[list[Annotated[float, Field(gt=0)]], Field(min_length=TESTS, max_length=TESTS)]
-
-_GROUPS = {
-    "gyro": GYRO,
-    "accel": ACCEL,
-    "attitude": ATTITUDE[:2],
-    "setpoint": ATTITUDE_CMD[:2],
-    "airspeed": ("airspeed_ms",),
-    "velocity": VELOCITY,
-    "height": ("down_m",),
-    **{name: (name,) for name in ("throttle", "aileron", "elevator", "rudder")},
-}
-_SURFACES = ("aileron", "elevator", "rudder")
-# A sum of lags can stand for any engine or autopilot between the first and the last.
-_LAGS_S = {"throttle": (0.05, 0.15, 0.5), "setpoint": (0.1, 0.5, 1.5)}
-_LEAST_PACE = 0.4
-_SLOWEST_MS = 8.0
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """A node's target and the terms that explain it, the command first."""
-
-    node: Node
-    target: str
-    terms: tuple[str, ...]
-    optional: tuple[str, ...] = ()
-    smooth_s: float = 0.15  # before the fit
-
-    @property
-    def commanded(self) -> bool:
-        return self.terms[0] in (*_SURFACES, "engine")
-
-
-# The first that a log allows is used. With no outputs, the setpoints stand in for the commands:
-# an autopilot that asks for a climb also opens the throttle.
-RECIPES = (
-    Recipe("roll", "roll_accel", ("aileron", "roll_rate", "yaw_rate", "pressure"), ("slip",), 0.3),
-    Recipe("pitch", "pitch_accel", ("elevator", "pitch_rate", "pressure", "pr"), ("load", "power")),
-    Recipe(
-        "yaw",
-        "yaw_accel",
-        ("rudder", "roll_rate", "yaw_rate", "pressure", "pq"),
-        ("slip", "aileron"),
-        0.3,
-    ),
-    Recipe("thrust", "push", ("engine", "pressure", "load", "induced", "one")),
-    Recipe("thrust", "push", ("pitch_setpoint", "load", "banked", "one")),
-    Recipe("energy", "excess", ("one",)),
-    Recipe("side_force", "slip", ("one", "load"), ("yaw_rate", "roll_rate")),
-    Recipe("bank", "bank", ("roll_setpoint", "one")),
-    Recipe("nose", "nose", ("pitch_setpoint", "banked", "one")),
+from rotorwatch.detectors.anomaly.graph import SignedGraph
+from rotorwatch.detectors.anomaly.intake import Samples
+from rotorwatch.detectors.anomaly.plane.isolation import Isolator
+from rotorwatch.detectors.anomaly.plane.terms import (
+    SUDDEN_TESTS,
+    TERMS,
+    Dynamics,
+    NodeModel,
+    Terms,
 )
-STANDS_IN_FOR = {"bank": "roll", "nose": "pitch", "side_force": "yaw", "energy": "thrust"}
+from rotorwatch.detectors.anomaly.residuals import Detection, Isolation, Residuals, Support
+from rotorwatch.detectors.anomaly.scales import Scale
+from rotorwatch.detectors.anomaly.windows import Difference, Flags, Past, Ticks, ticks
+from rotorwatch.flight import Floats
+from rotorwatch.statement import Statement
 
-
-class Moment:
-    """The quantities that terms are made of."""
-
-    def __init__(self, samples: Samples, lagged: dict[str, Floats], turning: Floats, pace: Floats):
-        self.values, self.lagged, self.turning = samples.values, lagged, turning
-        self.pace, self.pressure = pace, pace * pace
-
-    @cached_property
-    def force_g(self) -> Floats:
-        return self.values["accel"] / GRAVITY_MS2
-
-
-@dataclass(frozen=True)
-class Term:
-    groups: str  # those that it reads, between spaces
-    rows: Callable[[Moment], Floats]
-    count: int = 1
-
-
-def _surface(name: str) -> Term:
-    return Term(name, lambda m: m.lagged[name][0, 0] * m.pressure)
-
-
-def _engine(m: Moment) -> Floats:
-    output = m.lagged["throttle"][:, 0]
-    return np.concatenate((output, output**2, output[1:2] ** 2 * (m.pace - 1)))
-
-
-def _excess(m: Moment) -> Floats:
-    """Thrust less drag, in g: the force along the flight path."""
-    (bank, nose), velocity = m.values["attitude"], m.values["velocity"]
-    attack = nose + velocity[2] / np.maximum(np.linalg.norm(velocity, axis=0), _SLOWEST_MS)
-    return m.force_g[0] + m.force_g[2] * attack / np.maximum(np.cos(bank), 0.5)
-
-
-TERMS = {
-    "one": Term("", lambda m: np.ones_like(m.pace)),
-    "pressure": Term("", lambda m: m.pressure),
-    **{name: _surface(name) for name in _SURFACES},
-    "engine": Term("throttle", _engine, 7),
-    "power": Term("throttle", lambda m: m.lagged["throttle"][1, 0] ** 2),
-    "roll_setpoint": Term("setpoint", lambda m: m.lagged["setpoint"][:, 0], 3),
-    "pitch_setpoint": Term("setpoint", lambda m: m.lagged["setpoint"][:, 1], 3),
-    "roll_rate": Term("gyro", lambda m: m.values["gyro"][0] * m.pace),
-    "pitch_rate": Term("gyro", lambda m: m.values["gyro"][1] * m.pace),
-    "yaw_rate": Term("gyro", lambda m: m.values["gyro"][2] * m.pace),
-    "pr": Term("gyro", lambda m: m.values["gyro"][0] * m.values["gyro"][2]),
-    "pq": Term("gyro", lambda m: m.values["gyro"][0] * m.values["gyro"][1]),
-    "roll_accel": Term("gyro", lambda m: m.turning[0]),
-    "pitch_accel": Term("gyro", lambda m: m.turning[1]),
-    "yaw_accel": Term("gyro", lambda m: m.turning[2]),
-    # The forces measure sideslip and angle of attack, gusts included.
-    "push": Term("accel", lambda m: m.force_g[0]),
-    "slip": Term("accel", lambda m: m.force_g[1]),
-    "load": Term("accel", lambda m: -m.force_g[2]),
-    "induced": Term("accel", lambda m: m.force_g[2] ** 2 / m.pressure),
-    "excess": Term("accel attitude velocity", _excess),
-    "bank": Term("attitude", lambda m: m.values["attitude"][0]),
-    "nose": Term("attitude", lambda m: m.values["attitude"][1]),
-    "banked": Term("attitude", lambda m: np.sin(m.values["attitude"][0]) ** 2),
+_THRESHOLD = 5.0  # standard deviations: the variance is scaled to each node's own limit
+_SMOOTH_S = 0.04
+_SETTLE_S, _CAPTURE_S = 1.0, 10.0
+_LONGEST_GAP_S, _LONGEST_REST_S, _GAP_ECHO_S = 0.03, 0.15, 0.25
+_UNSEEN_AIRSPEED = 2.0
+_TIMING_MARGIN = 1.6
+_NEAR_GROUND_M = 3.0
+_STALLING_PACE = 0.55
+_FASTEST_RADS = 5.0
+_ROUGHNESS_S = 12.0
+_SHAKING_TICKS = 50
+_LEAST_ALIKE = 0.7
+_USUAL_ROUGHER = 1.5  # a threshold from calibration already allows for this much
+# Each test's least threshold: in full deflections or full throttles for a node with a command of
+# its own, and in g or radians for the others.
+_FLOORS = {
+    **dict.fromkeys(("aileron", "elevator", "rudder"), (0.09, 0.055, 0.055, 0.1, 0.1, 0.12)),
+    "engine": (0.09, 0.09, 0.11, 0.11, 0.12, 0.15),
+    "thrust": (np.inf, 0.05, 0.05, np.inf, 0.06, 0.06),
+    "energy": (np.inf, np.inf, np.inf, np.inf, 0.06, 0.08),
+    "side_force": (np.inf, 0.06, 0.06, np.inf, 0.08, 0.08),
+    "bank": (np.inf, 0.25, 0.25, np.inf, 0.1, 0.1),
+    "nose": (np.inf, 0.15, 0.15, np.inf, 0.08, 0.08),
 }
 
 
-class NodeModel(Stored):
-    """The residual is the weighted sum of the terms' rows. With a command, which comes first, its
-    unit is that command's full effect."""
+@dataclass(frozen=True)
+class Test:
+    """A scale, in ticks. A sudden one is held against a moving baseline, as in DSPOT."""
 
-    node: Node
-    terms: list[str] = Field(min_length=1)
-    weights: list[float]
-    doubt: list[list[float]]  # times the rows, what the model may be off by
-    sense: Literal[-1, 0, 1]  # the way that a positive command moves it; 0 if it has none
-    noise: Limits  # for each test: the root mean square in calibration,
-    reach: Limits  # and the threshold in multiples of that
-    novelty: Novelty | None = None
+    scale: Scale
+    window: int
+    hold: int
+    drift: int = 0  # the baseline's length
+    gap: int = 0  # from its end to now
 
-    @model_validator(mode="after")
-    def _fits_its_terms(self) -> Self:
-        if not {*self.terms} <= TERMS.keys():
-            raise ValueError("unknown terms")
-        rows = sum(TERMS[term].count for term in self.terms)
-        if {len(self.weights), len(self.doubt), *map(len, self.doubt)} != {rows}:
-            raise ValueError("the weights do not match the terms")
-        if self.novelty and not self.novelty.covers(1):
-            raise ValueError("the histograms do not match")
-        return self
-
-    @property
-    def one_sided(self) -> bool:
-        """With no throttle in the log, any pull may have been commanded."""
-        return self.node in ("thrust", "energy") and not self.sense
+    @classmethod
+    def at(
+        cls, rate_hz: float, window_s: float, hold_s: float, drift_s: float = 0, gap_s: float = 0
+    ) -> "Test":
+        window = ticks(window_s, rate_hz)
+        # One bad sample stays in the window for fewer ticks than the hold.
+        hold = max(ticks(hold_s, rate_hz), window + 2 if drift_s else 2)
+        scale = Scale(window / rate_hz, (hold - 1) / rate_hz, steady=not drift_s)
+        if not drift_s:
+            return cls(scale, window, hold)
+        return cls(
+            scale, window, hold, ticks(drift_s, rate_hz), max(ticks(gap_s, rate_hz), hold + window)
+        )
 
     @property
-    def groups(self) -> set[str]:
-        return groups_of(self.terms)
+    def lead(self) -> int:
+        """How long before its alarm a fault may have begun."""
+        return max(self.gap, 2 * self.hold if self.drift else self.hold) + self.window
+
+    @property
+    def reach(self) -> int:
+        return max(self.window, self.gap + self.drift)
 
 
-class Dynamics(Stored):
-    """The models at one rate, with or without the airspeed."""
-
-    rate_hz: Rate
-    flown_s: float
-    cruise_ms: Annotated[float, Field(gt=0)] | None
-    servo_lag_s: float = Field(gt=0)
-    nodes: list[NodeModel]
-
-
-class PlaneSection(Stored):
-    dynamics: list[Dynamics]
+def plane_tests(rate_hz: float) -> list[Test]:
+    return [
+        Test.at(rate_hz, window_s=0.01, hold_s=0.07, drift_s=0.1, gap_s=0.1),
+        Test.at(rate_hz, window_s=0.12, hold_s=0.18, drift_s=0.6, gap_s=0.5),
+        Test.at(rate_hz, window_s=0.3, hold_s=0.35, drift_s=2.0, gap_s=1.5),
+        Test.at(rate_hz, window_s=0.15, hold_s=0.2 + 2 / rate_hz),
+        Test.at(rate_hz, window_s=1.0, hold_s=4.0),
+        Test.at(rate_hz, window_s=2.0, hold_s=1.5),
+    ]
 
 
-def groups_of(terms: Collection[str]) -> set[str]:
-    return {group for term in terms for group in TERMS[term].groups.split()}
-
-
-def groups_for(names: Collection[str]) -> Groups:
-    return {key: group for key, group in _GROUPS.items() if all(n in names for n in group)}
-
-
-class Terms:
-    """Makes the rows of the named terms."""
-
+class PlaneModel:
     def __init__(
-        self, names: Sequence[str], cruise_ms: float | None, servo_lag_s: float, rate_hz: float
+        self,
+        graph: SignedGraph,
+        dynamics: Dynamics,
+        nodes: Sequence[NodeModel],
+        margin: float = 1.0,
+        is_spent: bool = False,
     ) -> None:
-        self._names, self._cruise_ms, self._rate_hz = names, cruise_ms, rate_hz
-        ends = np.cumsum([TERMS[name].count for name in names])
-        self._rows = {n: range(e - TERMS[n].count, e) for n, e in zip(names, ends, strict=True)}
-        self.count = int(ends[-1])
-        lags_s = {**_LAGS_S, **dict.fromkeys(_SURFACES, (servo_lag_s,))}
-        self._lags = {
-            group: [Lag(lag_s, rate_hz, 1.0 if rate_hz > 30 else 0.5) for lag_s in lags_s[group]]
-            for group in groups_of(names) & lags_s.keys()
-        }
-        self._turning, self._airspeed = Difference(), Lag(0.05, rate_hz)
+        """It `is_spent` after a fault, which upsets every node in turn."""
+        self._nodes, self._rate_hz, self._margin = nodes, dynamics.rate_hz, margin
+        self.tests = plane_tests(self._rate_hz)
+        self.scales, self._is_spent = [test.scale for test in self.tests], is_spent
+        self.thresholds = np.full(len(self.tests), _THRESHOLD)
+        self.slowest_test_s = _SETTLE_S + max(s.window_s + s.hold_s for s in self.scales)
+        names = list(dict.fromkeys(name for model in nodes for name in model.terms))
+        self._terms = Terms(names, dynamics.cruise_ms, dynamics.servo_lag_s, self._rate_hz)
+        self._weights = np.zeros((3, len(nodes), self._terms.count))
+        doubts = [np.zeros((len(model.weights), self._terms.count)) for model in nodes]
+        for index, model in enumerate(nodes):
+            rows, first = self._terms.rows_of(model.terms), TERMS[model.terms[0]].count
+            self._weights[0, index, rows] = model.weights
+            self._weights[1, index, rows[:first]] = np.negative(model.weights[:first])
+            if "load" in model.terms:
+                load = self._terms.rows_of(["load"])
+                self._weights[2, index, load] = self._weights[0, index, load]
+            doubts[index][:, rows] = model.doubt
+        self._doubt = np.concatenate(doubts)
+        self._doubt_starts = np.cumsum([0, *map(len, doubts)])[:-1]
+        self._noise = np.array([model.noise for model in nodes]).T[..., None]
+        self._reach = np.array([model.reach for model in nodes]).T[..., None]
+        floors = [_FLOORS[m.terms[0] if m.sense else m.node] for m in nodes]
+        self._floors = np.array(floors).T[..., None]
+        self._commanded = np.array([[model.sense != 0] for model in nodes])
+        if not dynamics.cruise_ms:
+            # Every trim moves with the airspeed.
+            self._floors = self._floors * np.where(self._commanded, _UNSEEN_AIRSPEED, 1.0)
+        long = np.array([test.window >= self._rate_hz for test in self.tests])
+        self._whole = np.where(long, 0.85, 0.9999)[:, None, None]  # of a test's ticks, usable
+        self._gap_echo = ticks(_GAP_ECHO_S, self._rate_hz) + 1
+        self._gaps = Past(self._gap_echo)
+        self._two_sided = np.array([[not model.one_sided] for model in nodes])
+        self._settling = np.array([[settling_ticks(m.sense != 0, self._rate_hz)] for m in nodes])
+        extra = ["airspeed"] if dynamics.cruise_ms else []
+        self._groups = sorted({*extra, *(group for model in nodes for group in model.groups)})
+        self._needs = np.array([[g in m.groups or g in extra for g in self._groups] for m in nodes])
+        self._smooth = ticks(_SMOOTH_S, self._rate_hz)
+        reach = max(test.reach for test in self.tests)
+        self._raw, self._rows, self._past = Past(self._smooth), Past(reach), Past(reach)
+        self._rough = Past(ticks(_ROUGHNESS_S, self._rate_hz) + max(t.lead for t in self.tests))
+        self._engine = next((i for i, m in enumerate(nodes) if m.terms[0] == "engine"), None)
+        self._shake, self._shakes = Difference(), Past(ticks(_ROUGHNESS_S, self._rate_hz))
+        self._isolator = Isolator(graph, nodes, self._rate_hz)
 
-    def rows_of(self, names: Sequence[str]) -> list[int]:
-        return [row for name in names for row in self._rows[name]]
+    def take(self, samples: Samples) -> tuple[Floats, Flags]:
+        """Take in the samples. Returns the record, and whether any node is alive.
 
-    def make(self, samples: Samples) -> tuple[Floats, Moment]:
-        values, pace = samples.values, np.ones(len(samples))
-        if self._cruise_ms:
-            pace = np.maximum(self._airspeed(values["airspeed"][0]) / self._cruise_ms, _LEAST_PACE)
-        lagged = {g: np.array([lag(values[g]) for lag in lags]) for g, lags in self._lags.items()}
-        turning = self._turning(values["gyro"]) * self._rate_hz if "gyro" in values else pace
-        moment, rows = Moment(samples, lagged, turning, pace), np.empty((self.count, len(samples)))
-        for name, span in self._rows.items():
-            rows[span.start : span.stop] = TERMS[name].rows(moment)
-        return rows, moment
+        The record has for every node its residual, what its command should have given, the
+        load's part and whether it is usable; then the dynamic pressure.
+        """
+        rows, moment = self._terms.make(samples)
+        rows = self._raw.extend(rows).mean(self._smooth)
+        alive = ~(self._needs @ ~np.array([samples.alive[group] for group in self._groups]))
+        usable = alive & in_flight(samples, moment.pace) & (samples.flown > self._settling)
+        gap, fresh = self._gaps_in(samples)
+        usable &= ~(self._commanded & gap)
+        parts = self._weights @ rows
+        self._rows.extend(rows)
+        self._past.extend(np.array([parts[0] * usable, usable, usable & fresh]))
+        return np.concatenate((*parts, usable, [moment.pressure])), alive.any(axis=0)
+
+    def _gaps_in(self, samples: Samples) -> tuple[Flags, Flags]:
+        """Held samples set a response beside the wrong command: where they were held for too
+        long just now, and where not at all."""
+        # One output may rest, but not all of them.
+        surfaces = [samples.held[key] for key in ("aileron", "elevator") if key in samples.held]
+        never = np.zeros(len(samples), np.int64)
+        rested, held = np.min(surfaces or [never], axis=0), samples.held.get("gyro", never)
+        gap = held > ticks(_LONGEST_GAP_S, self._rate_hz)
+        gap |= np.maximum(rested, samples.held.get("accel", never)) > ticks(
+            _LONGEST_REST_S, self._rate_hz
+        )
+        return self._gaps.extend(gap).mean(self._gap_echo) > 0, held + rested == 0
+
+    def changes(self) -> tuple[Floats, Flags]:
+        """What each test sees and whether that counts, as (tests, nodes, ticks)."""
+        seen = np.array([_view(self._past, test, 0) for test in self.tests])
+        # The briefest test takes fresh samples alone.
+        shares = [self._past.mean(t.reach, rows=1 if i else 2) for i, t in enumerate(self.tests)]
+        valid = np.array(shares) > self._whole
+        return seen * valid, valid
+
+    def slack(self, test: Test) -> Floats:
+        """How much of that the model itself may be off by."""
+        errors = self._doubt @ _view(self._rows, test)
+        # The briefest test also feels any error in the servos' lag.
+        timing = _TIMING_MARGIN if test is self.tests[0] else 1.0
+        return timing * np.sqrt(np.add.reduceat(errors**2, self._doubt_starts))
+
+    def roughness(self, seen: Floats, valid: Flags) -> Floats:
+        """The recent root mean square of what each test sees, which the day's air sets."""
+        sudden = slice(SUDDEN_TESTS)
+        self._rough.extend(np.array([seen[sudden] ** 2, valid[sudden]]).swapaxes(0, 1))
+        length = ticks(_ROUGHNESS_S, self._rate_hz)
+        squares, share = np.array(
+            [self._rough.mean(length, t.lead, rows=i) for i, t in enumerate(self.tests[sudden])]
+        ).swapaxes(0, 1)
+        share += 1e-6
+        # A short look at the air may have missed its worst.
+        recent = np.sqrt(np.abs(squares) / share + 1e-6) * (0.93 + 0.07 / share)
+        # The slowest of them has seen the least air, so the one before speaks for it.
+        air = recent[1] / self._noise[1]
+        recent[2] = np.maximum(recent[2], _LEAST_ALIKE * air * self._noise[2] * (share[1] > 0.1))
+        recent = np.maximum(recent, 0.5 * self._noise[sudden])
+        rougher = np.maximum(air / _USUAL_ROUGHER, 1.0)
+        return np.concatenate((recent, self._noise[SUDDEN_TESTS:] * rougher))
+
+    def _shaking_rise(self, samples: Samples) -> Floats:
+        """An opened throttle shakes the accelerometer sooner than the roughness can follow."""
+        self._shakes.extend(
+            np.array([self._shake(samples.values["accel"][0]) ** 2, samples.flown > 0])
+        )
+        now, _ = self._shakes.mean(_SHAKING_TICKS)
+        usual, share = self._shakes.mean(ticks(_ROUGHNESS_S, self._rate_hz))
+        return np.sqrt(np.maximum(now * share / (np.abs(usual) + 1e-9), 1.0))
+
+    def sizes(self, seen: Floats) -> Floats:
+        return np.maximum(-seen, seen * self._two_sided)
+
+    def measure(self, samples: Samples) -> Residuals:
+        record, alive = self.take(samples)
+        seen, valid = self.changes()
+        roughness = self.roughness(seen, valid)
+        if self._engine is not None:
+            roughness[:SUDDEN_TESTS, self._engine] *= self._shaking_rise(samples)
+        limits = np.maximum(self._reach * roughness, self._floors) * self._margin
+        sizes = np.maximum(self.sizes(seen), 0.0)
+        for index in np.flatnonzero((sizes > limits).any(axis=(1, 2))):
+            limits[index] += self.slack(self.tests[index]) * (sizes[index] > limits[index])
+        mean = np.copysign(sizes, seen) * (not self._is_spent)
+        scores = (mean / limits).reshape(-1, len(samples))
+        return Residuals(mean, (limits / _THRESHOLD) ** 2, alive, np.concatenate((record, scores)))
+
+    def explain(self, scale: int, mean: Floats, variance: Floats) -> Support:
+        """Each part moves a node of its own. The air is in the variance, and explains no more."""
+        best = (mean**2 / variance).max(axis=0)
+        return Support(best, best)
+
+    def isolate(self, record: Floats, detection: Detection, age: int) -> Isolation | None:
+        return self._isolator.isolate(record, detection.scale, age)
+
+    def change(self, mean: Floats, variance: Floats) -> Statement | None:
+        return None
+
+    def is_novel(self, record: Floats, ends: Ticks) -> Flags:
+        news = np.zeros(len(ends), bool)
+        for row, model in enumerate(self._nodes):
+            if model.novelty:
+                news |= model.novelty.sees_news(record[row, None], ends, self._rate_hz)
+        return news
+
+
+def least_limit(model: NodeModel) -> float:
+    """Of a node with a command, in that command's full effect."""
+    return float(np.maximum(np.multiply(model.noise, model.reach), _FLOORS[model.terms[0]]).min())
+
+
+def _view(past: Past, test: Test, rows: int | EllipsisType = ...) -> Floats:
+    now = past.mean(test.window, rows=rows)
+    return now - past.mean(test.drift, test.gap, rows) if test.drift else now
+
+
+def settling_ticks(commanded: bool, rate_hz: float) -> int:
+    """An autopilot takes a while to reach its course and height; a surface acts at once."""
+    return ticks(_SETTLE_S if commanded else _CAPTURE_S, rate_hz)
+
+
+def in_flight(samples: Samples, pace: Floats) -> Flags:
+    """Clear of the runway, and neither stalled nor tumbling."""
+    flying = (samples.flown > 0) & (pace > _STALLING_PACE)
+    if "height" in samples.values:
+        flying &= (np.abs(samples.values["height"][0]) > _NEAR_GROUND_M) | ~samples.alive["height"]
+    if "gyro" in samples.values:
+        flying &= np.abs(samples.values["gyro"]).max(axis=0) < _FASTEST_RADS
+    return flying

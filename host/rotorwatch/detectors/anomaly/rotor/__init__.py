@@ -1,93 +1,116 @@
-"""The multirotor: its residuals, their fit, the tests on them, and the diagnosis."""
+"""The multirotor: its fit, its residuals, their explanations, and the isolation of a fault."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.anomaly.intake import (
-    RATES_HZ,
-    SLOWEST_HZ,
-    Groups,
-    Samples,
-    read_whole,
-    working_rate,
-)
-from rotorwatch.detectors.anomaly.rotor import balance, fit
-from rotorwatch.detectors.anomaly.rotor.examiner import RotorExaminer
-from rotorwatch.detectors.anomaly.rotor.model import RotorSection, groups_for
-from rotorwatch.errors import StandsAside
+from rotorwatch.detectors.anomaly.intake import SLOWEST_HZ, Samples, read_whole, working_rate
+from rotorwatch.detectors.anomaly.residuals import Design
+from rotorwatch.detectors.anomaly.rotor import calibration, fit
+from rotorwatch.detectors.anomaly.rotor.isolation import QUICK
+from rotorwatch.detectors.anomaly.rotor.model import RotorModel
+from rotorwatch.detectors.anomaly.rotor.parameters import Dynamics, Parameters, from_version_1
+from rotorwatch.detectors.anomaly.rotor.response import groups_for
+from rotorwatch.detectors.anomaly.rotor.steps import SUDDEN
+from rotorwatch.detectors.base import parse_section
+from rotorwatch.errors import CannotCalibrate, StandsAside
 from rotorwatch.flight import Flight
+from rotorwatch.statement import Statement
 
-Section = RotorSection
-LESSONS_S = (8.0, 24.0)
+_LEAST_FLIGHT_S, _NO_FLIGHT_S = 4.0, 1e-3
+_DAMAGED = "its part of the profile is damaged; calibrate again"
 _STEADY_RATE_HZ = 20.0
+_BETWEEN_COMMANDS_HZ = 50.0  # a gyro shows a dead motor long before the next slow command does
 
 
-def reading(airframe: Airframe, rates_hz: Mapping[str, float]) -> tuple[Groups, float]:
-    """Which signals to read, and the fastest rate at which they can be judged."""
-    groups = groups_for(airframe, [name for name, rate in rates_hz.items() if rate >= SLOWEST_HZ])
-    if not all(name in rates_hz for name in groups["motors"]):
-        raise StandsAside(
-            f"the log lacks the commands of this airframe's {len(airframe.motors)} motors"
+class Multirotor:
+    """One aircraft, as seen through the signals of a recording."""
+
+    lessons_s = (3.0, 5.0, 8.0, 12.0, 18.0, 27.0, 40.0, 60.0, 90.0)
+
+    def __init__(self, airframe: Airframe, rates_hz: Mapping[str, float]) -> None:
+        self._airframe = airframe
+        self.groups = groups_for(
+            airframe, [name for name, hz in rates_hz.items() if hz >= SLOWEST_HZ]
         )
-    rate_hz = min(rates_hz[name] for name in groups["motors"])
-    if rate_hz < SLOWEST_HZ:
-        raise StandsAside(f"it needs motor commands at 4 Hz or more, not {rate_hz:.2g} Hz")
-    motion = groups.get("gyro") or groups.get("attitude")
-    fastest_hz = min(rates_hz[name] for name in motion) if motion else _STEADY_RATE_HZ
-    return groups, working_rate(min(rate_hz, fastest_hz))
-
-
-def examiner_for(
-    airframe: Airframe, section: RotorSection, groups: Groups, rate_hz: float, margin: float = 1.0
-) -> tuple[RotorExaminer, float]:
-    """With the fastest dynamics that the signals allow; without any it judges the balance."""
-    _check_motors(airframe, section)
-    fitting = [d for d in section.dynamics if d.motion in groups and d.rate_hz <= rate_hz]
-    dynamics = max(fitting, key=lambda d: d.rate_hz, default=None)
-    rate_hz = dynamics.rate_hz if dynamics else rate_hz
-    return RotorExaminer(airframe, section.balance, dynamics, groups, rate_hz, margin), rate_hz
-
-
-def learn(
-    airframe: Airframe, flights: Sequence[Samples], groups: Groups, rate_hz: float
-) -> RotorSection:
-    """A section for one rate."""
-    samples, shares = Samples.join(flights), balance.fit_balance(flights, rate_hz)
-    dynamics = fit.fit_dynamics(airframe, shares, samples, rate_hz)
-    shares = balance.fit_airflow(airframe, shares, dynamics, samples, rate_hz)
-    dynamics = dynamics and fit.fit_limits(airframe, shares, dynamics, groups, samples)
-    return RotorSection(balance=shares, dynamics=[dynamics] if dynamics else [])
-
-
-def calibrate(
-    airframe: Airframe,
-    flights: Sequence[Flight],
-    groups: Groups,
-    rate_hz: float,
-    previous: RotorSection | None,
-    force: bool,
-) -> RotorSection:
-    native = [read_whole(flight, groups, rate_hz, thinned=False) for flight in flights]
-    section = learn(airframe, native, groups, rate_hz)
-    shares, fitted = section.balance, list(section.dynamics)
-    for slower_hz in (rate for rate in RATES_HZ if rate < rate_hz and section.dynamics):
-        samples = Samples.join([read_whole(f, groups, slower_hz, thinned=True) for f in flights])
-        dynamics = fit.fit_limits(
-            airframe, shares, fit.slowed(fitted[0], slower_hz), groups, samples
+        if not all(name in rates_hz for name in airframe.motor_names):
+            raise StandsAside(
+                f"the log lacks the commands of this airframe's {len(airframe.motors)} motors"
+            )
+        commands_hz = min(rates_hz[name] for name in airframe.motor_names)
+        if commands_hz < SLOWEST_HZ:
+            raise StandsAside(f"it needs motor commands at 4 Hz or more, not {commands_hz:.2g} Hz")
+        motion = self.groups.get("gyro") or self.groups.get("attitude")
+        motion_hz = (
+            min(rates_hz[name] for name in motion) if motion else min(commands_hz, _STEADY_RATE_HZ)
         )
-        fitted += [dynamics] if dynamics else []
-    models = {(d.rate_hz, d.motion): d for d in (previous.dynamics if previous else [])}
-    for new in fitted:
-        old = models.get((new.rate_hz, new.motion))
-        models[new.rate_hz, new.motion] = fit.merge(old, new) if old else new
-    if previous:
-        _check_motors(airframe, previous)
-        shares = balance.merge(previous.balance, shares)
-    if not force:
-        balance.refuse_unlike(airframe, shares)
-    return RotorSection(balance=shares, dynamics=list(models.values()))
+        self.rate_hz = working_rate(min(motion_hz, max(commands_hz, _BETWEEN_COMMANDS_HZ)))
+        self._period_s = 1 / min(commands_hz, self.rate_hz)
 
+    def open(self, stored: dict[str, Any], version: int) -> Parameters:
+        try:
+            parameters = parse_section(
+                Parameters, from_version_1(stored) if version == 1 else stored
+            )
+        except (KeyError, IndexError, TypeError, ValueError, ZeroDivisionError) as error:
+            raise StandsAside(_DAMAGED) from error
+        if any(len(trim) != len(self._airframe.motors) for trim in parameters.trims):
+            raise StandsAside("the profile's trims do not match its motors; calibrate again")
+        novelty, noise = parameters.novelty, parameters.noise
+        if (novelty and not novelty.covers(QUICK.stop)) or (noise and len(noise) != SUDDEN.stop):
+            raise StandsAside(_DAMAGED)
+        return parameters
 
-def _check_motors(airframe: Airframe, section: RotorSection) -> None:
-    if any(len(trim) != len(airframe.motors) for trim in section.balance.trims):
-        raise StandsAside("the profile's trims do not match its motors; calibrate again")
+    def design(self, parameters: Parameters) -> Design:
+        return partial(
+            RotorModel,
+            self._airframe,
+            parameters,
+            self.rate_hz,
+            self._period_s,
+            "accel" in self.groups,
+        )
+
+    def learn(self, samples: Samples) -> Design | None:
+        if fit.cruising(samples, self.rate_hz).sum() < 0.2 * self.rate_hz:
+            return None
+        return self.design(
+            fit.fit(self._airframe, [samples], self.rate_hz, self._period_s).model_copy(
+                update={"is_own": True}
+            )
+        )
+
+    def untaught(self) -> Design:
+        """A motor that dies needs no baseline."""
+        motors = len(self._airframe.motors)
+        return self.design(
+            Parameters(
+                trims=[[0.0] * motors],
+                flown_s=_NO_FLIGHT_S,
+                is_own=True,
+                dynamics=Dynamics.usual(motors),
+            )
+        )
+
+    def calibrate(
+        self, flights: Sequence[Flight], previous: Parameters | None, force: bool
+    ) -> tuple[Parameters, Statement]:
+        read = (read_whole(flight, self.groups, self.rate_hz) for flight in flights)
+        flown = [
+            s for s in read if fit.cruising(s, self.rate_hz).sum() >= _LEAST_FLIGHT_S * self.rate_hz
+        ]
+        if not flown:
+            raise CannotCalibrate("it needs 6 s in the air with live motor commands")
+        samples = Samples.join(flown)
+        found = fit.fit(self._airframe, flown, self.rate_hz, self._period_s)
+        found = calibration.tuned(found, lambda each: self.design(each)(()), samples, self.rate_hz)
+        found = calibration.merged(previous, found) if previous else found
+        if not force:
+            calibration.refuse_unlike(self._airframe, found)
+        variance = self.design(found)(()).measure(samples).variance[..., samples.cruising]
+        return found, calibration.summary(
+            self._airframe, found, np.quantile(variance, 0.3, axis=-1)
+        )

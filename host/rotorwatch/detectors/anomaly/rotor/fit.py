@@ -1,112 +1,91 @@
-"""Learns how a healthy multirotor answers its motors, and the sudden tests' thresholds."""
+"""The one fit of a multirotor, from healthy flights or from a flight's own beginning."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.anomaly import spot
-from rotorwatch.detectors.anomaly.intake import Groups, Samples
-from rotorwatch.detectors.anomaly.novelty import Novelty
-from rotorwatch.detectors.anomaly.rotor.balance import LEAST_FLIGHT_S, cruising
-from rotorwatch.detectors.anomaly.rotor.examiner import RotorExaminer
-from rotorwatch.detectors.anomaly.rotor.model import (
-    Balance,
+from rotorwatch.detectors.anomaly.intake import Samples
+from rotorwatch.detectors.anomaly.rotor.parameters import (
+    UNKNOWN_GAIN_SD,
+    Airflow,
     Dynamics,
-    Limits,
-    Motion,
-    Responder,
-    Response,
+    Parameters,
 )
-from rotorwatch.detectors.anomaly.rotor.rows import TILT
-from rotorwatch.detectors.anomaly.windows import Flags, Lag, band, box, sustained, ticks
-from rotorwatch.flight import Floats
+from rotorwatch.detectors.anomaly.rotor.response import Responder, Response
+from rotorwatch.detectors.anomaly.windows import Flags, Lag, band, box, inner, ticks
+from rotorwatch.flight import GRAVITY_MS2, Floats
 
+CLEAR_OF_GROUND_S = 0.75
+_WELL_EXPLAINED = 0.8
 _LAGS_S = (0.016, 0.025, 0.037, 0.051, 0.07, 0.095, 0.135)
-_DELAYS_TICKS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0)
-_LONGEST_DELAY_S = 0.04
-_MARGIN, _BURST_MARGIN = 1.3, 1.6
-_LEAST_MISFIT = (0.1, 0.2)
+_DELAYS_S = (0.0, 0.005, 0.01, 0.02, 0.035)
 # The shortest and longest time of the movements that are fitted, in tilt and in yaw.
-_BANDS_S = (((0.08, 0.6), (0.5, 2.0)), ((0.2, 2.0), (0.8, 3.0)))
-_INERTIAS = ((0.001, 0.15), (0.01, 2.0))  # what can be, from a toy to a heavy lifter
-_LEAST_TRUST = 0.5  # the share of the response explained
-_NOISY, _NOISY_FLICKER_S = 0.09, 0.07
-_UNLIKE_AXES = 0.3
-# Slow samples of a still hover show only how the autopilot answers its gyro's noise.
-_SPARSE_HZ, _STILL_RADS = 30.0, 0.2
+_BANDS_S = (((0.08, 0.6), (0.25, 1.5)), ((0.2, 2.0), (0.8, 3.0)))
+_LEAST_GAIN_SD = 0.12
+_UNLIKE_AXES = 0.25  # a multirotor rolls much as it pitches
+_TELLING_AIRFLOW_G = 0.04
+_SLOW_S = 1.5
 
 
-def fit_dynamics(
-    airframe: Airframe, balance: Balance, samples: Samples, rate_hz: float
-) -> Dynamics | None:
-    """None where the log shows no rates. An axis that was never exercised gets no inertia."""
-    motion: Motion = "gyro" if "gyro" in samples.values else "attitude"
-    if motion not in samples.values:
-        return None
-    mask = cruising(samples, rate_hz) & samples.alive[motion]
-    if mask.sum() < LEAST_FLIGHT_S * rate_hz:
-        return None
-    unknown = Dynamics(rate_hz=rate_hz, motion=motion)
-    responder = Responder(airframe, balance, unknown.model_copy(update={"lag_s": 1e-4}), rate_hz)
-    response = responder.respond(samples)
-    torque = responder.mixer[1:3] @ response.thrust
-    weight = _stirred(response.turning[:2], rate_hz) * mask
-    timed = unknown.model_copy(update=_timing(torque, response.turning[:2], weight, rate_hz))
-    response = Responder(airframe, balance, timed, rate_hz).respond(samples)
-    torque = responder.mixer[1:] @ response.thrust
-    roll, pitch, yaw = (_fit_axis(axis, torque, response, mask, rate_hz) for axis in range(3))
-    # A multirotor rolls much as it pitches, so the axis that was exercised can speak for both.
-    best = min(roll, pitch, key=lambda axis: axis.doubt)
-    if not best.inertia:
-        return unknown
-    borrowed = best._replace(doubt=float(np.hypot(best.doubt, _UNLIKE_AXES)))
-    roll, pitch = (a if a.inertia and a.doubt < borrowed.doubt else borrowed for a in (roll, pitch))
-    misfit = np.hypot(_LEAST_MISFIT, (max(roll.doubt, pitch.doubt), yaw.doubt))
-    return (timed if best.quick else unknown).model_copy(
-        update={
-            "inertia": (roll.inertia, pitch.inertia, yaw.inertia),
-            "damping": (roll.damping, pitch.damping, yaw.damping),
-            "spin_up": yaw.spin_up,
-            "misfit": tuple(misfit.round(3).tolist()),
-        }
+def cruising(samples: Samples, rate_hz: float) -> Flags:
+    """Clear of each end of a stretch, since a touchdown is only told after it."""
+    return inner(samples.cruising & samples.alive["motors"], ticks(CLEAR_OF_GROUND_S, rate_hz))
+
+
+def fit(
+    airframe: Airframe, flights: Sequence[Samples], rate_hz: float, command_period_s: float
+) -> Parameters:
+    """Each flight must have cruised. What they never tried stays at its prior, and in doubt."""
+    samples = Samples.join(flights)
+    mask = cruising(samples, rate_hz)
+    logs = [
+        np.log(
+            np.maximum(box(f.values["motors"], ticks(0.5, rate_hz))[:, cruising(f, rate_hz)], 1e-3)
+        )
+        for f in flights
+    ]
+    found = Parameters(
+        trims=[np.median(each - each.mean(axis=0), axis=1).round(5).tolist() for each in logs],
+        flown_s=round(mask.sum() / rate_hz, 2),
+        hover=round(float(np.exp(np.median(np.hstack(logs).mean(axis=0)))), 4),
+        dynamics=Dynamics.usual(len(airframe.motors)),
+        exponent=_exponent(samples, mask, rate_hz),
     )
 
+    def respond(**changes: object) -> Response:
+        parameters = found.model_copy(update=changes)
+        return Responder(airframe, parameters, rate_hz, command_period_s).respond(samples)
 
-class _Axis(NamedTuple):
-    doubt: float = 1.0
-    inertia: float = 0.0
-    damping: float = 0.0
-    spin_up: float = 0.0
-    quick: bool = False  # it was learnt from movements quick enough to show the motors' lag
+    bare = respond(dynamics=found.dynamics.model_copy(update={"lag_s": 1e-4, "delay_s": -1.0}))
+    if (moving := mask & bare.has_rates).sum() > 2 * rate_hz:
+        timing = _timing(bare, moving, rate_hz, command_period_s)
+        response = respond(dynamics=found.dynamics.model_copy(update=timing))
+        found = found.model_copy(
+            update={"dynamics": _dynamics(found.dynamics, timing, response, moving, rate_hz)}
+        )
+    return found.model_copy(update=_airflow(respond(), samples, mask, rate_hz))
 
 
-def _fit_axis(axis: int, torque: Floats, response: Response, mask: Flags, rate_hz: float) -> _Axis:
-    """From quick movements if there were any, and else from the slow ones of a gentle flight."""
-    if rate_hz < _SPARSE_HZ and np.quantile(np.abs(response.rates[axis, mask]), 0.99) < _STILL_RADS:
-        return _Axis()
-    rows = [response.turning[axis], torque[axis], response.rates[axis]]
-    rows += [response.spin_up] if axis == 2 else []
-    weight = _stirred(response.turning[axis, None], rate_hz)
-    fits = [_Axis()]
-    for quick, (short_s, long_s) in zip((True, False), _BANDS_S[axis == 2], strict=True):
-        banded = band(box(np.array(rows), ticks(short_s / 2, rate_hz)), rate_hz, short_s, long_s)
-        turning, *causes = (banded * weight if quick else banded)[:, mask]
-        weights = np.linalg.lstsq(np.transpose(causes), turning, rcond=1e-9)[0]
-        trust = 1 - np.var(turning - weights @ causes) / (turning.var() + 1e-12)
-        if weights[0] <= 0 or trust < _LEAST_TRUST:
-            continue
-        # Disturbances that the autopilot answers make the motors look weaker than they are.
-        inertia = float(np.sqrt(trust) / weights[0])
-        if _INERTIAS[axis == 2][0] < inertia < _INERTIAS[axis == 2][1]:
-            # Slow movements share their torque with the air, which hides in a good fit.
-            doubt = np.hypot(np.sqrt(1 - trust), 0.0 if quick else _UNLIKE_AXES)
-            damping = np.clip(-weights[1], 0.0, 3.0) * inertia
-            spin_up = np.clip(weights[2] * inertia, 0.0, 1.0) if axis == 2 else 0.0
-            fits.append(
-                _Axis._make((*np.round([doubt, inertia, damping, spin_up], 6).tolist(), quick))
-            )
-    return min(fits, key=lambda fitted: fitted.doubt)
+def _exponent(samples: Samples, mask: Flags, rate_hz: float) -> float:
+    """From how the lift follows the commands. A still hover says nothing, and keeps the prior."""
+    usual = Parameters.model_fields["exponent"].default
+    if "accel" not in samples.values:
+        return usual
+    output = Lag(0.05, rate_hz)(np.sqrt((samples.values["motors"] ** 2).mean(axis=0)))
+    rows = box(np.array([output, -samples.values["accel"][2] / GRAVITY_MS2]), ticks(0.1, rate_hz))
+    logs, fits = np.log(np.maximum(rows, 0.02)), []
+    for short_s, long_s in ((0.15, 0.6), (0.6, 2.0)):
+        (output_var, both), (_, lift_var) = np.cov(band(logs, rate_hz, short_s, long_s)[:, mask])
+        explained = both * abs(both) / (output_var * lift_var + 1e-24)
+        fits.append((explained, np.sqrt(lift_var / (output_var + 1e-12))))
+    explained, slope = fits[0] if fits[0][0] > _WELL_EXPLAINED else max(fits)
+    trust = np.clip((explained - 0.5) / (_WELL_EXPLAINED - 0.5), 0, 1)
+    # Noise and gusts only flatten the plain slope, so even a poor fit gives a lower bound.
+    doubt = np.sqrt(lift_var / (output_var + 1e-12) * rate_hz / mask.sum())
+    at_least = min(both / (output_var + 1e-12) - doubt, 2.0)
+    return round(float(max(trust * np.clip(slope, 1, 2.2) + (1 - trust) * usual, at_least)), 3)
 
 
 def _stirred(turning: Floats, rate_hz: float) -> Floats:
@@ -118,63 +97,145 @@ def _stirred(turning: Floats, rate_hz: float) -> Floats:
     return np.sqrt(np.abs(energy[length * 2 // 3 :][: turning.shape[1]]))
 
 
-def _timing(torque: Floats, turning: Floats, weight: Floats, rate_hz: float) -> dict[str, float]:
+def _timing(
+    bare: Response, mask: Flags, rate_hz: float, command_period_s: float
+) -> dict[str, float]:
     """The lag and delay at which the torque best matches the angular acceleration."""
     torque, turning = (
-        band(box(rows, ticks(0.04, rate_hz)), rate_hz, 0.06, 0.5) for rows in (torque, turning)
+        band(box(rows, ticks(0.04, rate_hz)), rate_hz, 0.06, 0.5)
+        for rows in (bare.commanded[1:3], bare.turning_rads2[:2])
     )
-    turning = turning * weight
-    matches = {}
+    weight = _stirred(bare.turning_rads2[:2], rate_hz) * mask
+    turning, matches = turning * weight, {}
     for lag_s in _LAGS_S:
-        for delay in (d for d in _DELAYS_TICKS if d <= max(1.5, _LONGEST_DELAY_S * rate_hz)):
-            lagged = Lag(lag_s, rate_hz, delay)(torque) * weight
-            size = np.sqrt(np.einsum("at,at->a", lagged, lagged)) + 1e-12
-            matches[lag_s, delay] = (np.einsum("at,at->a", lagged, turning) / size).sum()
-    lag_s, delay = max(matches, key=lambda key: matches[key])
-    return {"lag_s": lag_s, "delay_ticks": delay}
+        for delay_s in _DELAYS_S:
+            late_s = delay_s + 1 / rate_hz - command_period_s / 2
+            lag = Lag(max(lag_s + min(late_s, 0.0), 1e-4), rate_hz, max(late_s, 0.0) * rate_hz)
+            lagged = lag(torque) * weight
+            size = np.sqrt(
+                np.einsum("at,at->", lagged, lagged) * np.einsum("at,at->", turning, turning)
+            )
+            matches[lag_s, delay_s] = np.einsum("at,at->", lagged, turning) / (size + 1e-18)
+    best = max(matches, key=lambda key: matches[key])
+    return {"lag_s": best[0], "delay_s": best[1]} if matches[best] > 0.6 else {}
 
 
-def slowed(dynamics: Dynamics, rate_hz: float) -> Dynamics:
-    """The same aircraft, seen through fewer samples: a rate's change lags half a tick behind it."""
-    share = rate_hz / dynamics.rate_hz
-    delay_ticks = round(dynamics.delay_ticks * share + (1 - share) / 2, 3)
-    return dynamics.model_copy(update={"rate_hz": rate_hz, "delay_ticks": delay_ticks})
+class _Axis(NamedTuple):
+    log_inertia: float
+    sd: float
+    damping: float = 0.0
+    spin_up: float = 0.0
+
+    def with_prior(self, log_inertia: float, sd: float) -> "_Axis":
+        trust = sd**2 / (sd**2 + self.sd**2)
+        mean = log_inertia + trust * (self.log_inertia - log_inertia)
+        return _Axis(mean, float(self.sd * np.sqrt(trust)), *(trust * x for x in self[2:]))
 
 
-def fit_limits(
-    airframe: Airframe, balance: Balance, dynamics: Dynamics, groups: Groups, samples: Samples
-) -> Dynamics | None:
-    """Set the sudden tests' thresholds by bilateral DSPOT on what the model leaves over."""
-    rate_hz = dynamics.rate_hz
-    examiner = RotorExaminer(airframe, balance, dynamics, groups, rate_hz)
-    record, mask = examiner.measure(samples), cruising(samples, rate_hz)
-    limits = []
-    for sudden in examiner.sudden:
-        change, test = sudden.change(examiner.past), sudden.test
-        valid = change.valid & mask
-        if valid.sum() < 2 * rate_hz:
-            return None
-        slack = change.slack[[0, 1, 1, 2]] / 2
-        left = change.residual - np.clip(change.residual, -slack, slack)
-        lift, roll, pitch, yaw = (
-            round(_MARGIN * max(np.abs(spot.bilateral(row, sudden.mark.risk))), 4)
-            for row in left[:, valid]
-        )
-        # Real air comes in bursts that no fit of single ticks foresees.
-        worst = sustained(np.hypot(left[1], left[2]) * valid, test.hits, test.span).max()
-        tilt = max(roll, pitch, round(_BURST_MARGIN * worst, 4))
-        limits.append(Limits(lift=lift, tilt=tilt, yaw=yaw))
-    if limits[0].tilt > _NOISY and dynamics.flicker_s < _NOISY_FLICKER_S:
-        smoother = dynamics.model_copy(update={"flicker_s": _NOISY_FLICKER_S})
-        return fit_limits(airframe, balance, smoother, groups, samples)
-    novelty = Novelty.fit(record[TILT], np.flatnonzero(valid), rate_hz)
-    return dynamics.model_copy(update={"limits": limits, "novelty": novelty})
-
-
-def merge(old: Dynamics, new: Dynamics) -> Dynamics:
-    """The better known response, with thresholds that are quiet on both."""
-    limits = [
-        Limits(lift=max(a.lift, b.lift), tilt=max(a.tilt, b.tilt), yaw=max(a.yaw, b.yaw))
-        for a, b in zip(old.limits, new.limits, strict=True)
+def _dynamics(
+    usual: Dynamics, timing: dict[str, float], response: Response, mask: Flags, rate_hz: float
+) -> Dynamics:
+    own = [_fit_axis(axis, response, mask, rate_hz) for axis in range(3)]
+    priors = np.log(usual.inertia)
+    best = min(own[:2], key=lambda axis: axis.sd).with_prior(priors[0], UNKNOWN_GAIN_SD)
+    tilt = [
+        best
+        if axis.sd == min(own[0].sd, own[1].sd)
+        else axis.with_prior(best.log_inertia, np.hypot(best.sd, _UNLIKE_AXES))
+        for axis in own[:2]
     ]
-    return min(old, new, key=lambda d: d.misfit[0]).model_copy(update={"limits": limits})
+    # A large aircraft is slow about every axis.
+    axes = [
+        *tilt,
+        own[2].with_prior(priors[2] + (best.log_inertia - priors[0]) / 2, UNKNOWN_GAIN_SD),
+    ]
+    return Dynamics.model_validate(
+        dict(
+            **timing,
+            inertia=tuple(round(float(np.exp(axis.log_inertia)), 6) for axis in axes),
+            damping=tuple(round(axis.damping, 6) for axis in axes),
+            spin_up=round(axes[2].spin_up, 6),
+            gain_sd=(round(max(axes[0].sd, axes[1].sd), 3), round(axes[2].sd, 3)),
+        )
+    )
+
+
+def _fit_axis(axis: int, response: Response, mask: Flags, rate_hz: float) -> _Axis:
+    """The commands are regressed on the motion, since the loop is closed."""
+    torque = response.commanded[axis + 1] / np.median(
+        response.commanded[0, mask] / len(response.thrust)
+    )
+    rows = [torque, response.turning_rads2[axis], response.rates_rads[axis]]
+    rows += [-response.spin_up] if axis == 2 else []
+    weight = _stirred(response.turning_rads2[axis, None], rate_hz)
+    fits = [_Axis(0.0, 1e3)]
+    for short_s, long_s in _BANDS_S[axis == 2]:
+        banded = band(box(np.array(rows), ticks(short_s / 2, rate_hz)), rate_hz, short_s, long_s)
+        torque, *causes = (banded * weight)[:, mask]
+        gains = np.linalg.lstsq(np.transpose(causes), torque, rcond=1e-9)[0]
+        # Nothing pushes a rate along, so such a gain is the autopilot's and not the aircraft's.
+        kept = gains > 0
+        if not kept[0]:
+            continue
+        gains[kept], gains[~kept] = (
+            np.linalg.lstsq(np.transpose(causes)[:, kept], torque, rcond=1e-9)[0],
+            0.0,
+        )
+        inertial = np.sum((gains[0] * causes[0]) ** 2)
+        trust = inertial / (inertial + np.sum((torque - gains @ causes) ** 2) + 1e-18)
+        if gains[0] > 0:
+            # Noise in the motion shrinks its gain, and a gust that the autopilot answers does not.
+            inertia = gains[0] / np.sqrt(trust)
+            few = (1 + 10 * long_s * rate_hz / mask.sum()) ** 0.5
+            sd = np.hypot(_LEAST_GAIN_SD, 0.35 * few * np.sqrt(1 - trust) / trust**1.25)
+            fits.append(
+                _Axis(float(np.log(inertia)), float(sd), *np.maximum(gains[1:], 0.0).tolist())
+            )
+    return min(fits, key=lambda fitted: fitted.sd)
+
+
+def _airflow(
+    response: Response, samples: Samples, mask: Flags, rate_hz: float
+) -> dict[str, object]:
+    """The torque that the airflow puts on it, and how far the slow residuals wander."""
+    length = ticks(_SLOW_S, rate_hz)
+    source = next((key for key in ("accel", "lean") if key in samples.values), None)
+    means: dict[Any, Any] = (
+        {source: tuple(np.median(response.airflow_g[:, mask], axis=1).round(4).tolist())}
+        if source
+        else {}
+    )
+    mask = box(mask, length) > 0.9999
+    if mask.sum() < length:
+        return {"airflow": Airflow(means=means)}
+    slow = box(np.concatenate((response.commanded, response.felt, response.airflow_g)), length)[
+        :, mask
+    ]
+    residual = slow[5:8] - slow[1:4] * np.maximum(slow[4], 0.1) / np.maximum(slow[0], 0.1)
+    # What differs between flights is the trims' business.
+    flights = np.cumsum(np.diff(samples.time_s, prepend=np.inf) < 0)[mask]
+    stretches = np.split(
+        np.vstack((residual, slow[8:])), np.flatnonzero(np.diff(flights)) + 1, axis=1
+    )
+    residual, airflow = np.split(
+        np.hstack([s - s.mean(axis=1, keepdims=True) for s in stretches]), [3]
+    )
+    found = Airflow(means=means)
+    if source == "accel":
+        seen, ridge = airflow.var(axis=1), (_TELLING_AIRFLOW_G / 2) ** 2
+        tilting = (residual[:2] * airflow).mean(axis=1) / (seen + ridge)
+        # Drag off the centre of mass also yaws it, whichever way the air comes.
+        yawing = np.linalg.solve(
+            np.cov(airflow) + ridge * np.eye(2), (airflow * residual[2]).mean(axis=1)
+        )
+        torques = np.vstack((np.diag(tilting), yawing))
+        residual -= torques @ airflow
+        known = seen / (seen + _TELLING_AIRFLOW_G**2)
+        found = Airflow(
+            means=means, torque=torques.round(4).tolist(), known=known.round(3).tolist()
+        )
+    wander = 1.48 * np.median(np.abs(residual), axis=1)
+    return {
+        "airflow": found,
+        "wander": (round(float(wander[:2].max()), 4), round(float(wander[2]), 4)),
+    }

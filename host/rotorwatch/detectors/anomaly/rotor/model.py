@@ -1,187 +1,143 @@
-"""What a healthy multirotor does with its commands, and how far this flight is from that.
+"""A multirotor as the decision sees it: residuals, their variance, and their explanations."""
 
-Residuals are the response less what the commands should have produced, as lift, roll, pitch and
-yaw. Their unit is one motor's hover thrust, so a motor that gives 0.2 too little shows as -0.2
-times its column of the mixer, both before the autopilot has answered and after.
-"""
-
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from pydantic import Field, model_validator
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.anomaly.intake import Groups, Rate, Samples
-from rotorwatch.detectors.anomaly.novelty import Novelty, Stored
-from rotorwatch.detectors.anomaly.windows import Difference, Flags, Lag
-from rotorwatch.flight import ACCEL, ATTITUDE, GRAVITY_MS2, GYRO, Floats
+from rotorwatch.detectors.anomaly.intake import Samples
+from rotorwatch.detectors.anomaly.residuals import (
+    Detection,
+    Isolation,
+    KnownFault,
+    Residuals,
+    Support,
+)
+from rotorwatch.detectors.anomaly.rotor.doubt import UNSEEN, Doubt, Variance
+from rotorwatch.detectors.anomaly.rotor.explanations import (
+    LIFT,
+    PITCH,
+    ROLL,
+    TILT,
+    Explanations,
+    lead,
+)
+from rotorwatch.detectors.anomaly.rotor.isolation import CRUISING, QUICK, Isolator, record_of
+from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
+from rotorwatch.detectors.anomaly.rotor.response import Responder
+from rotorwatch.detectors.anomaly.rotor.steps import SCALES, STEADY, SUDDEN, Stepper
+from rotorwatch.detectors.anomaly.scales import Scale
+from rotorwatch.detectors.anomaly.windows import Flags, Past, Streak, Ticks, ticks
+from rotorwatch.finding import Kind, actuator_in_words
+from rotorwatch.flight import Floats
+from rotorwatch.statement import Code, Statement
 
-Motion = Literal["gyro", "attitude"]
-Pair = tuple[float, float]
-Triple = tuple[float, float, float]
-Size = Annotated[float, Field(ge=0)]
-
-USUAL_LAG_S = 0.04
-_STILL_S = 0.3  # no accelerometer in flight is still for this long
-_LEVEL_S = 5.0
-_FLAT_BODY = 0.8  # (Izz - Ixx) / Ixx of a usual multirotor
-
-
-class Balance(Stored):
-    """How the motors share a hover. It holds at any rate."""
-
-    trims: list[list[float]] = Field(min_length=1)  # each flight's log outputs, less their mean
-    exponent: float = Field(ge=1, le=3)  # thrust goes with the output to this power
-    # The means in calibration of the sideways force in g, and of the lean that stands in for it.
-    airflow: dict[Literal["accel", "lean"], Pair] = Field(default_factory=dict)
-    airflow_torque: tuple[Pair, Pair, Pair] = ((0.0, 0.0),) * 3  # roll, pitch and yaw for each g
-    airflow_known: tuple[Size, Size] = (0.0, 0.0)  # from 0, a guess, to 1, well measured
-    wander: tuple[Size, Size] = (0.0, 0.0)  # of the slow residuals, in tilt and yaw
-
-
-class Limits(Stored):
-    """A sudden test's thresholds, for a quiet aircraft."""
-
-    lift: Size
-    tilt: Size
-    yaw: Size
-
-
-class Dynamics(Stored):
-    """How it answers its motors, as seen at one rate. Triples are roll, pitch and yaw."""
-
-    rate_hz: Rate
-    motion: Motion
-    lag_s: float = Field(default=USUAL_LAG_S, gt=0)
-    delay_ticks: float = Field(default=0.5, ge=0, le=4)
-    inertia: Triple = (0.0, 0.0, 0.0)  # torque for each rad/s²; 0 is not known
-    damping: Triple = (0.0, 0.0, 0.0)  # torque for each rad/s
-    spin_up: float = 0.0  # the yaw torque of rotors that gain speed
-    misfit: tuple[Size, Size] = (1.0, 1.0)  # the share of a manoeuvre missed, in tilt and yaw
-    flicker_s: float = Field(default=0.04, gt=0, le=0.5)  # longer for a noisy gyro
-    limits: list[Limits] = Field(default_factory=list)
-    novelty: Novelty | None = None
+# In standard deviations. What lasts needs less, since healthy excursions pass.
+THRESHOLD, STEADY_THRESHOLDS, _FLICKER_THRESHOLD = 5.0, (6.0, 3.1, 2.6), 1.7
+_FLICKER_MISFIT = 2.4  # an ill-fitting model flickers too, and its errors come in bursts
+# A motor that flickers leaves no mean, so the last scale holds the first one's swing.
+_FLICKER = Scale(0.25, 0.04)
+_NO_LOAD_FLICKERS = 2.5  # twice the log of the odds
+_LONGEST_BLIND_S = 5.0
 
 
-class RotorSection(Stored):
-    balance: Balance
-    dynamics: list[Dynamics]
+class RotorModel:
+    scales = (*SCALES, _FLICKER)
+    slowest_test_s = SCALES[STEADY.start].lead_s
 
-    @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        if not all(len(d.limits) == 3 and d.novelty and d.novelty.covers(2) for d in self.dynamics):
-            raise ValueError("thresholds are missing")
-        return self
-
-
-def groups_for(airframe: Airframe, names: Collection[str]) -> Groups:
-    """The groups that these signals allow. The attitude is read only where it adds something."""
-    groups = {"motors": airframe.motor_names}
-    for key, wanted in (("gyro", GYRO), ("accel", ACCEL)):
-        if all(name in names for name in wanted):
-            groups[key] = wanted
-    if "gyro" not in groups and all(name in names for name in ATTITUDE):
-        groups["attitude"] = ATTITUDE
-    if "accel" not in groups and (lean := tuple(n for n in ATTITUDE[:2] if n in names)):
-        groups["lean"] = lean
-    return groups
-
-
-@dataclass(frozen=True)
-class Response:
-    thrust: Floats  # (motors, ticks), as commanded, in hover thrusts
-    level: Floats  # what a hover takes just now; it follows the battery and the payload
-    load: Floats  # the lift in g
-    airflow: Floats  # (2, ticks), the g that roll and pitch it, from their means in calibration
-    rates: Floats  # (3, ticks)
-    turning: Floats  # (3, ticks), angular acceleration
-    spin_up: Floats
-    moving: Flags  # the rates are known
-    felt: Flags  # the airflow is known
-
-
-class Responder:
     def __init__(
-        self, airframe: Airframe, balance: Balance, dynamics: Dynamics | None, rate_hz: float
+        self,
+        airframe: Airframe,
+        parameters: Parameters,
+        rate_hz: float,
+        command_period_s: float,
+        has_accel: bool,
+        known: Sequence[KnownFault] = (),
     ) -> None:
-        self.mixer = airframe.mixer()
-        self._balance, self._dynamics, self._rate_hz = balance, dynamics, rate_hz
-        self._per_trim = np.exp(-np.mean(balance.trims, axis=0))[:, None]
-        lag_s, delay = (dynamics.lag_s, dynamics.delay_ticks) if dynamics else (USUAL_LAG_S, 0.0)
-        self._motor_lag = Lag(lag_s, rate_hz, delay)
-        self._level_lag = Lag(_LEVEL_S, rate_hz)
-        self._angle_step, self._step = Difference(), Difference()
-        self._airflow_torque = np.array(balance.airflow_torque)
-        if dynamics:
-            self._inertia = np.array(dynamics.inertia)[:, None]
-            self._damping = np.array(dynamics.damping)[:, None]
-
-    def respond(self, samples: Samples) -> Response:
-        count = len(samples)
-        speed = self._motor_lag(np.maximum(samples.values["motors"], 0.0)) * self._per_trim
-        thrust = speed**self._balance.exponent
-        load, airflow, felt = self._forces(samples)
-        lifting = np.array([thrust.sum(axis=0) / len(thrust), np.minimum(np.maximum(load, 0), 3)])
-        # Stopped motors say nothing of what a hover takes.
-        counted = (samples.flown > 0) & samples.alive["motors"] & (lifting[0] > 0.01)
-        spent, lifted = self._level_lag(lifting * counted) + 1e-9
-        level = spent / lifted
-        thrust /= level
-        rates, moving = self._rates(samples), np.zeros(count, bool)
-        if self._dynamics:
-            moving = samples.alive[self._dynamics.motion]
-        steps = self._step(np.concatenate((rates, self.mixer[3:] @ np.sqrt(thrust))))
-        steps *= self._rate_hz
-        return Response(thrust, level, load, airflow, rates, steps[:3], steps[3], moving, felt)
-
-    def _forces(self, samples: Samples) -> tuple[Floats, Floats, Flags]:
-        """Rotor drag is the one sideways force in flight, so it measures the airflow."""
-        count, means = len(samples), self._balance.airflow
-        if "accel" in samples.values:
-            force = samples.values["accel"] / GRAVITY_MS2
-            alive = samples.alive["accel"] & (samples.held["accel"] < _STILL_S * self._rate_hz)
-            airflow = force[1::-1] - np.array(means.get("accel", (0.0, 0.0)))[:, None]
-            return np.where(alive, -force[2], 1.0), airflow * alive, alive
-        if "lean" in samples.values:
-            # It leans into the airflow. A lone angle has to speak for both.
-            lean = np.sin(samples.values["lean"]) * np.array([[-1.0], [1.0]])
-            airflow = lean - np.array(means.get("lean", (0.0, 0.0)))[:, None]
-            return np.ones(count), airflow, samples.alive["lean"]
-        return np.ones(count), np.zeros((2, count)), np.zeros(count, bool)
-
-    def _rates(self, samples: Samples) -> Floats:
-        if self._dynamics is None:
-            return np.zeros((3, len(samples)))
-        if self._dynamics.motion == "gyro":
-            return samples.values["gyro"]
-        angles = samples.values["attitude"]
-        roll, pitch, yaw = (
-            (self._angle_step(angles) + np.pi) % (2 * np.pi) - np.pi
-        ) * self._rate_hz
-        sin, cos = np.sin(angles[:2]), np.cos(angles[:2])
-        level_yaw = yaw * cos[1]
-        return np.array(
-            [
-                roll - yaw * sin[1],
-                pitch * cos[0] + level_yaw * sin[0],
-                level_yaw * cos[0] - pitch * sin[0],
-            ]
+        self._airframe, self._rate_hz, self._novelty = airframe, rate_hz, parameters.novelty
+        self._responder = Responder(airframe, parameters, rate_hz, command_period_s, known)
+        self._stepper = Stepper(rate_hz, command_period_s, parameters.hover is not None)
+        self._doubt = Doubt(airframe, parameters, rate_hz, command_period_s, has_accel)
+        self._explanations = Explanations(airframe, parameters.is_own)
+        self._isolator = Isolator(
+            airframe, self._explanations, self._doubt.gain_variance[:, 0], rate_hz, command_period_s
+        )
+        self._swing, self._blind = Past(ticks(_FLICKER.window_s, rate_hz)), Streak()
+        flicker = _FLICKER_THRESHOLD + _FLICKER_MISFIT * parameters.misfit
+        sudden = [max(THRESHOLD, parameters.threshold)] * SUDDEN.stop
+        self.thresholds = np.array([*sudden, *STEADY_THRESHOLDS, flicker])
+        # A fault that the model cannot take in would be found again and again.
+        self._is_spent = any(
+            fault.was_upset
+            or fault.suspect.kind is not Kind.EFFICIENCY_LOSS
+            or not fault.suspect.actuator
+            for fault in known
         )
 
-    def balance_sheet(self, samples: Samples, response: Response) -> tuple[Floats, Floats]:
-        """What was commanded and what the motion took, each as (4, ticks)."""
-        commanded = self.mixer @ response.thrust
-        taken = np.zeros_like(commanded)
-        taken[0] = len(response.thrust) * response.load
-        if self._dynamics:
-            rates = response.rates
-            taken[1:] = self._inertia * response.turning + self._damping * rates
-            taken[1] += _FLAT_BODY * self._inertia[0] * rates[1] * rates[2]
-            taken[2] -= _FLAT_BODY * self._inertia[1] * rates[0] * rates[2]
-            taken[1:] *= response.moving
-            commanded[3] += self._dynamics.spin_up * response.spin_up
-        if "accel" in samples.values:
-            commanded[1:] += self._airflow_torque @ response.airflow
-        return commanded, taken
+    def measure(self, samples: Samples) -> Residuals:
+        response = self._responder.respond(samples)
+        flying = (samples.flown > 0) & samples.alive["motors"]
+        steps = self._stepper.steps(samples, response, flying)
+        variance = self._doubt.variance(steps)
+        swing, swing_variance = self._flicker(steps.residual[0], variance)
+        quick = steps.residual[1, TILT] / np.sqrt(variance.whole[1, TILT])
+        blind = self._blind(~steps.valid[STEADY.start] & flying)
+        return Residuals(
+            np.concatenate((steps.residual, [swing])) * (not self._is_spent),
+            np.concatenate((variance.whole, [swing_variance])),
+            flying & (blind <= ticks(_LONGEST_BLIND_S, self._rate_hz)),
+            record_of(quick, response, flying, samples.cruising),
+            variance.calm,
+        )
+
+    def _flicker(self, residual: Floats, variance: Variance) -> tuple[Floats, Floats]:
+        """The part of each axis that swings with the tilt, as a motor's flicker would move it."""
+        # A healthy frame's own noise comes in bursts, so it counts twice.
+        spread = variance.whole[0] + variance.heard[0]
+        rows = np.array([residual, residual * residual[ROLL], residual * residual[PITCH], spread])
+        mean, by_roll, by_pitch, spread = self._swing.extend(rows).mean(
+            ticks(_FLICKER.window_s, self._rate_hz)
+        )
+        # A step is the other scales' business, so the mean counts for half.
+        by_roll, by_pitch = by_roll - mean * mean[ROLL] / 2, by_pitch - mean * mean[PITCH] / 2
+        swing = np.where(by_roll[ROLL] > by_pitch[PITCH], by_roll, by_pitch)
+        swing /= np.sqrt(np.maximum(np.maximum(by_roll[ROLL], by_pitch[PITCH]), 1e-9))
+        # Noise that does not swing with the tilt averages out of the lift and the yaw.
+        return swing * np.where(swing[LIFT] > 0, -1, 1), spread * [[0.3], [1], [1], [0.3]]
+
+    def explain(self, scale: int, mean: Floats, variance: Floats) -> Support:
+        fits = self._explanations.fit(mean, variance, self.scales[scale].steady)
+        if self.scales[scale] is _FLICKER:
+            tilt = (mean[TILT] ** 2 / variance[TILT]).sum(axis=0)
+            misfit = fits.single.min(axis=0)
+            return Support(
+                np.minimum(tilt, fits.healthy - misfit), fits.load + _NO_LOAD_FLICKERS - misfit
+            )
+        return Support(fits.healthy - fits.best_fault, lead(fits, self.scales[scale].steady))
+
+    def isolate(self, record: Floats, detection: Detection, age: int) -> Isolation | None:
+        isolation = self._isolator.isolate(record, detection, age)
+        was_upset = age > 0 and not record[CRUISING, -age:].all()
+        return replace(isolation, was_upset=was_upset) if isolation else None
+
+    def change(self, mean: Floats, variance: Floats) -> Statement | None:
+        sigmas = np.abs(mean) / np.sqrt(variance)
+        if np.hypot(*sigmas[TILT]) < max(sigmas[LIFT], 2.0):
+            is_heavier = variance[LIFT] < UNSEEN and mean[LIFT] < 0 and sigmas[LIFT] > 2
+            return (
+                Code.HEAVIER(share=-mean[LIFT] / len(self._airframe.motors)) if is_heavier else None
+            )
+        name = self._airframe.motor_names[
+            int((mean[TILT] @ self._explanations.marks[TILT]).argmax())
+        ]
+        motor, position = actuator_in_words(name), self._airframe.position_of(name)
+        fits = self._explanations.fit(mean[:, None], variance[:, None], steady=True)
+        if fits.single.min() < fits.load[0]:
+            return Code.WORKS_HARDER(motor=motor.capitalize(), position=position)
+        return Code.LOAD_MOVED(motor=motor, position=position)
+
+    def is_novel(self, record: Floats, ends: Ticks) -> Flags:
+        if self._novelty is None:
+            return np.zeros(len(ends), bool)
+        return self._novelty.sees_news(record[QUICK], ends, self._rate_hz)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rotorwatch.detectors.anomaly.evidence import Diagnosis, Test
 from rotorwatch.detectors.anomaly.graph import SignedGraph
-from rotorwatch.detectors.anomaly.plane.model import TESTS, NodeModel
+from rotorwatch.detectors.anomaly.plane.terms import TESTS, NodeModel
+from rotorwatch.detectors.anomaly.residuals import Isolation
+from rotorwatch.detectors.anomaly.scales import Scale
 from rotorwatch.detectors.anomaly.windows import Ticks, box, ticks
 from rotorwatch.finding import Kind, Suspect
 from rotorwatch.flight import Floats
@@ -19,25 +20,27 @@ _AILERON_PER_WING = 0.8
 _LEAST_WING_LOSS = 0.08
 
 
-class Diagnostician:
+class Isolator:
     def __init__(self, graph: SignedGraph, nodes: Sequence[NodeModel], rate_hz: float) -> None:
         self._graph, self._nodes, self._rate_hz = graph, nodes, rate_hz
         self._names: list[str] = [model.node for model in nodes]
 
-    def diagnose(self, record: Floats, test: Test, age: int) -> Diagnosis | None:
+    def isolate(self, record: Floats, scale: Scale, age: int) -> Isolation | None:
         count, alarm = len(self._nodes), record.shape[1] - 1 - age
         residual, command, load, usable = record[: 4 * count].reshape(4, count, -1)
         pressure, scores = record[4 * count], record[4 * count + 1 :].reshape(TESTS, count, -1)
-        onset = max(alarm - test.hits - test.window // 2, 0)
+        onset = max(alarm - ticks(scale.hold_s + scale.window_s / 2, self._rate_hz) - 1, 0)
         first = scores[..., onset : alarm + 1 + ticks(0.3, self._rate_hz)].mean(axis=-1)
         first = np.take_along_axis(first, np.abs(first).argmax(axis=0)[None], axis=0)[0]
         node = self._cause(first)
         after = onset + np.flatnonzero(np.cumprod(usable[node, onset:]))
-        before = np.flatnonzero(usable[node, : max(alarm - test.lead, 0)])
+        before = np.flatnonzero(
+            usable[node, : max(alarm - ticks(4 * scale.hold_s + scale.window_s, self._rate_hz), 0)]
+        )
         before = before[-ticks(2.0, self._rate_hz) :]
         if len(after) < 2:
             return None
-        if test.drift and len(before):
+        if not scale.steady and len(before):
             residual = residual - residual[:, before].mean(axis=1, keepdims=True)
         name, way = self._names[node], 1 if first[node] > 0 else -1
         states = dict.fromkeys(self._names, 0) | {name: way}
@@ -49,8 +52,8 @@ class Diagnostician:
 
         kind, severity = None, None
         if self._nodes[node].sense and len(after) > _KIND_AFTER_S * self._rate_hz:
-            scale = pressure if name != "thrust" else np.ones_like(pressure)
-            kind, severity = self._kind(node, residual[node], command[node], scale, after)
+            per = pressure if name != "thrust" else np.ones_like(pressure)
+            kind, severity = self._kind(node, residual[node], command[node], per, after)
         if name == "roll" and (lost := self._lift_lost(residual, load, after)):
             states["lift"] = -1 if lost[0] else 0
             if lost[0]:
@@ -68,7 +71,7 @@ class Diagnostician:
         else:
             suspect = Suspect(candidates=names)
         caveat = Code.LIKE_A_GLIDE() if self._nodes[node].one_sided else None
-        return Diagnosis(suspect, states, directions, caveat)
+        return Isolation((suspect,), states, directions, caveat)
 
     def _cause(self, scores: Floats) -> int:
         """The most disturbed node. Without power it cannot hold its nose, so that is no cause."""
@@ -90,7 +93,9 @@ class Diagnostician:
         kept = float(np.clip(given @ asked / (asked @ asked + 1e-9), 0, 1))
         as_stuck, as_weak = given.std(), np.sqrt(np.mean((given - kept * asked) ** 2))
         if as_stuck < 0.5 * as_weak and as_stuck < 0.3 * asked.std():
-            return Kind.LOCK, float(given.mean() * self._nodes[node].sense)
+            # The longer it stays stuck, the further the plane strays from what the model knows.
+            early = given[: ticks(_FIRST_ANSWER_S, self._rate_hz)]
+            return Kind.LOCK, float(early.mean() * self._nodes[node].sense)
         if as_weak > 0.4 * np.sqrt(np.mean(extra**2)):
             return None, None
         if kept < 0.1 and self._names[node] != "thrust":

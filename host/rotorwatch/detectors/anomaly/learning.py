@@ -1,0 +1,49 @@
+"""With no profile, the flight's own proven beginning stands in for one."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from rotorwatch.detectors.anomaly.intake import Recent, Samples
+from rotorwatch.detectors.anomaly.residuals import Design
+from rotorwatch.detectors.anomaly.windows import Flags, ticks
+
+_UNPROVEN_S = 3.0  # the newest flight may hold a fault that has yet to show
+
+
+class Learner:
+    """It fits anew after each of `lessons_s` of proven flight, and then no more."""
+
+    def __init__(
+        self, fit: Callable[[Samples], Design | None], lessons_s: Sequence[float], rate_hz: float
+    ) -> None:
+        self._fit, self._unproven = fit, ticks(_UNPROVEN_S, rate_hz)
+        self._lessons = [ticks(lesson_s, rate_hz) for lesson_s in lessons_s]
+        self._taught, self._count = Recent(self._lessons[-1]), 0
+        self.has_learnt = False
+
+    def until_lesson(self, proven: Flags) -> int:
+        """How many of these ticks pass before the next fit is due."""
+        if not self._lessons:
+            return len(proven)
+        due = np.flatnonzero(proven)[self._lessons[0] - self._count - 1 :]
+        return int(due[0]) + 1 if len(due) else len(proven)
+
+    def take(self, samples: Samples, proven: Flags) -> Design | None:
+        """The new fit, if these ticks bring one. They must not go past `until_lesson`."""
+        if not (self._lessons and proven.any()):
+            return None
+        self._taught.add(samples[np.flatnonzero(proven)])
+        self._count += int(proven.sum())
+        if self._count < self._lessons[0]:
+            return None
+        design = self._fit(
+            self._taught.samples()[: -min(self._unproven, self._lessons.pop(0) // 4)]
+        )
+        self.has_learnt |= design is not None
+        if not self._lessons:
+            self.stop()
+        return design
+
+    def stop(self) -> None:
+        self._lessons, self._taught = [], Recent(1)

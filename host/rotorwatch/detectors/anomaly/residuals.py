@@ -1,0 +1,90 @@
+"""What the model of a multirotor, or of a plane, gives the decision."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from rotorwatch.detectors.anomaly.graph import States
+from rotorwatch.detectors.anomaly.intake import Samples
+from rotorwatch.detectors.anomaly.scales import Scale
+from rotorwatch.detectors.anomaly.windows import Flags, Ticks
+from rotorwatch.finding import Suspect
+from rotorwatch.flight import Floats
+from rotorwatch.statement import Statement
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """The response less what the commands should have given, as (scales, axes, ticks)."""
+
+    mean: Floats  # zero where a window cannot be used
+    variance: Floats
+    judged: Flags  # (ticks,): whether finding nothing means anything
+    record: Floats  # (rows, ticks), for `isolate` and `is_novel`
+    calm: Floats | None = None  # how well each sudden window shows the noise alone, from 0 to 1
+
+
+@dataclass(frozen=True)
+class Support:
+    """How far the best fault beats other explanations, as twice the log likelihood ratio."""
+
+    over_healthy: Floats
+    over_harmless: Floats
+
+
+@dataclass(frozen=True)
+class Detection:
+    scale: Scale
+    mean: Floats  # of each axis, as it was raised
+    variance: Floats
+
+
+@dataclass(frozen=True)
+class Isolation:
+    suspects: tuple[Suspect, ...]
+    states: States  # which way each response moved
+    directions: dict[str, int] = field(default_factory=dict)  # -1 gives less than commanded
+    caveat: Statement | None = None
+    was_upset: bool = False
+
+
+class Model(Protocol):
+    """It takes a stream, so it has state."""
+
+    @property
+    def scales(self) -> Sequence[Scale]: ...
+
+    @property
+    def thresholds(self) -> Floats:
+        """For each scale, in standard deviations."""
+
+    @property
+    def slowest_test_s(self) -> float:
+        """How long after take-off a clear fault that was there all along would have shown."""
+
+    def measure(self, samples: Samples) -> Residuals: ...
+
+    def explain(self, scale: int, mean: Floats, variance: Floats) -> Support:
+        """For residuals in the shape (axes, moments)."""
+
+    def isolate(self, record: Floats, detection: Detection, age: int) -> Isolation | None:
+        """`record` ends `age` ticks after the detection. None if it shows nothing to go by."""
+
+    def change(self, mean: Floats, variance: Floats) -> Statement | None:
+        """What to tell of a residual that lasts, but is no fault."""
+
+    def is_novel(self, record: Floats, ends: Ticks) -> Flags:
+        """Whether the moments before each of these ticks are unlike all healthy flight."""
+
+
+@dataclass(frozen=True)
+class KnownFault:
+    """A fault that has been sized, and is part of the model from its onset on."""
+
+    suspect: Suspect
+    onset_s: float  # infinite if it has passed
+    was_upset: bool
+
+
+# Makes a model that knows of these faults.
+Design = Callable[[Sequence[KnownFault]], Model]

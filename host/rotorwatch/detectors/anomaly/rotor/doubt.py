@@ -1,0 +1,193 @@
+"""The variance of a multirotor's residuals.
+
+Every doubt is a term of it. It grows by itself in a punch or a fast leg, so neither needs a veto.
+Sizes are standard deviations in one motor's hover thrust, or shares of the quantity that they
+multiply. They were chosen on the field benchmark's flights: docs/anomaly.md lists them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rotorwatch.airframe import Airframe
+from rotorwatch.detectors.anomaly.rotor.explanations import LIFT, TILT, TURN, YAW
+from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
+from rotorwatch.detectors.anomaly.rotor.steps import SCALES, STEADY, SUDDEN, WINDOW_S, Steps
+from rotorwatch.detectors.anomaly.scales import Noise
+from rotorwatch.detectors.anomaly.windows import Difference, Lag, Past, ticks
+from rotorwatch.flight import Floats
+
+UNSEEN = 1e3  # the variance of an axis that no signal shows
+
+# The model's own errors.
+_LIFT_GAIN = 0.3
+_LIFT_TAIL = 0.25  # a climb or its own wash moves the lift by any amount
+_CROSS_AXIS = 0.07
+_TIMING_S, _UNFITTED_TIMING_S = 0.006, 0.035
+_SAMPLING = 0.25
+_YAW_DAMPING, _SPIN_UP = 0.2, 0.3  # for each motor and rad/s, and in seconds; until they are fitted
+# The air, and what else may touch the aircraft.
+_LEVER, _UNFITTED_LEVER = 0.06, 0.2  # of the rotors' drag above the centre of mass, in arms
+_REFITTED = 0.25  # of the torque that was fitted, since it is not linear
+_YAW_LEVER = 1.3
+_OFF_CENTRE = 0.9
+_INFLOW = 0.1
+_VEER = 2.4
+_REBOUND, _REBOUND_REFERENCES = 0.7, 3.0
+_SUPPORT, _SUPPORT_S, _GUST_SIGMAS = 0.7, 2.0, 0.8
+_GRIP_G, _GRIP_SIGMAS, _GRIP_S, _GRIP = 0.1, 5.0, 6.0, 0.35
+# Noise.
+_FLOOR, _FLOOR_PER_S, _YAW_FLOOR = 0.012, 0.005, 0.02
+_LIFT_FLOOR, _LIFT_FLOOR_PER_S = 0.01, 0.03  # for each motor
+_UNKNOWN_NOISE = 0.1
+_CALM = 0.07  # noise is learnt where all other doubt is less than this
+# Against the profile.
+_DAY, _DAY_YAW, _DAY_LIFT = 0.05, 0.06, 0.12
+_UNFELT = 1.2  # times the variance, with no accelerometer to tell the airflow
+_UNFELT_WIND = 0.08
+_SAME_DAY, _BASELINE_S = 0.5, 20.0
+_GUST, _SWING, _WANDER = 0.25, 0.5, 0.5
+
+
+@dataclass(frozen=True)
+class Variance:
+    """Each is (scales, axes, ticks), and all but the first are of the sudden scales."""
+
+    whole: Floats
+    heard: Floats  # the noise of this flight's calm moments
+    calm: Floats  # from 0 to 1: how well each sudden window shows the noise alone
+
+
+class Doubt:
+    def __init__(
+        self,
+        airframe: Airframe,
+        parameters: Parameters,
+        rate_hz: float,
+        command_period_s: float,
+        has_accel: bool,
+    ) -> None:
+        self._rate_hz, self._period_s, self._has_accel = rate_hz, command_period_s, has_accel
+        self._motors = motors = len(airframe.motors)
+        tilt_sd, yaw_sd = parameters.dynamics.gain_sd
+        self.gain_variance = np.array([[_LIFT_GAIN], [tilt_sd], [tilt_sd], [yaw_sd]]) ** 2
+        self._timing_s = _TIMING_S + _UNFITTED_TIMING_S * tilt_sd + command_period_s / 4
+        unfitted = 1 - np.array(parameters.airflow.known)[:, None] * has_accel
+        self._lever_variance = motors**2 * (_LEVER**2 + unfitted * _UNFITTED_LEVER**2)
+        self._lever_variance += (_REFITTED * np.diag(parameters.airflow.torque[:2])[:, None]) ** 2
+        self._day = day_variance(airframe, parameters)[:, None] * (1 if has_accel else _UNFELT)
+        tilt = _FLOOR + _FLOOR_PER_S * WINDOW_S
+        lift = motors * (_LIFT_FLOOR + _LIFT_FLOOR_PER_S * np.minimum(WINDOW_S, 1.5))
+        self._floor = np.hstack((lift, tilt, tilt, tilt + _YAW_FLOOR)) ** 2
+        unknown = np.tile(_UNKNOWN_NOISE * np.array([motors / 2, 1, 1, 1]), (SUDDEN.stop, 1))
+        noise = np.array(parameters.noise or 0.0)
+        self._noise = Noise(SCALES[SUDDEN], rate_hz, np.where(noise > 0, noise, unknown))
+        self._misfit = np.ones_like(self._floor)
+        self._misfit[:2, TILT] = parameters.misfit**2
+        self._floor *= self._misfit
+        self._slope, self._earlier = Difference(), Past(ticks(0.5, rate_hz))
+        self._settled = [Lag(_REBOUND_REFERENCES * s.reference_s, rate_hz) for s in SCALES[SUDDEN]]
+        self._support, self._grips = Lag(_SUPPORT_S, rate_hz), Past(ticks(_GRIP_S, rate_hz))
+        # An arm's length, over a propeller's torque for each thrust.
+        roll, pitch, yaw = parameters.dynamics.inertia
+        self._arm_per_torque = _OFF_CENTRE * yaw / (roll + pitch)
+
+    def variance(self, steps: Steps) -> Variance:
+        slope = self._slope(steps.asked_level) * self._rate_hz
+        doubt = self._of_the_model(steps, slope) * self._misfit + self._of_the_surroundings(steps)
+        doubt = np.where(steps.valid[:, None], doubt, 1.0)
+        calm = steps.valid[SUDDEN, None] * (_CALM**2 / (_CALM**2 + doubt[SUDDEN])) ** 2
+        heard = self._noise.variance(steps.residual[SUDDEN] ** 2, calm)
+        self._spare_the_reply(doubt, heard, steps)
+        noise = np.concatenate((heard, self._day + _GUST**2 * heard[[-2, -2, -1]])) + self._floor
+        # With no force to go by, the wind's torque passes for a weak motor's.
+        noise[STEADY, TURN] += ~steps.has_force[STEADY, None] * _UNFELT_WIND**2
+        doubt[STEADY] += (_SWING * WINDOW_S * slope)[STEADY] ** 2
+        doubt += self._of_a_touch(steps, noise[:, LIFT] + doubt[:, LIFT])
+        noise[:, LIFT] += UNSEEN * ~(steps.has_force & self._has_accel)
+        doubt[:, LIFT] += (_LIFT_TAIL * steps.residual[:, LIFT]) ** 2
+        return Variance(noise + doubt, heard, calm)
+
+    def _of_the_model(self, steps: Steps, slope: Floats) -> Floats:
+        asked, moved, yaw_rate = steps.asked, steps.moved, steps.yaw_rate_rads
+        # A wrong gain matters only where the motion follows the commands. A fault's does not.
+        doubt = self.gain_variance * np.maximum(moved * asked, 0.0)
+        doubt += (self._timing_s * slope) ** 2 + _SAMPLING**2 * steps.unsampled
+        steering = asked[:, TURN] ** 2
+        doubt[:, TURN] += _CROSS_AXIS**2 * (steering.sum(axis=1, keepdims=True) - steering)
+        doubt[:, TURN] += (_SAMPLING * self._period_s / WINDOW_S * moved[:, TURN]) ** 2
+        doubt[:, TURN] += steps.missed
+        # Damping only ever opposes a rate.
+        damping = self._motors * _YAW_DAMPING * yaw_rate * (yaw_rate * steps.residual[:, YAW] < 0)
+        doubt[:, YAW] += self.gain_variance[YAW] * (damping**2 + (_SPIN_UP * steps.spin_up) ** 2)
+        return doubt
+
+    def _of_the_surroundings(self, steps: Steps) -> Floats:
+        residual, usual = steps.residual, steps.usual
+        # A punch changes the air through the rotors, and a hard one more than in proportion.
+        punch = steps.asked[:, :1] * (1 + 2 * np.abs(steps.asked[:, :1]) / self._motors)
+        doubt = (_INFLOW * punch * np.array([[1.0], [0.5], [0.5], [1.0]])) ** 2
+        # A push by the air, a sling or a tether turns it too.
+        pushed = self._lever_variance * steps.airflow_g**2
+        doubt[:, TILT] += pushed
+        doubt[:, YAW] += _YAW_LEVER**2 * pushed.sum(axis=1)
+        # A load's torque grows with the lift, and the air's does not.
+        doubt[:, TURN] += (usual[:, TURN] * steps.moved[:, :1] / self._motors) ** 2
+        # The wind's torque turns with the heading.
+        turned_rad = np.minimum(np.abs(steps.yaw_rate_level_rads) * WINDOW_S[:, 0], 0.75)
+        veer = (_VEER * turned_rad) ** 2 * (usual[:, TILT] ** 2).sum(axis=1)
+        doubt[SUDDEN, TILT] += veer[SUDDEN, None]
+        # A reference that sat on an excursion makes the way back look like a step.
+        settled = [lag(each) for lag, each in zip(self._settled, usual, strict=False)]
+        doubt[SUDDEN] += (_REBOUND * (usual[SUDDEN] - settled)) ** 2 * self._misfit[SUDDEN]
+        if self._has_accel:
+            # Drag yaws an aircraft whose load is off centre.
+            drag = self._arm_per_torque * (residual[:, 2:0:-1] * steps.airflow_level_g).sum(axis=1)
+            doubt[STEADY, YAW] += (drag**2 * (drag * residual[:, YAW] > 0))[STEADY]
+        return doubt
+
+    def _of_a_touch(self, steps: Steps, lift_variance: Floats) -> Floats:
+        """More lift than a motor explains is the ground's or a hand's, and so is all the rest."""
+        surplus = steps.residual[:, LIFT] - np.linalg.norm(steps.residual[:, TILT], axis=1)
+        surplus[STEADY] = 0.0
+        gust = np.sqrt(lift_variance)
+        # A hand's grip shows for a moment. Then the autopilot winds up against it.
+        gripped = (surplus > np.maximum(_GRIP_SIGMAS * gust, _GRIP_G * self._motors))[1:3].any(
+            axis=0
+        )
+        gripped &= (
+            self._has_accel & steps.valid[SUDDEN][-1]
+        )  # sooner, the day's gusts are not known
+        surplus = np.maximum(surplus - _GUST_SIGMAS * gust, 0.0) ** 2
+        held = self._grips.extend(gripped).mean(ticks(_GRIP_S, self._rate_hz)) > 1e-6
+        return (
+            _SUPPORT**2 * np.maximum(surplus, self._support(surplus))[:, None] * self._misfit
+            + _GRIP**2 * held
+        )
+
+    def _spare_the_reply(self, doubt: Floats, noise: Floats, steps: Steps) -> None:
+        """The autopilot's reply to a fault must not hide it. No error of gain or timing has the
+        aircraft turn against its commands, unless they were busy just before."""
+        moved, asked, left = (each[:2, TURN] for each in (steps.moved, steps.asked, steps.residual))
+        turning, pushing = (np.linalg.norm(each[:, :2], axis=1) for each in (moved, asked))
+        opposed = -(moved * asked)[:, :2].sum(axis=1) / np.maximum(turning, 3 * pushing + 1e-9)
+        against = (opposed > 0.15 * turning)[:, None] & (moved * left > 0)
+        length = ticks(0.2, self._rate_hz)
+        earlier = self._earlier.extend(doubt[:2, TURN]).mean(length, length)
+        most = (earlier + noise[:2, TURN]) * np.maximum(left**2 / (moved**2 + 1e-12), 1)
+        np.minimum(doubt[:2, TURN], most, out=doubt[:2, TURN], where=against)
+
+
+def day_variance(airframe: Airframe, parameters: Parameters) -> Floats:
+    """How a healthy aircraft differs from its profile: a battery sits elsewhere, a propeller is
+    new. For each axis."""
+    flights, motors = len(parameters.trims), len(airframe.motors)
+    usual = np.array([_DAY_LIFT * motors, _DAY, _DAY, _DAY_YAW]) ** 2
+    usual[LIFT] += UNSEEN * (parameters.hover is None)
+    usual[TURN] *= (1 + 1 / flights) / 2 * motors / 4  # one flight is itself a day off the mean
+    if parameters.is_own:
+        usual *= _SAME_DAY**2 * (1 + _BASELINE_S / parameters.flown_s)
+    if flights > 1:
+        days = parameters.exponent * airframe.mixer() @ np.transpose(parameters.trims)
+        usual = np.maximum(usual, days.var(axis=1, ddof=1))
+    return usual + (_WANDER * np.array(parameters.wander)[[0, 0, 0, 1]]) ** 2

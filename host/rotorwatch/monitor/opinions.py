@@ -1,0 +1,32 @@
+"""Holds back a second opinion for as long as the residuals show no fault."""
+
+from dataclasses import replace
+
+from rotorwatch.finding import Finding, State
+from rotorwatch.statement import Code
+
+
+class SecondOpinions:
+    """A network that knows only faults finds one in a parcel, a tether or a hand too. It tells
+    the kind and size of a fault, and decides that there is one only where nothing else can."""
+
+    def __init__(self) -> None:
+        self._decider: str | None = None  # the method that holds the residuals against a profile
+        self._is_alarmed = False
+        self._waiting: dict[str, Finding] = {}
+
+    def admit(self, finding: Finding) -> list[Finding]:
+        """What counts from this moment on."""
+        method = finding.method
+        self._waiting.pop(method, None)
+        if finding.code is Code.EXPLAINED:
+            self._decider = method
+        if method == self._decider:
+            self._is_alarmed = finding.state.is_alarm
+            if self._is_alarmed:
+                due, self._waiting = self._waiting.values(), {}
+                return [finding, *(replace(each, time_s=finding.time_s) for each in due)]
+        elif finding.code is Code.NETWORK_RESIDUAL and self._decider and not self._is_alarmed:
+            self._waiting[method] = finding
+            return [Finding(finding.time_s, method, State.UNKNOWN)]
+        return [finding]
