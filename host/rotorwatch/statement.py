@@ -204,8 +204,8 @@ class Code(Enum):
     # What calibration learnt.
     LEARNT_MOTORS = (
         "From {flown_s:.0f} s in the air it learnt each motor's share and how the aircraft answers "
-        "them. In such flight it should see a loss of about {steady:.0%} that lasts{at_once}. "
-        "To sharpen that, {advice}."
+        "them. In flight like the last one given, it should see a loss of about {steady:.0%} that "
+        "lasts{at_once}. To sharpen that, {advice}."
     )
     SEES_AT_ONCE = ", and a sudden one of {loss:.0%} within a second or two"
     SHARPEN_RESPONSE = "add a flight with brisk rolls, pitches and turns, logged at 50 Hz or more"

@@ -30,7 +30,7 @@ _YAW_DAMPING, _SPIN_UP = 0.2, 0.3  # for each motor and rad/s, and in seconds; u
 _LEVER, _UNFITTED_LEVER = 0.06, 0.2  # of the rotors' drag above the centre of mass, in arms
 _REFITTED = 0.25  # of the torque that was fitted, since it is not linear
 _YAW_LEVER = 1.3
-_OFF_CENTRE = 0.9
+_OFF_CENTRE, _MOST_LOAD = 0.9, 0.28  # the largest tilt that a load is taken to give
 _INFLOW = 0.1
 _VEER = 2.4
 _REBOUND, _REBOUND_REFERENCES = 0.7, 3.0
@@ -143,6 +143,7 @@ class Doubt:
         if self._has_accel:
             # Drag yaws an aircraft whose load is off centre.
             drag = self._arm_per_torque * (residual[:, 2:0:-1] * steps.airflow_level_g).sum(axis=1)
+            drag *= _MOST_LOAD / np.maximum(np.linalg.norm(residual[:, TILT], axis=1), _MOST_LOAD)
             doubt[STEADY, YAW] += (drag**2 * (drag * residual[:, YAW] > 0))[STEADY]
         return doubt
 

@@ -44,7 +44,7 @@ _LONGEST_BLIND_S = 5.0
 
 class RotorModel:
     scales = (*SCALES, _FLICKER)
-    slowest_test_s = SCALES[STEADY.start].lead_s
+    slowest_test_s = SCALES[STEADY][1].lead_s  # the first steady window sees only gross losses
 
     def __init__(
         self,

@@ -43,7 +43,6 @@ class Response:
     commanded: Floats
     steps: Floats  # of the commands as they arrive, before the motors' lag
     spin_up: Floats
-    load_g: Floats
     airflow_g: Floats  # that rolls and that pitches it, from the mean in calibration
     rates_rads: Floats
     turning_rads2: Floats
@@ -106,7 +105,6 @@ class Responder:
             commanded,
             steps[4:],
             spin_up,
-            load_g,
             airflow_g,
             rates,
             turning,
