@@ -57,7 +57,7 @@ def start(setup: Setup) -> Detector:
         )
     else:
         design, learner = aircraft.design(_opened(setup.section, airframe, aircraft)), None
-    intake = Intake(aircraft.groups, aircraft.rate_hz)
+    intake = Intake(aircraft.groups, aircraft.rate_hz, aircraft.stale_s)
     return ResidualDetector(intake, design, SignedGraph.of(airframe), setup.tracer, learner)
 
 

@@ -22,7 +22,7 @@ MARGIN = 3.0  # twice the log likelihood ratio by which a fault must beat every 
 
 _REVIEWS_S = (0.2, 0.5, 1.2, 2.5)  # after an alarm; at the last the fault joins the model
 _STEADY_REVIEWS_S = (1.0, 3.0, 6.0, 9.0)  # since it may still be growing
-_RECORD_S = 16.0
+_RECORD_S = 22.0
 _REPLAY_S = 20.0
 _NEW_SEVERITY = 0.02
 _TRACE_HZ, _HIGHEST_TRACED = 10.0, 10.0

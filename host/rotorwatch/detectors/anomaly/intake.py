@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from rotorwatch.detectors.anomaly.windows import Difference, Flags, Lag, Streak
+from rotorwatch.detectors.anomaly.windows import Difference, Flags, Hold, Lag, Streak
 from rotorwatch.detectors.signals.grid import Grid
 from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING
 from rotorwatch.flight import Chunk, Flight, Floats, Signal
@@ -17,7 +17,7 @@ RATES_HZ = (100.0, 50.0, 20.0, 10.0)  # of the ticks
 SLOWEST_HZ = 3.5
 Rate = Annotated[float, Field(ge=RATES_HZ[-1], le=RATES_HZ[0])]
 _RATE_TOLERANCE = 0.9
-_STALE_S = 0.6
+STALE_S = 0.6
 _PACE_S = 0.3
 _ROUNDING = 0.005  # five of the steps in which MAVLink sends rates and commands
 _MOST_PIECES = 50
@@ -83,7 +83,7 @@ class Recent:
 
 
 class Intake:
-    def __init__(self, groups: Groups, rate_hz: float) -> None:
+    def __init__(self, groups: Groups, rate_hz: float, stale_s: float = STALE_S) -> None:
         self.rate_hz = rate_hz
         names = [name for group in groups.values() for name in group]
         self._starts = np.cumsum([0, *map(len, groups.values())])[:-1]
@@ -91,11 +91,11 @@ class Intake:
             key: slice(start, start + len(groups[key]))
             for key, start in zip(groups, self._starts, strict=True)
         }
-        self._grid = Grid([*names, CRUISING, AIRBORNE, "wingborne"], rate_hz, _STALE_S)
+        self._grid = Grid([*names, CRUISING, AIRBORNE, "wingborne"], rate_hz, stale_s)
         self._gyro = list(groups).index("gyro") if "gyro" in groups else None
-        self._last = np.zeros((len(names), 1))
+        self._last_good = Hold()
         self._change, self._pace, self._streak = Difference(), Lag(_PACE_S, rate_hz), Streak()
-        self._last_pace, self._repeats = np.zeros((len(names), 1)), Streak()
+        self._last_pace, self._repeats = Hold(), Streak()
 
     def update(self, chunk: Chunk) -> Samples | None:
         time_s, rows = self._grid.update(chunk.signals, chunk.end_s)
@@ -103,10 +103,7 @@ class Intake:
             return None
         values = np.ascontiguousarray(rows.T[:-3])
         good = np.abs(values) < _ABSURD
-        if not good.all():
-            latest = np.maximum.accumulate(good * np.arange(1, len(time_s) + 1), axis=1)
-            values = np.take_along_axis(np.hstack((self._last, values)), latest, axis=1)
-        self._last = values[:, -1:]
+        values = self._last_good(values, good)
         steps = np.abs(self._change(values))
         still, stale = steps == 0, self._stale(steps)
         same = np.logical_and.reduceat(still, self._starts)
@@ -127,15 +124,13 @@ class Intake:
 
     def _stale(self, steps: Floats) -> Flags:
         """A repeated value is stale only if, at its recent pace, it would have moved by now."""
-        repeats = self._repeats(steps == 0)
-        pace = np.hstack((self._last_pace, self._pace(steps)))
-        changed_at = np.maximum(np.arange(1, steps.shape[1] + 1) - repeats, 0)
-        pace = np.take_along_axis(pace, changed_at, axis=1)
-        self._last_pace = pace[:, -1:]
-        return repeats * pace > _ROUNDING
+        pace = self._last_pace(self._pace(steps), steps != 0)
+        return self._repeats(steps == 0) * pace > _ROUNDING
 
 
-def read_whole(flight: Flight, groups: Groups, rate_hz: float, thinned: bool = False) -> Samples:
+def read_whole(
+    flight: Flight, groups: Groups, rate_hz: float, thinned: bool = False, stale_s: float = STALE_S
+) -> Samples:
     """`thinned` drops samples as a slower link would, where a grid would average them."""
     signals = dict(flight.signals)
     for name in (name for group in groups.values() for name in group if thinned):
@@ -143,6 +138,6 @@ def read_whole(flight: Flight, groups: Groups, rate_hz: float, thinned: bool = F
         tick = np.ceil(time_s * rate_hz - 1e-4)
         last = np.append(tick[1:] != tick[:-1], True)
         signals[name] = Signal(time_s[last], values[last])
-    samples = Intake(groups, rate_hz).update(Chunk(flight.end_s + 1 / rate_hz, signals))
+    samples = Intake(groups, rate_hz, stale_s).update(Chunk(flight.end_s + 1 / rate_hz, signals))
     assert samples is not None
     return samples

@@ -8,7 +8,7 @@ from rotorwatch.detectors.anomaly.intake import Recent, Samples
 from rotorwatch.detectors.anomaly.residuals import Design
 from rotorwatch.detectors.anomaly.windows import Flags, ticks
 
-_UNPROVEN_S = 3.0  # the newest flight may hold a fault that has yet to show
+_UNPROVEN_S = 8.0  # the newest flight may hold a fault that has yet to show
 
 
 class Learner:

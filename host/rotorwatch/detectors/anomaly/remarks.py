@@ -26,7 +26,9 @@ class Remarks:
         if not len(at):
             return
         looks = self._lasting // self._step
-        scale = max(index for index, scale in enumerate(model.scales) if scale.steady)
+        scale = max(
+            index for index, scale in enumerate(model.scales) if scale.steady and not scale.own
+        )
         mean, variance = residuals.mean[scale][:, at], residuals.variance[scale][:, at]
         changed = (mean**2 / variance).sum(axis=0) > (_NOTEWORTHY * model.thresholds[scale]) ** 2
         for look in np.flatnonzero(self._changed(changed) == looks):

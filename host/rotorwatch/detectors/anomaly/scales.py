@@ -20,6 +20,7 @@ class Scale:
     window_s: float
     hold_s: float  # evidence must last this long
     steady: bool = False  # against the profile, for what is slow or was there at take-off
+    own: bool = False  # a steady one that is held against this flight's beginning instead
 
     @property
     def lead_s(self) -> float:

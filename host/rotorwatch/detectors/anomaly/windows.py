@@ -50,6 +50,21 @@ class Difference:
         return values - np.concatenate((last, values[..., :-1]), axis=-1)
 
 
+class Hold:
+    """Each value as it last was where it was taken. It starts at zero."""
+
+    def __init__(self) -> None:
+        self._last: Floats | None = None
+
+    def __call__(self, values: Floats, taken: Flags) -> Floats:
+        if not taken.all():
+            last = np.zeros((len(values), 1)) if self._last is None else self._last
+            latest = np.maximum.accumulate(taken * np.arange(1, values.shape[1] + 1), axis=-1)
+            values = np.take_along_axis(np.hstack((last, values)), np.atleast_2d(latest), axis=1)
+        self._last = values[:, -1:].copy()
+        return values
+
+
 class Past:
     """Running totals, from which any window's mean costs one subtraction.
 
@@ -79,6 +94,10 @@ class Past:
         """For each new tick, the mean of the `length` ticks that ended `ago` ticks before it."""
         first, stop, totals = self._first - ago, self._stop - ago, self._totals[rows]
         return (totals[..., first:stop] - totals[..., first - length : stop - length]) / length
+
+    def total(self, ago: int) -> Floats:
+        """For each new tick, the sum of all up to `ago` ticks before it."""
+        return self._totals[..., self._first - ago : self._stop - ago]
 
 
 class Streak:

@@ -8,6 +8,7 @@ from rotorwatch.detectors.anomaly.graph import SignedGraph
 from rotorwatch.detectors.anomaly.intake import (
     RATES_HZ,
     SLOWEST_HZ,
+    STALE_S,
     Groups,
     Samples,
     read_whole,
@@ -42,6 +43,7 @@ class Plane:
     """One aircraft, as seen through the signals of a recording."""
 
     lessons_s = (27.0, 62.0)
+    stale_s = STALE_S
 
     def __init__(self, airframe: Airframe, rates_hz: Mapping[str, float]) -> None:
         self._graph = SignedGraph.of(airframe)

@@ -144,6 +144,11 @@ class PlaneModel:
         self._raw, self._rows, self._past = Past(self._smooth), Past(reach), Past(reach)
         self._rough = Past(ticks(_ROUGHNESS_S, self._rate_hz) + max(t.lead for t in self.tests))
         self._engine = next((i for i, m in enumerate(nodes) if m.terms[0] == "engine"), None)
+        self._wing = None
+        if {"roll", "pitch"} <= {*(order := [model.node for model in nodes])}:
+            # With less wing, each g takes more angle of attack than the pitch model expects.
+            pitch = order.index("pitch")
+            self._wing = order.index("roll"), pitch, -self._weights[2, pitch].sum()
         self._shake, self._shakes = Difference(), Past(ticks(_ROUGHNESS_S, self._rate_hz))
         self._isolator = Isolator(graph, nodes, self._rate_hz)
 
@@ -237,8 +242,13 @@ class PlaneModel:
         return Residuals(mean, (limits / _THRESHOLD) ** 2, alive, np.concatenate((record, scores)))
 
     def explain(self, scale: int, mean: Floats, variance: Floats) -> Support:
-        """Each part moves a node of its own. The air is in the variance, and explains no more."""
-        best = (mean**2 / variance).max(axis=0)
+        """Each part moves a node of its own, and a wing two. The air is in the variance."""
+        squares = mean**2 / variance
+        best = squares.max(axis=0)
+        if self._wing:
+            roll, pitch, way = self._wing
+            lost = np.minimum(squares[pitch], squares[roll]) * (way * mean[pitch] > 0)
+            best = np.maximum(best, squares[roll] + lost)
         return Support(best, best)
 
     def isolate(self, record: Floats, detection: Detection, age: int) -> Isolation | None:

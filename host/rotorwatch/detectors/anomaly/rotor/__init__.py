@@ -7,7 +7,13 @@ from typing import Any
 import numpy as np
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.anomaly.intake import SLOWEST_HZ, Samples, read_whole, working_rate
+from rotorwatch.detectors.anomaly.intake import (
+    SLOWEST_HZ,
+    STALE_S,
+    Samples,
+    read_whole,
+    working_rate,
+)
 from rotorwatch.detectors.anomaly.residuals import Design
 from rotorwatch.detectors.anomaly.rotor import calibration, fit
 from rotorwatch.detectors.anomaly.rotor.isolation import QUICK
@@ -23,6 +29,7 @@ from rotorwatch.statement import Statement
 _LEAST_FLIGHT_S, _NO_FLIGHT_S = 4.0, 1e-3
 _DAMAGED = "its part of the profile is damaged; calibrate again"
 _STEADY_RATE_HZ = 20.0
+_SLOWEST_COMMANDS_HZ, _MISSED_SAMPLES = 0.8, 4  # a ground station's link, which loses some
 _BETWEEN_COMMANDS_HZ = 50.0  # a gyro shows a dead motor long before the next slow command does
 
 
@@ -33,16 +40,16 @@ class Multirotor:
 
     def __init__(self, airframe: Airframe, rates_hz: Mapping[str, float]) -> None:
         self._airframe = airframe
-        self.groups = groups_for(
-            airframe, [name for name, hz in rates_hz.items() if hz >= SLOWEST_HZ]
-        )
         if not all(name in rates_hz for name in airframe.motor_names):
             raise StandsAside(
                 f"the log lacks the commands of this airframe's {len(airframe.motors)} motors"
             )
         commands_hz = min(rates_hz[name] for name in airframe.motor_names)
-        if commands_hz < SLOWEST_HZ:
-            raise StandsAside(f"it needs motor commands at 4 Hz or more, not {commands_hz:.2g} Hz")
+        if commands_hz < _SLOWEST_COMMANDS_HZ:
+            raise StandsAside(f"it needs motor commands every second, not {commands_hz:.2g} Hz")
+        least_hz = min(SLOWEST_HZ, commands_hz / 2)
+        self.groups = groups_for(airframe, [n for n, hz in rates_hz.items() if hz >= least_hz])
+        self.stale_s = STALE_S if commands_hz >= SLOWEST_HZ else _MISSED_SAMPLES / commands_hz
         motion = self.groups.get("gyro") or self.groups.get("attitude")
         motion_hz = (
             min(rates_hz[name] for name in motion) if motion else min(commands_hz, _STEADY_RATE_HZ)
@@ -75,7 +82,7 @@ class Multirotor:
         )
 
     def learn(self, samples: Samples) -> Design | None:
-        if fit.cruising(samples, self.rate_hz).sum() < 0.2 * self.rate_hz:
+        if fit.cruising(samples, self.rate_hz).sum() < max(0.2, 4 * self._period_s) * self.rate_hz:
             return None
         return self.design(
             fit.fit(self._airframe, [samples], self.rate_hz, self._period_s).model_copy(
@@ -98,7 +105,10 @@ class Multirotor:
     def calibrate(
         self, flights: Sequence[Flight], previous: Parameters | None, force: bool
     ) -> tuple[Parameters, Statement]:
-        read = (read_whole(flight, self.groups, self.rate_hz) for flight in flights)
+        read = (
+            read_whole(flight, self.groups, self.rate_hz, stale_s=self.stale_s)
+            for flight in flights
+        )
         flown = [
             s for s in read if fit.cruising(s, self.rate_hz).sum() >= _LEAST_FLIGHT_S * self.rate_hz
         ]

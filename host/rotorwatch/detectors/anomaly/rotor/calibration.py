@@ -10,11 +10,11 @@ from rotorwatch.detectors.anomaly.detector import MARGIN, support_of
 from rotorwatch.detectors.anomaly.intake import Samples
 from rotorwatch.detectors.anomaly.novelty import Novelty
 from rotorwatch.detectors.anomaly.residuals import Model
-from rotorwatch.detectors.anomaly.rotor.doubt import day_variance
 from rotorwatch.detectors.anomaly.rotor.explanations import LEAST_LOSS, TILT, TURN, YAW
 from rotorwatch.detectors.anomaly.rotor.isolation import QUICK
 from rotorwatch.detectors.anomaly.rotor.model import STEADY_THRESHOLDS, THRESHOLD
 from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
+from rotorwatch.detectors.anomaly.rotor.steady import day_variance
 from rotorwatch.detectors.anomaly.rotor.steps import STEADY, SUDDEN
 from rotorwatch.detectors.anomaly.windows import sustained, ticks
 from rotorwatch.errors import NotHealthy
@@ -112,11 +112,11 @@ def summary(airframe: Airframe, parameters: Parameters, variance: Floats) -> Sta
     thresholds = np.array(
         [max(THRESHOLD, parameters.threshold)] * SUDDEN.stop + [*STEADY_THRESHOLDS]
     )
-    variance = variance[: STEADY.stop]
+    variance = variance[: len(thresholds)]
     found = thresholds / np.sqrt((mark[TURN] ** 2 / variance[:, TURN]).sum(axis=1))
     lack = np.maximum(np.maximum(found, np.sqrt(MARGIN * variance[:, YAW])), LEAST_LOSS)
     # In the end the autopilot has made up for it, and the lack is a share of more command.
-    sudden, steady = lack[:4].min(), (lack / (1 + lack))[STEADY].min()
+    sudden, steady = lack[:4].min(), (lack / (1 + lack))[STEADY:].min()
     if parameters.dynamics.gain_sd[0] > _WELL_FITTED_SD:
         advice = Code.SHARPEN_RESPONSE()
     elif min(parameters.airflow.known) < _WELL_KNOWN:

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rotorwatch.airframe import Airframe
+from rotorwatch.detectors.anomaly.rotor.airflow import push_variance
 from rotorwatch.detectors.anomaly.rotor.explanations import LIFT, TILT, TURN, YAW
 from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
 from rotorwatch.detectors.anomaly.rotor.steps import SCALES, STEADY, SUDDEN, WINDOW_S, Steps
 from rotorwatch.detectors.anomaly.scales import Noise
-from rotorwatch.detectors.anomaly.windows import Difference, Lag, Past, ticks
+from rotorwatch.detectors.anomaly.windows import Difference, Flags, Lag, Past, ticks
 from rotorwatch.flight import Floats
 
 UNSEEN = 1e3  # the variance of an axis that no signal shows
@@ -27,35 +28,27 @@ _TIMING_S, _UNFITTED_TIMING_S = 0.006, 0.035
 _SAMPLING = 0.25
 _YAW_DAMPING, _SPIN_UP = 0.2, 0.3  # for each motor and rad/s, and in seconds; until they are fitted
 # The air, and what else may touch the aircraft.
-_LEVER, _UNFITTED_LEVER = 0.06, 0.2  # of the rotors' drag above the centre of mass, in arms
-_REFITTED = 0.25  # of the torque that was fitted, since it is not linear
-_YAW_LEVER = 1.3
-_OFF_CENTRE, _MOST_LOAD = 0.9, 0.28  # the largest tilt that a load is taken to give
 _INFLOW = 0.1
 _VEER = 2.4
 _REBOUND, _REBOUND_REFERENCES = 0.7, 3.0
-_SUPPORT, _SUPPORT_S, _GUST_SIGMAS = 0.7, 2.0, 0.8
+_SUPPORT, _SUPPORT_S, _GUST_SIGMAS = 0.55, 2.0, 0.8
 _GRIP_G, _GRIP_SIGMAS, _GRIP_S, _GRIP = 0.1, 5.0, 6.0, 0.35
 # Noise.
 _FLOOR, _FLOOR_PER_S, _YAW_FLOOR = 0.012, 0.005, 0.02
 _LIFT_FLOOR, _LIFT_FLOOR_PER_S = 0.01, 0.03  # for each motor
 _UNKNOWN_NOISE = 0.1
 _CALM = 0.07  # noise is learnt where all other doubt is less than this
-# Against the profile.
-_DAY, _DAY_YAW, _DAY_LIFT = 0.05, 0.06, 0.12
-_UNFELT = 1.2  # times the variance, with no accelerometer to tell the airflow
-_UNFELT_WIND = 0.08
-_SAME_DAY, _BASELINE_S = 0.5, 20.0
-_GUST, _SWING, _WANDER = 0.25, 0.5, 0.5
+# In the steady window: the share of a gust that it keeps, and of a manoeuvre.
+_GUST, _SWING = 0.15, 0.5
 
 
 @dataclass(frozen=True)
 class Variance:
-    """Each is (scales, axes, ticks), and all but the first are of the sudden scales."""
-
-    whole: Floats
-    heard: Floats  # the noise of this flight's calm moments
+    whole: Floats  # (scales, axes, ticks); the steady scale's lacks the day's and the airflow's
+    heard: Floats  # the noise of this flight's calm moments, at each sudden scale
     calm: Floats  # from 0 to 1: how well each sudden window shows the noise alone
+    passing: Floats  # (axes, ticks): what a manoeuvre or a touch adds to the steady window
+    gusts: Floats  # and what is left of the noise in a long one
 
 
 class Doubt:
@@ -72,10 +65,7 @@ class Doubt:
         tilt_sd, yaw_sd = parameters.dynamics.gain_sd
         self.gain_variance = np.array([[_LIFT_GAIN], [tilt_sd], [tilt_sd], [yaw_sd]]) ** 2
         self._timing_s = _TIMING_S + _UNFITTED_TIMING_S * tilt_sd + command_period_s / 4
-        unfitted = 1 - np.array(parameters.airflow.known)[:, None] * has_accel
-        self._lever_variance = motors**2 * (_LEVER**2 + unfitted * _UNFITTED_LEVER**2)
-        self._lever_variance += (_REFITTED * np.diag(parameters.airflow.torque[:2])[:, None]) ** 2
-        self._day = day_variance(airframe, parameters)[:, None] * (1 if has_accel else _UNFELT)
+        self._pushed = push_variance(parameters, has_accel)
         tilt = _FLOOR + _FLOOR_PER_S * WINDOW_S
         lift = motors * (_LIFT_FLOOR + _LIFT_FLOOR_PER_S * np.minimum(WINDOW_S, 1.5))
         self._floor = np.hstack((lift, tilt, tilt, tilt + _YAW_FLOOR)) ** 2
@@ -88,9 +78,6 @@ class Doubt:
         self._slope, self._earlier = Difference(), Past(ticks(0.5, rate_hz))
         self._settled = [Lag(_REBOUND_REFERENCES * s.reference_s, rate_hz) for s in SCALES[SUDDEN]]
         self._support, self._grips = Lag(_SUPPORT_S, rate_hz), Past(ticks(_GRIP_S, rate_hz))
-        # An arm's length, over a propeller's torque for each thrust.
-        roll, pitch, yaw = parameters.dynamics.inertia
-        self._arm_per_torque = _OFF_CENTRE * yaw / (roll + pitch)
 
     def variance(self, steps: Steps) -> Variance:
         slope = self._slope(steps.asked_level) * self._rate_hz
@@ -99,14 +86,14 @@ class Doubt:
         calm = steps.valid[SUDDEN, None] * (_CALM**2 / (_CALM**2 + doubt[SUDDEN])) ** 2
         heard = self._noise.variance(steps.residual[SUDDEN] ** 2, calm)
         self._spare_the_reply(doubt, heard, steps)
-        noise = np.concatenate((heard, self._day + _GUST**2 * heard[[-2, -2, -1]])) + self._floor
-        # With no force to go by, the wind's torque passes for a weak motor's.
-        noise[STEADY, TURN] += ~steps.has_force[STEADY, None] * _UNFELT_WIND**2
-        doubt[STEADY] += (_SWING * WINDOW_S * slope)[STEADY] ** 2
+        noise = np.concatenate((heard, _GUST**2 * heard[-2:-1])) + self._floor
+        doubt[STEADY] += (_SWING * SCALES[STEADY].window_s * slope[STEADY]) ** 2
         doubt += self._of_a_touch(steps, noise[:, LIFT] + doubt[:, LIFT])
-        noise[:, LIFT] += UNSEEN * ~(steps.has_force & self._has_accel)
-        doubt[:, LIFT] += (_LIFT_TAIL * steps.residual[:, LIFT]) ** 2
-        return Variance(noise + doubt, heard, calm)
+        gusts = _GUST**2 * heard[-1] + self._floor[STEADY]
+        return Variance(noise + doubt, heard, calm, doubt[STEADY], gusts)
+
+    def of_the_lift(self, lift: Floats, has_force: Flags) -> Floats:
+        return UNSEEN * ~(has_force & self._has_accel) + (_LIFT_TAIL * lift) ** 2
 
     def _of_the_model(self, steps: Steps, slope: Floats) -> Floats:
         asked, moved, yaw_rate = steps.asked, steps.moved, steps.yaw_rate_rads
@@ -123,14 +110,11 @@ class Doubt:
         return doubt
 
     def _of_the_surroundings(self, steps: Steps) -> Floats:
-        residual, usual = steps.residual, steps.usual
+        usual = steps.usual
         # A punch changes the air through the rotors, and a hard one more than in proportion.
         punch = steps.asked[:, :1] * (1 + 2 * np.abs(steps.asked[:, :1]) / self._motors)
         doubt = (_INFLOW * punch * np.array([[1.0], [0.5], [0.5], [1.0]])) ** 2
-        # A push by the air, a sling or a tether turns it too.
-        pushed = self._lever_variance * steps.airflow_g**2
-        doubt[:, TILT] += pushed
-        doubt[:, YAW] += _YAW_LEVER**2 * pushed.sum(axis=1)
+        doubt[SUDDEN, TURN] += self._pushed @ steps.airflow_g[SUDDEN] ** 2
         # A load's torque grows with the lift, and the air's does not.
         doubt[:, TURN] += (usual[:, TURN] * steps.moved[:, :1] / self._motors) ** 2
         # The wind's torque turns with the heading.
@@ -140,11 +124,6 @@ class Doubt:
         # A reference that sat on an excursion makes the way back look like a step.
         settled = [lag(each) for lag, each in zip(self._settled, usual, strict=False)]
         doubt[SUDDEN] += (_REBOUND * (usual[SUDDEN] - settled)) ** 2 * self._misfit[SUDDEN]
-        if self._has_accel:
-            # Drag yaws an aircraft whose load is off centre.
-            drag = self._arm_per_torque * (residual[:, 2:0:-1] * steps.airflow_level_g).sum(axis=1)
-            drag *= _MOST_LOAD / np.maximum(np.linalg.norm(residual[:, TILT], axis=1), _MOST_LOAD)
-            doubt[STEADY, YAW] += (drag**2 * (drag * residual[:, YAW] > 0))[STEADY]
         return doubt
 
     def _of_a_touch(self, steps: Steps, lift_variance: Floats) -> Floats:
@@ -177,18 +156,3 @@ class Doubt:
         earlier = self._earlier.extend(doubt[:2, TURN]).mean(length, length)
         most = (earlier + noise[:2, TURN]) * np.maximum(left**2 / (moved**2 + 1e-12), 1)
         np.minimum(doubt[:2, TURN], most, out=doubt[:2, TURN], where=against)
-
-
-def day_variance(airframe: Airframe, parameters: Parameters) -> Floats:
-    """How a healthy aircraft differs from its profile: a battery sits elsewhere, a propeller is
-    new. For each axis."""
-    flights, motors = len(parameters.trims), len(airframe.motors)
-    usual = np.array([_DAY_LIFT * motors, _DAY, _DAY, _DAY_YAW]) ** 2
-    usual[LIFT] += UNSEEN * (parameters.hover is None)
-    usual[TURN] *= (1 + 1 / flights) / 2 * motors / 4  # one flight is itself a day off the mean
-    if parameters.is_own:
-        usual *= _SAME_DAY**2 * (1 + _BASELINE_S / parameters.flown_s)
-    if flights > 1:
-        days = parameters.exponent * airframe.mixer() @ np.transpose(parameters.trims)
-        usual = np.maximum(usual, days.var(axis=1, ddof=1))
-    return usual + (_WANDER * np.array(parameters.wander)[[0, 0, 0, 1]]) ** 2

@@ -51,19 +51,31 @@ class Explanations:
         self.pairs = np.array(list(combinations(range(len(airframe.motors)), 2)))
         self._is_own_day = is_own_day
 
-    def fit(self, mean: Floats, variance: Floats, steady: bool, any_size: bool = False) -> Fits:
-        """For residuals in the shape (axes, moments). `any_size` lets a motor add thrust freely."""
+    def fit(
+        self,
+        mean: Floats,
+        variance: Floats,
+        steady: bool,
+        *,
+        own: bool = False,
+        any_size: bool = False,
+    ) -> Fits:
+        """For residuals in the shape (axes, moments), against this flight if they are its `own`.
+
+        `any_size` lets a motor add thrust freely.
+        """
+        is_own_day = own or self._is_own_day
         plain, tilt = mean**2 / variance, np.hypot(mean[ROLL], mean[PITCH])
         size = np.minimum(np.maximum(tilt, 0.5 * np.abs(mean[YAW])), _MOST_LACK)
         weight = 1 / (variance + (_MISFIT_SHARE * size) ** 2)
         total = (mean**2 * weight).sum(axis=0)
         along = self.marks.T @ (mean * weight)
         gram = np.einsum("am,an,at->mnt", self.marks, self.marks, weight)
-        own = np.einsum("mmt->mt", gram)
-        sized = lack = along / own
+        norm = np.einsum("mmt->mt", gram)
+        sized = lack = along / norm
         if not any_size:
             sized = np.copysign(np.clip(np.abs(lack), LEAST_LOSS, _MOST_LACK), lack)
-        single = total - 2 * sized * along + sized**2 * own
+        single = total - 2 * sized * along + sized**2 * norm
         # A motor can stick at a high thrust, but none is too strong for long.
         single += (lack < 0) * (not any_size) * (_IMPOSSIBLE if steady else STRONG_PENALTY)
         best_lack = np.take_along_axis(sized, single.argmin(axis=0)[None], axis=0)[0]
@@ -75,10 +87,10 @@ class Explanations:
         # A load may come to lie anywhere, so it seldom moves just as one motor would. But people
         # do hang things on an arm before they fly.
         sharpness = np.maximum(tilt * np.sqrt(weight[TILT].min(axis=0)), 1.0)
-        chance = _OCCAM * np.log(sharpness) * (self._is_own_day or not steady)
+        chance = _OCCAM * np.log(sharpness) * (is_own_day or not steady)
         misfit = mean[LIFT] + best_lack
         # Within a flight a battery only sags, but another day may bring a fresher one.
-        most = np.where(misfit < 0, np.inf, 0.0 if self._is_own_day else _LIGHTER_DAY)
+        most = np.where(misfit < 0, np.inf, 0.0 if is_own_day else _LIGHTER_DAY)
         return Fits(
             lack=lack,
             single=single,

@@ -17,7 +17,6 @@ from rotorwatch.detectors.anomaly.rotor.explanations import (
     Fits,
 )
 from rotorwatch.detectors.anomaly.rotor.response import Response
-from rotorwatch.detectors.anomaly.scales import Scale
 from rotorwatch.detectors.anomaly.windows import Flags, Ticks, box, ticks
 from rotorwatch.finding import Kind, Suspect
 from rotorwatch.flight import Floats
@@ -67,7 +66,7 @@ class Isolator:
 
     def isolate(self, record: Floats, detection: Detection, age: int) -> Isolation | None:
         scale = detection.scale
-        if not (evidence := self._evidence(record, scale, age)):
+        if not (evidence := self._evidence(record, detection, age)):
             return None
         mean, variance, after = detection.mean, detection.variance, evidence.after
         after_s = len(after) / self._rate_hz
@@ -77,7 +76,7 @@ class Isolator:
             mean, variance = self._level(evidence, variance, after)
         elif not scale.steady:
             variance = variance + self._gain_variance * mean**2 * (0, 0, 0, 1)
-        fits = self._explanations.fit(mean[:, None], variance[:, None], scale.steady)
+        fits = self._explanations.fit(mean[:, None], variance[:, None], scale.steady, own=scale.own)
         single, pair = fits.single[:, 0].copy(), fits.pair[:, 0].copy()
         if after_s > 1.5 * _ONSET_S and not scale.steady:
             # A second motor shows best at the onset, before the airflow has changed.
@@ -113,7 +112,8 @@ class Isolator:
         ways = dict(zip(self._names, np.where(fits.lack[:, 0] < 0, 1, -1).tolist(), strict=True))
         return Isolation((suspect,), states, {name: ways[name] for name in tied})
 
-    def _evidence(self, record: Floats, scale: Scale, age: int) -> _Evidence | None:
+    def _evidence(self, record: Floats, detection: Detection, age: int) -> _Evidence | None:
+        scale = detection.scale
         count, alarm = record.shape[1], record.shape[1] - 1 - age
         onset = max(alarm - ticks(scale.window_s + scale.hold_s, self._rate_hz), 0)
         # What follows a tumble or a touchdown says nothing of the cause.
@@ -135,6 +135,13 @@ class Isolator:
         yaw = record[_FELT][YAW]
         if not scale.steady:
             residual -= residual[:, reference].mean(axis=1, keepdims=True)
+        elif len(
+            window := after[
+                (after <= alarm) & (after > alarm - ticks(scale.window_s + 1, self._rate_hz))
+            ]
+        ):
+            # The detection knew the airflow's part, and the flight's own beginning.
+            residual[TURN] += (detection.mean - residual[:, window].mean(axis=1))[TURN, None]
         return _Evidence(
             residual, yaw - yaw[reference].mean(), record[_THRUST] / level, before, after
         )

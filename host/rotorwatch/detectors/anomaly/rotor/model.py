@@ -14,7 +14,7 @@ from rotorwatch.detectors.anomaly.residuals import (
     Residuals,
     Support,
 )
-from rotorwatch.detectors.anomaly.rotor.doubt import UNSEEN, Doubt, Variance
+from rotorwatch.detectors.anomaly.rotor.doubt import UNSEEN, Doubt
 from rotorwatch.detectors.anomaly.rotor.explanations import (
     LIFT,
     PITCH,
@@ -26,6 +26,7 @@ from rotorwatch.detectors.anomaly.rotor.explanations import (
 from rotorwatch.detectors.anomaly.rotor.isolation import CRUISING, QUICK, Isolator, record_of
 from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
 from rotorwatch.detectors.anomaly.rotor.response import Responder
+from rotorwatch.detectors.anomaly.rotor.steady import LONG, Levels
 from rotorwatch.detectors.anomaly.rotor.steps import SCALES, STEADY, SUDDEN, Stepper
 from rotorwatch.detectors.anomaly.scales import Scale
 from rotorwatch.detectors.anomaly.windows import Flags, Past, Streak, Ticks, ticks
@@ -34,8 +35,10 @@ from rotorwatch.flight import Floats
 from rotorwatch.statement import Code, Statement
 
 # In standard deviations. What lasts needs less, since healthy excursions pass.
-THRESHOLD, STEADY_THRESHOLDS, _FLICKER_THRESHOLD = 5.0, (6.0, 3.1, 2.6), 1.7
-_FLICKER_MISFIT = 2.4  # an ill-fitting model flickers too, and its errors come in bursts
+THRESHOLD, STEADY_THRESHOLDS, _FLICKER_THRESHOLD = 5.0, (6.0, 3.1, 3.0, 3.0), 1.7
+_FLICKER_MISFIT = 1.9  # an ill-fitting model flickers too, and its errors come in bursts
+_HELD = replace(SCALES[STEADY], hold_s=3.0)  # the steady window again, for a loss that is not gross
+_LEVELS = [0, 0, 1, 2]  # which of the levels each steady scale judges
 # A motor that flickers leaves no mean, so the last scale holds the first one's swing.
 _FLICKER = Scale(0.25, 0.04)
 _NO_LOAD_FLICKERS = 2.5  # twice the log of the odds
@@ -43,8 +46,8 @@ _LONGEST_BLIND_S = 5.0
 
 
 class RotorModel:
-    scales = (*SCALES, _FLICKER)
-    slowest_test_s = SCALES[STEADY][1].lead_s  # the first steady window sees only gross losses
+    scales = (*SCALES, _HELD, LONG, replace(LONG, own=True), _FLICKER)
+    slowest_test_s = _HELD.lead_s
 
     def __init__(
         self,
@@ -59,6 +62,7 @@ class RotorModel:
         self._responder = Responder(airframe, parameters, rate_hz, command_period_s, known)
         self._stepper = Stepper(rate_hz, command_period_s, parameters.hover is not None)
         self._doubt = Doubt(airframe, parameters, rate_hz, command_period_s, has_accel)
+        self._levels = Levels(airframe, parameters, rate_hz, has_accel)
         self._explanations = Explanations(airframe, parameters.is_own)
         self._isolator = Isolator(
             airframe, self._explanations, self._doubt.gain_variance[:, 0], rate_hz, command_period_s
@@ -79,22 +83,26 @@ class RotorModel:
         response = self._responder.respond(samples)
         flying = (samples.flown > 0) & samples.alive["motors"]
         steps = self._stepper.steps(samples, response, flying)
-        variance = self._doubt.variance(steps)
-        swing, swing_variance = self._flicker(steps.residual[0], variance)
-        quick = steps.residual[1, TILT] / np.sqrt(variance.whole[1, TILT])
-        blind = self._blind(~steps.valid[STEADY.start] & flying)
+        doubt = self._doubt.variance(steps)
+        levels, unsure, knows_force = self._levels.measure(steps, doubt, samples.flown > 0)
+        mean = np.concatenate((steps.residual[SUDDEN], levels[_LEVELS]))
+        variance = np.concatenate((doubt.whole[SUDDEN], unsure[_LEVELS]))
+        has_force = np.concatenate((steps.has_force[SUDDEN], knows_force[_LEVELS]))
+        variance[:, LIFT] += self._doubt.of_the_lift(mean[:, LIFT], has_force)
+        # A healthy frame's own noise comes in bursts, so it counts twice.
+        swing, swing_variance = self._flicker(mean[0], variance[0] + doubt.heard[0])
+        quick = mean[1, TILT] / np.sqrt(variance[1, TILT])
+        blind = self._blind(~steps.valid[STEADY] & flying)
         return Residuals(
-            np.concatenate((steps.residual, [swing])) * (not self._is_spent),
-            np.concatenate((variance.whole, [swing_variance])),
+            np.concatenate((mean, [swing])) * (not self._is_spent),
+            np.concatenate((variance, [swing_variance])),
             flying & (blind <= ticks(_LONGEST_BLIND_S, self._rate_hz)),
             record_of(quick, response, flying, samples.cruising),
-            variance.calm,
+            doubt.calm,
         )
 
-    def _flicker(self, residual: Floats, variance: Variance) -> tuple[Floats, Floats]:
+    def _flicker(self, residual: Floats, spread: Floats) -> tuple[Floats, Floats]:
         """The part of each axis that swings with the tilt, as a motor's flicker would move it."""
-        # A healthy frame's own noise comes in bursts, so it counts twice.
-        spread = variance.whole[0] + variance.heard[0]
         rows = np.array([residual, residual * residual[ROLL], residual * residual[PITCH], spread])
         mean, by_roll, by_pitch, spread = self._swing.extend(rows).mean(
             ticks(_FLICKER.window_s, self._rate_hz)
@@ -107,7 +115,9 @@ class RotorModel:
         return swing * np.where(swing[LIFT] > 0, -1, 1), spread * [[0.3], [1], [1], [0.3]]
 
     def explain(self, scale: int, mean: Floats, variance: Floats) -> Support:
-        fits = self._explanations.fit(mean, variance, self.scales[scale].steady)
+        fits = self._explanations.fit(
+            mean, variance, self.scales[scale].steady, own=self.scales[scale].own
+        )
         if self.scales[scale] is _FLICKER:
             tilt = (mean[TILT] ** 2 / variance[TILT]).sum(axis=0)
             misfit = fits.single.min(axis=0)

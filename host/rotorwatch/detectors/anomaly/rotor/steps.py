@@ -19,10 +19,8 @@ SCALES: tuple[Scale, ...] = (
     Scale(1.0, 0.25),
     Scale(2.5, 0.5),
     Scale(1.6, 1.2, steady=True),
-    Scale(1.6, 3.0, steady=True),
-    Scale(5.0, 4.5, steady=True),
 )
-SUDDEN, STEADY = slice(0, 5), slice(5, len(SCALES))
+SUDDEN, STEADY = slice(0, 5), 5
 WINDOW_S = np.array([scale.window_s for scale in SCALES])[:, None, None]
 
 _LEAST_LIFT = 0.05  # keeps a free fall from dividing by nothing
@@ -47,7 +45,6 @@ class Steps:
     asked_level: Floats  # and where they stand
     moved: Floats  # the change that the motion shows
     airflow_g: Floats
-    airflow_level_g: Floats
     spin_up: Floats
     yaw_rate_rads: Floats
     yaw_rate_level_rads: Floats
@@ -102,7 +99,6 @@ class Stepper:
             asked_level=asked_now,
             moved=np.concatenate((lift_now - lift_before, step[:, _MOVED]), axis=1),
             airflow_g=step[:, _AIRFLOW],
-            airflow_level_g=now[:, _AIRFLOW],
             spin_up=step[:, _SPIN_UP],
             yaw_rate_rads=step[:, _YAW_RATE],
             yaw_rate_level_rads=(now[:, _YAW_RATE] + before[:, _YAW_RATE]) / 2,
