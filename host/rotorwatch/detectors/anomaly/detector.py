@@ -189,7 +189,8 @@ class ResidualDetector:
             isolation = model.isolate(self._until(at, len(samples)), episode.detection, age)
             shows = isolation and not _is_blurred(isolation.suspects, episode.suspects)
             if isolation and shows:
-                before, episode.suspects = self._suspects(episode.suspects), isolation.suspects
+                before = self._suspects(episode.suspects)
+                episode.suspects = tuple(_untied(s, episode.suspects) for s in isolation.suspects)
                 suspects = self._suspects(episode.suspects)
                 steady = episode.detection.scale.steady
                 for suspect in (new for new in suspects if _is_news(new, before)):
@@ -256,6 +257,13 @@ def _is_blurred(new: Sequence[Suspect], old: Sequence[Suspect]) -> bool:
     if not (old and old[0].kind):
         return False
     return not new[0].kind or (old[0].kind is Kind.LOCK and new[0].kind is not Kind.LOCK)
+
+
+def _untied(new: Suspect, old: Sequence[Suspect]) -> Suspect:
+    """Evidence that cannot choose leaves the choice to the sized evidence before it."""
+    if len(old) == 1 and old[0].kind and old[0].actuator in new.candidates:
+        return replace(new, actuator=old[0].actuator, candidates=())
+    return new
 
 
 def _is_news(new: Suspect, before: Sequence[Suspect]) -> bool:
