@@ -41,6 +41,16 @@ class Kind(StrEnum):
     LOSS_OF_CONTROL = "loss_of_control"
     IMPACT = "impact"
     YAW_IMBALANCE = "yaw_imbalance"
+    DESYNC = "desync"
+    FRICTION = "friction"
+    OVERHEATING = "overheating"
+
+
+class Component(StrEnum):
+    """Which part of a rotor is at fault, where the evidence tells."""
+
+    MOTOR = "motor"  # with its ESC and wiring
+    PROPELLER = "propeller"
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,7 @@ class Suspect:
     severity: float | None = None
     severity_sd: float | None = None
     candidates: tuple[str, ...] = ()
+    component: Component | None = None
 
     @property
     def accused(self) -> tuple[str, ...]:
@@ -69,7 +80,10 @@ class Suspect:
 
     def describe(self) -> str:
         """For example "motor 3, front left, about 20% weak"."""
-        return ", ".join(filter(None, (self.names(), self.position, self._fault_in_words())))
+        words = ", ".join(filter(None, (self.names(), self.position, self._fault_in_words())))
+        if self.component and self.kind in (Kind.EFFICIENCY_LOSS, Kind.FLUCTUATION, Kind.LOCK):
+            return f"{words} ({_COMPONENT_WORDS[self.component]})"
+        return words
 
     def _fault_in_words(self) -> str | None:
         if self.kind is None:
@@ -85,6 +99,7 @@ class Suspect:
             "severity": None if self.severity is None else round(float(self.severity), 3),
             "severity_sd": None if self.severity_sd is None else round(float(self.severity_sd), 3),
             "candidates": list(self.candidates),
+            "component": self.component,
         }
 
 
@@ -96,7 +111,11 @@ _FAULT_WORDS = {
     Kind.LOSS_OF_CONTROL: ("control lost", None),
     Kind.IMPACT: ("impact", None),
     Kind.YAW_IMBALANCE: ("yaw imbalance, as from a twisted motor or arm", None),
+    Kind.DESYNC: ("its speed dropped out", None),
+    Kind.FRICTION: ("running heavy", None),
+    Kind.OVERHEATING: ("its ESC overheats", None),
 }
+_COMPONENT_WORDS = {Component.MOTOR: "the motor or its ESC", Component.PROPELLER: "its propeller"}
 
 
 def describe_all(suspects: Iterable[Suspect]) -> str:

@@ -50,6 +50,24 @@ class Code(Enum):
 
     EXPLAINED = "its commands, or something harmless, explain how it moves"
 
+    # Alarms on the drive.
+    STOPPED = "{motor} does not turn, though commanded to {command:.0%}"
+    DROPPED_OUT = "the speed of {motor} dropped out, and the autopilot had to make up for it"
+    SPEED_SHORT = (
+        "{motor} turns {share:.0%} slower than its command should make it, which points to the "
+        "motor, its ESC or its wiring"
+    )
+    RUNS_LIGHT = (
+        "{motor} turns {share:.1%} faster than its command should make it{current}, as with a "
+        "propeller that is damaged or gone"
+    )
+    ON_LESS_CURRENT = ", on {less:.0%} less current"
+    RUNS_HEAVY = (
+        "{motor} draws {share:.0%} more current than its speed should take, as with a worn "
+        "bearing or something that rubs"
+    )
+    RUNS_HOT = "the ESC of {motor} is at {heat_degc:.0f} °C, {excess_degc:.0f} °C above the others"
+
     # Crashes.
     TILTED = "control lost: tilted {tilt_deg:.0f}°, {error_deg:.0f}° from the commanded attitude"
     TUMBLING = "control lost: tumbling with a motor at its limit"
@@ -115,6 +133,7 @@ class Code(Enum):
     INPUT_FROZEN = "a sensor or the motor commands are frozen"
     INPUT_MISSING = "a signal is missing or frozen"
     UNSURE = "its networks are not sure, so it abstains"
+    ESC_SILENT = "the speed of a motor stopped coming, or froze"
     INPUTS_UNLIKE = (
         "the motor commands are frozen, or come without the signals that the profile needs"
     )
@@ -199,6 +218,11 @@ class Code(Enum):
         "From {since_s:.1f} s it moved for a while unlike its healthy flights, in a way that no "
         "motor explains: rough air, a swinging load or something loose."
     )
+    TELEMETRY_FAILED = (
+        "From {time_s:.1f} s the ESC of {motor} reported no speed, though the motor plainly still "
+        "lifted. Check its telemetry."
+    )
+    ESC_DRIFTS = "Too little for an alarm, but worth a look: {what}."
     NEIGHBOUR_FAULTY = "Its neighbour {name} looks faulty from {time_s:.1f} s: {suspect}."
 
     # What calibration learnt.
@@ -211,6 +235,10 @@ class Code(Enum):
     SHARPEN_RESPONSE = "add a flight with brisk rolls, pitches and turns, logged at 50 Hz or more"
     SHARPEN_AIRFLOW = "add a flight with fast legs forwards and sideways"
     SHARPEN_DAYS = "add a flight from another day, with another battery"
+    LEARNT_ESCS = (
+        "From {flown_s:.0f} s in the air it learnt each motor's speed for its command{more}."
+    )
+    AND_CURRENT = ", and its current for that speed"
     LEARNT_PLANE = (
         "From {flown_s:.0f} s in the air it learnt how the plane answers its controls. It should "
         "see {part} that is off by about {share:.0%} of its full effect. To sharpen that, add a "
@@ -227,6 +255,16 @@ class Code(Enum):
 
 PAST_A_BOUNDARY = frozenset((Code.PAST_YELLOW, Code.PAST_RED, Code.PAST_ESTIMATED_RED))
 SHAKING = PAST_A_BOUNDARY | {Code.ROUGHER, Code.OVER_LIMIT}
+FROM_THE_ESCS = frozenset(
+    (
+        Code.STOPPED,
+        Code.DROPPED_OUT,
+        Code.SPEED_SHORT,
+        Code.RUNS_LIGHT,
+        Code.RUNS_HEAVY,
+        Code.RUNS_HOT,
+    )
+)
 
 
 @dataclass(frozen=True)

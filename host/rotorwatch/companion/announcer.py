@@ -22,6 +22,9 @@ _KIND_WORDS = {
     Kind.LOSS_OF_CONTROL: "control lost",
     Kind.IMPACT: "impact",
     Kind.YAW_IMBALANCE: "yaw imbalance, twisted motor or arm",
+    Kind.DESYNC: "dropped out",
+    Kind.FRICTION: "runs heavy",
+    Kind.OVERHEATING: "ESC hot",
 }
 
 

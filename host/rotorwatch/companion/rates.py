@@ -78,6 +78,8 @@ class Rates:
         return {
             **dict.fromkeys(("SERVO_OUTPUT_RAW", imu, "ATTITUDE"), fast_hz),
             **dict.fromkeys(("LOCAL_POSITION_NED", target), slower_hz),
+            # Only an autopilot that has ESC telemetry sends it.
+            **{kind: slower_hz for kind in self.measured_hz if kind.startswith("ESC_TELEMETRY")},
             **({"VFR_HUD": slower_hz} if plane else {}),
             **dict.fromkeys(("EXTENDED_SYS_STATE", "VIBRATION", "SYS_STATUS"), 2.0),
         }

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rotorwatch.flight import (
     MAX_DURATION_S,
+    MOTORS,
     SWITCHES,
     Event,
     Flight,
@@ -20,6 +21,7 @@ from rotorwatch.flight import (
     Signal,
 )
 from rotorwatch.logs.plausible import largest_value
+from rotorwatch.logs.vehicle.outputs import esc_signals
 
 MAX_FLIGHTS = 1000
 MAX_EVENTS = 10_000
@@ -88,6 +90,18 @@ class Recording:
         """For fields that the autopilot fills with zeros when there is no such sensor."""
         pairs = zip(names, columns, strict=True)
         self.add_named(time_s, {name: x for name, x in pairs if (np.abs(x) > 0).any()})
+
+    def add_escs(self, escs: Mapping[int, tuple[Floats, Sequence[Floats]]]) -> None:
+        """Each motor's times, and its speed, current and temperature as far as they are logged.
+
+        A speed of zero throughout is a measurement, and a grave one, if other motors have theirs.
+        """
+        turns = any((np.abs(speed) > 0).any() for _, (speed, *_) in escs.values())
+        for motor, (time_s, columns) in escs.items():
+            names = esc_signals(motor)[: len(columns)]
+            if turns and MOTORS[motor - 1] in self.signals:
+                self.add(names[:1], time_s, columns[:1])
+            self.add_measured(names, time_s, columns)
 
     def add_battery(self, time_s: Floats, volts: Floats) -> None:
         self.add(("battery_v",), time_s, (battery_v(volts),))

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field, replace
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.finding import Finding, Kind, State, Suspect
-from rotorwatch.statement import Code
+from rotorwatch.statement import FROM_THE_ESCS, Code
 
-# How an accusation is made, from the most trusted. The residuals tell several faults apart, a
-# network knows one fault at a time, and the rest accuse whichever motor is asked for the most.
-_RESIDUALS, _NETWORK, _COMMANDS = range(3)
+# How an accusation is made, from the most trusted. The residuals tell several faults apart, and so
+# do the ESCs. A network knows one fault at a time, and the rest accuse whichever motor is asked
+# for the most.
+_RESIDUALS, _ESCS, _NETWORK, _COMMANDS = range(4)
 _MEANS: dict[Code | None, int] = {
     Code.SUDDEN_RESIDUAL: _RESIDUALS,
     Code.STEADY_RESIDUAL: _RESIDUALS,
+    **dict.fromkeys(FROM_THE_ESCS, _ESCS),
     Code.NETWORK_RESIDUAL: _NETWORK,
 }
 _SAME_EVENT_S = 5.0  # about what the slowest method takes to name a fault
@@ -41,7 +43,9 @@ class _Fault:
 
     @property
     def best(self) -> Suspect:
-        return max(self.agreeing, key=lambda each: _how_well_sized(each, self.is_alone)).suspect
+        best = max(self.agreeing, key=lambda each: _how_well_sized(each, self.is_alone)).suspect
+        components = (each.suspect.component for each in self.agreeing)
+        return replace(best, component=next(filter(None, components), None))
 
     @property
     def is_failure(self) -> bool:
@@ -50,7 +54,7 @@ class _Fault:
     @property
     def drives_others(self) -> bool:
         """Whether sound motors may be near their limits for it."""
-        if self.is_failure or self.best.kind in (Kind.LOCK, Kind.YAW_IMBALANCE):
+        if self.is_failure or self.best.kind in (Kind.LOCK, Kind.YAW_IMBALANCE, Kind.DESYNC):
             return True
         if self.best.severity is None:
             return self.means == _RESIDUALS  # it will have its size in a moment
@@ -82,7 +86,11 @@ def join_suspects(
     for finding in sorted(accusations, key=lambda finding: (_means(finding), finding.time_s)):
         if _means(finding) == _RESIDUALS:
             faults.append(_Fault([finding]))
-        elif not _merge(finding, faults):
+        elif _merge(finding, faults):
+            continue
+        elif _means(finding) == _ESCS:
+            faults.append(_Fault([finding]))
+        else:
             unmatched.append(finding)
     # What explains an accusation is known only once those that agree have been heard.
     for finding in unmatched:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rotorwatch.airframe import MAX_MOTORS
 from rotorwatch.errors import FileError, how_to_install
 from rotorwatch.flight import (
     ACCEL,
@@ -20,7 +21,6 @@ from rotorwatch.flight import (
     MOTORS,
     POSITION,
     RATE_CMD,
-    RPM,
     Event,
     Flight,
     FlightInfo,
@@ -86,7 +86,8 @@ def _flights(frames: Frames, first_at_s: float) -> list[Flight]:
     motors = _motors(frames)
     recording.add(MOTORS, time_s, motors)
     rpm_per_count = 200 / (frames.setting("motor_poles") or math.nan)  # a count is 100 eRPM
-    recording.add_measured(RPM, time_s, (frames[f"eRPM[{n}]"] * rpm_per_count for n in range(8)))
+    speeds = (frames[f"eRPM[{n}]"] * rpm_per_count for n in range(MAX_MOTORS))
+    recording.add_escs({motor: (time_s, [rpm]) for motor, rpm in enumerate(speeds, 1)})
     # Version 4 went from tenths to hundredths of a volt, in the header as in the frames.
     volts_per_count = 0.01 if frames.setting("vbatcellvoltage") > 100 else 0.1
     if frames.setting("vbatref", 0) * volts_per_count < 70:  # before 3.1 it was an ADC's reading

@@ -20,7 +20,7 @@ from rotorwatch.logs.dataflash.motion import add_attitude, add_position
 from rotorwatch.logs.recording import LOST_HEADER, MAX_FLIGHTS, Recording, next_start_s
 from rotorwatch.logs.records import mapped
 from rotorwatch.logs.vehicle import ardupilot
-from rotorwatch.logs.vehicle.outputs import Parameters, Vehicle, commands, esc_signals, motor_on
+from rotorwatch.logs.vehicle.outputs import Parameters, Vehicle, commands, motor_on
 from rotorwatch.logs.vehicle.wing import WingWatch, only_hovers
 
 _LONGEST_LINE = 4096
@@ -143,8 +143,9 @@ def _add_power(recording: Recording, messages: Messages, clock: Clock, vehicle: 
     # An ESC is numbered by the output that drives it.
     shared = messages["ESC"]
     outputs = shared.either("Instance", "I") + 1
+    escs = {}
     for output, motor in motor_on(vehicle.channels).items():
         table = shared or messages[f"ESC{output}"]
         rows = outputs == output if shared else np.ones(len(table), bool)
-        columns = (table[field][rows] for field in ("RPM", "Curr", "Temp"))
-        recording.add_measured(esc_signals(motor), clock.of(table)[rows], columns)
+        escs[motor] = clock.of(table)[rows], [table[f][rows] for f in ("RPM", "Curr", "Temp")]
+    recording.add_escs(escs)

@@ -102,8 +102,8 @@ def _escs(first: int) -> Source:
         for output, motor in motor_on(settings.channels(0)).items():
             if first <= output < first + 4:
                 rpm, centiamps, heat = columns[output - first :: 4]
-                # Zero stands for "not measured", unless the ESC shows life otherwise.
-                alive = (rpm > 0) | (heat > 0)
+                # Zero stands for "not measured", unless the ESC or most of the others show life.
+                alive = (rpm > 0) | (heat > 0) | ((columns[:4] > 0).sum(axis=0) >= 2)
                 kept = (alive, centiamps > 0, heat > 0)
                 values = np.where(kept, (rpm, centiamps * 0.01, heat), np.nan)
                 signals.update(zip(esc_signals(motor), values, strict=True))

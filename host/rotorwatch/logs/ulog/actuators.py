@@ -9,7 +9,7 @@ from rotorwatch.flight import Floats
 from rotorwatch.logs.recording import Recording
 from rotorwatch.logs.ulog.topics import Topic, Topics
 from rotorwatch.logs.vehicle import px4
-from rotorwatch.logs.vehicle.outputs import Channel, Parameters, Vehicle, commands, esc_signals
+from rotorwatch.logs.vehicle.outputs import Channel, Parameters, Vehicle, commands
 
 TOPICS = (
     *("actuator_motors", "actuator_servos", "actuator_outputs", "actuator_controls_0"),
@@ -91,6 +91,7 @@ def esc_slots(status: Topic) -> Iterator[tuple[str, int]]:
 
 
 def _add_escs(recording: Recording, status: Topic) -> None:
+    escs = {}
     for stem, motor in esc_slots(status):
         rpm, current, heat = (status[f"{stem}esc_{x}"] for x in ("rpm", "current", "temperature"))
         if np.median(heat) > _KELVIN_ABOVE:
@@ -98,4 +99,5 @@ def _add_escs(recording: Recording, status: Topic) -> None:
         stamps = status[stem + "timestamp"]
         silent = (stamps == 0) & stamps.any()
         columns = [np.where(silent, np.nan, column) for column in (np.abs(rpm), current, heat)]
-        recording.add_measured(esc_signals(motor), status.time_s, columns)
+        escs[motor] = status.time_s, columns
+    recording.add_escs(escs)

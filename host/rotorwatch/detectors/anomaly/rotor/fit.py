@@ -15,6 +15,7 @@ from rotorwatch.detectors.anomaly.rotor.parameters import (
 )
 from rotorwatch.detectors.anomaly.rotor.response import Responder, Response
 from rotorwatch.detectors.anomaly.windows import Flags, Lag, band, box, inner, ticks
+from rotorwatch.detectors.signals.curves import USUAL_SPEED_POWER, power_law
 from rotorwatch.flight import GRAVITY_MS2, Floats
 
 CLEAR_OF_GROUND_S = 0.75
@@ -69,8 +70,18 @@ def fit(
 
 
 def _exponent(samples: Samples, mask: Flags, rate_hz: float) -> float:
-    """From how the lift follows the commands. A still hover says nothing, and keeps the prior."""
+    """From the rotors' speeds, whose square the thrust is, or else from how the lift follows the
+    commands. A still hover says nothing, and keeps the prior."""
     usual = Parameters.model_fields["exponent"].default
+    if "speeds" in samples.values:
+        length = ticks(_SLOW_S, rate_hz)
+        rows = np.array((samples.values["motors"], samples.values["speeds"]))
+        turning = samples.alive["speeds"] & (rows > 0).all(axis=(0, 1))
+        if (heard := box(mask & turning, length) > 0.999).sum() > length:
+            commands, speeds = np.log(box(rows, length)[..., heard])
+            power, sd = power_law(commands, speeds, rate_hz, *USUAL_SPEED_POWER)
+            if sd < USUAL_SPEED_POWER[1] / 2:
+                return float(np.clip(2 * power, 0.5, 3))
     if "accel" not in samples.values:
         return usual
     output = Lag(0.05, rate_hz)(np.sqrt((samples.values["motors"] ** 2).mean(axis=0)))

@@ -46,7 +46,7 @@ class Parameters(Stored):
     flown_s: Annotated[float, Field(gt=0)] = 30.0
     is_own: bool = Field(default=False, exclude=True)  # learnt from the flight that it judges
     hover: Annotated[float, Field(gt=0)] | None = None  # the mean command in a hover
-    exponent: float = Field(default=1.5, ge=1, le=3)  # thrust goes with the command to this power
+    exponent: float = Field(default=1.5, ge=0.5, le=3)  # thrust goes with the command to this power
     dynamics: Dynamics
     airflow: Airflow = Airflow()
     wander: tuple[Size, Size] = (0.0, 0.0)  # of the slow residuals in a flight: tilt, yaw

@@ -15,7 +15,7 @@ from rotorwatch.detectors.anomaly.residuals import KnownFault
 from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
 from rotorwatch.detectors.anomaly.windows import Difference, Flags, Lag
 from rotorwatch.finding import Kind
-from rotorwatch.flight import ACCEL, ATTITUDE, GRAVITY_MS2, GYRO, Floats
+from rotorwatch.flight import ACCEL, ATTITUDE, GRAVITY_MS2, GYRO, RPM, Floats
 
 _USUAL_HOVER = 0.5
 _AIRFLOW_LAG_S = 0.1  # keeps the accelerometer's vibration out of the torques
@@ -25,7 +25,7 @@ _FLAT_BODY = 0.8  # (Izz - Ixx) / Ixx of a usual multirotor
 def groups_for(airframe: Airframe, names: Collection[str]) -> Groups:
     """The groups that these signals allow. The attitude is read only where it adds something."""
     groups = {"motors": airframe.motor_names}
-    for key, wanted in (("gyro", GYRO), ("accel", ACCEL)):
+    for key, wanted in (("gyro", GYRO), ("accel", ACCEL), ("speeds", RPM[: len(airframe.motors)])):
         if all(name in names for name in wanted):
             groups[key] = wanted
     if "gyro" not in groups and all(name in names for name in ATTITUDE):

@@ -1,0 +1,48 @@
+"""Method `drive`: ESC telemetry against the command, the other motors and the profile.
+
+docs/drive.md tells how.
+"""
+
+from rotorwatch.detectors.base import Detector, Lesson, Setup, parse_section
+from rotorwatch.detectors.drive import baseline
+from rotorwatch.detectors.drive.detector import NAME, DriveDetector
+from rotorwatch.detectors.drive.telemetry import Reader, motors_of
+from rotorwatch.errors import CannotCalibrate, StandsAside
+from rotorwatch.finding import Evidence
+from rotorwatch.flight import RPM, Chunk
+from rotorwatch.profile import Section
+from rotorwatch.statement import Code
+
+__all__ = ["EVIDENCE", "NAME", "calibrate", "start"]
+
+EVIDENCE = Evidence.DRIVE
+
+
+def start(setup: Setup) -> Detector:
+    airframe = motors_of(setup)
+    healthy = None if setup.section is None else parse_section(baseline.Baseline, setup.section)
+    if healthy and len(healthy.command) != len(airframe.motors):
+        raise StandsAside("the profile is of another number of motors; calibrate again")
+    return DriveDetector(airframe, setup.rates_hz, healthy)
+
+
+def calibrate(lesson: Lesson) -> Section | None:
+    flights = [flight for flight in lesson.healthy if any(map(flight.has, RPM))]
+    if not flights:
+        return None
+    learnt = [parse_section(baseline.Baseline, lesson.previous)] if lesson.previous else []
+    known = len(learnt)
+    for flight in flights:
+        airframe = motors_of(Setup(flight.info, flight.rates_hz))
+        telemetry = Reader(airframe).update(Chunk(flight.end_s, flight.signals))
+        if telemetry and (found := baseline.of_flight(telemetry)):
+            learnt.append(found)
+    if len(learnt) == known:
+        raise CannotCalibrate(
+            f"it needs {baseline.LEAST_FLIGHT_S + 3:g} s in the air with every ESC's speed"
+        )
+    healthy = baseline.merged(learnt)
+    lesson.learnt[NAME] = Code.LEARNT_ESCS(
+        flown_s=healthy.flown_s, more=Code.AND_CURRENT() if healthy.current else None
+    )
+    return healthy.model_dump(mode="json")

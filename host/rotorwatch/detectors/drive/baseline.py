@@ -1,0 +1,103 @@
+"""What a profile holds of the ESCs: how each stands among the others, and how they respond."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from rotorwatch.detectors.anomaly.windows import box, inner, ticks
+from rotorwatch.detectors.drive.telemetry import RATE_HZ, Telemetry
+from rotorwatch.detectors.signals.curves import USUAL_CURRENT_POWER, USUAL_SPEED_POWER, power_law
+from rotorwatch.flight import Floats
+
+LEAST_FLIGHT_S = 8.0
+WINDOW_S = 1.0
+_CLEAR_OF_GROUND_S = 1.5
+_LEAST = 1e-3
+
+
+class Baseline(BaseModel):
+    """Each list has a motor's mean, less that of all motors. All but `heat_degc` are logarithms."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    version: Literal[1] = 1
+    flown_s: Annotated[float, Field(gt=0)]
+    command: list[float]
+    speed: list[float]
+    current: list[float] | None = None
+    heat_degc: list[float] | None = None
+    speed_power: tuple[float, float] = USUAL_SPEED_POWER
+    current_power: tuple[float, float] = USUAL_CURRENT_POWER
+    # The standard deviations of one window's offsets.
+    speed_noise: Annotated[float, Field(ge=0)] = 0.03
+    current_noise: Annotated[float, Field(ge=0)] = 0.25
+
+    @model_validator(mode="after")
+    def _has_every_motor(self) -> Self:
+        lists = (self.speed, self.current, self.heat_degc)
+        if any(each is not None and len(each) != len(self.command) for each in lists):
+            raise ValueError("the lists differ in length")
+        return self
+
+
+def logarithm(means: Floats) -> Floats:
+    return np.log(np.maximum(means, _LEAST))
+
+
+def of_flight(telemetry: Telemetry) -> Baseline | None:
+    heard = (telemetry.speed_rpm > 0) & np.isfinite(telemetry.command)
+    window = ticks(WINDOW_S, RATE_HZ)
+    usable = inner(telemetry.cruising, ticks(_CLEAR_OF_GROUND_S, RATE_HZ))
+    usable &= box(heard, window).min(axis=0) > 0.999
+    if usable.sum() < LEAST_FLIGHT_S * RATE_HZ:
+        return None
+
+    def means(rows: Floats) -> Floats | None:
+        there = np.isfinite(rows)
+        if not (there[:, usable].mean(axis=1) > 0.9).all():
+            return None
+        rows = np.where(there, rows, np.nanmean(rows[:, usable], axis=1, keepdims=True))
+        return box(rows, window)[:, usable]
+
+    def level(rows: Floats) -> list[float]:
+        return (rows.mean(axis=1) - rows.mean()).round(5).tolist()
+
+    def noise(offsets: Floats) -> float:
+        return round(float((offsets - offsets.mean(axis=0)).std(axis=1).mean()), 4)
+
+    commanded, turning = means(telemetry.command), means(telemetry.speed_rpm)
+    assert commanded is not None
+    assert turning is not None
+    command, speed = logarithm(commanded), logarithm(turning)
+    power = power_law(command, speed, RATE_HZ, *USUAL_SPEED_POWER)
+    found = {"speed_power": power, "speed_noise": noise(speed - power[0] * command)}
+    # Some ESCs fill the field with a constant.
+    if (drawn := means(telemetry.current_a)) is not None and (drawn.std(axis=1) > _LEAST).all():
+        current = logarithm(drawn)
+        power = power_law(speed, current, RATE_HZ, *USUAL_CURRENT_POWER)
+        found |= {"current_power": power, "current_noise": noise(current - power[0] * speed)}
+    else:
+        current = None
+    heat_degc = means(telemetry.heat_degc)
+    return Baseline.model_validate(
+        {
+            "flown_s": round(usable.sum() / RATE_HZ, 1),
+            "command": level(command),
+            "speed": level(speed),
+            "current": None if current is None else level(current),
+            "heat_degc": None if heat_degc is None else level(heat_degc),
+            **found,
+        }
+    )
+
+
+def merged(flights: Sequence[Baseline]) -> Baseline:
+    """Each flight counts alike, since days differ more than the seconds of one."""
+    update = {"flown_s": sum(flight.flown_s for flight in flights)}
+    for name in Baseline.model_fields.keys() - {"version", "flown_s"}:
+        known = [flight for flight in flights if flight.current or "current" not in name]
+        if values := [value for flight in known if (value := getattr(flight, name)) is not None]:
+            update[name] = np.mean(values, axis=0).round(5).tolist()
+    return Baseline.model_validate(flights[-1].model_dump() | update)
