@@ -24,6 +24,8 @@ MAX_DURATION_S = 48 * 3600.0
 
 ACCEL = ("ax_ms2", "ay_ms2", "az_ms2")
 GYRO = ("gx_rads", "gy_rads", "gz_rads")
+# Before the autopilot's filters, where a log has that beside a filtered GYRO.
+RAW_GYRO = ("gx_raw_rads", "gy_raw_rads", "gz_raw_rads")
 ATTITUDE = ("roll_rad", "pitch_rad", "yaw_rad")
 ATTITUDE_CMD = ("roll_cmd_rad", "pitch_cmd_rad", "yaw_cmd_rad")
 RATE_CMD = ("gx_cmd_rads", "gy_cmd_rads", "gz_cmd_rads")
@@ -153,6 +155,7 @@ class FlightInfo:
     origin: Origin | None = None
     accel_range_ms2: float | None = None  # where the sensor clips
     gyro_range_rads: float | None = None
+    gyro_filtered: bool | None = None  # GYRO, by filters that are meant to take the rotors out
     block_sample_rate_hz: int | None = None  # of the samples behind the BLOCK signals
     quality: tuple[str, ...] = ()  # what the reader lost, mended or assumed, a sentence each
 

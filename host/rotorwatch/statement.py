@@ -26,6 +26,11 @@ class Code(Enum):
         "vibration is {times_healthy:.1f} times the healthy level, past the red boundary "
         "(an estimate, meaning very strong vibration)"
     )
+    OWN_FIGURE = (
+        "the autopilot's own vibration figure is {level_ms2:.1f} m/s², {times_healthy:.1f} times "
+        "the healthy level{red}"
+    )
+    VERY_STRONG = ", past the red boundary (an estimate, meaning very strong vibration)"
     ROUGHER = (
         "vibration is {times_before:.1f} times what it was between {from_s:.0f} and {to_s:.0f} s"
     )
@@ -115,11 +120,30 @@ class Code(Enum):
     DAMAGED_SECTION = "its part of the profile is damaged or newer ({problem}); calibrate again"
     OTHER_RATE = "the profile was learnt at {learnt_hz} Hz, and this sensor runs at {rate_hz} Hz"
     TOO_SLOW = (
-        "the accelerometer comes at {rate_hz} Hz, too slow to show rotor vibration "
+        "the IMU comes at {rate_hz} Hz, too slow to show rotor vibration "
         "({least_hz} Hz at least){remedy}"
     )
     NO_GYRO = "the profile was learnt with a gyro, and this log has none at that rate"
     FILTERED = "the IMU is filtered more than when the profile was learnt, which hides vibration"
+    GYRO_FILTERED = "the gyro is logged after its filters, and the profile's was not; {remedy}"
+    UNFILTERED = "the gyro is logged unfiltered, and the profile's was not; calibrate again"
+    GYRO_NOT_LOGGED = "the log has no gyro; set blackbox_disable_gyro = OFF"
+    LOG_THE_RAW_GYRO = (
+        "set debug_mode = GYRO_SCALED, or from Betaflight 4.5 on blackbox_disable_gyrounfilt = OFF"
+    )
+    NO_OWN_FIGURE = "the log lacks the autopilot's own vibration figure, at least every 2 s"
+    OTHER_FIGURE = "the profile was learnt on another autopilot's vibration figure"
+    FIGURE_SHOWS_NOTHING = "the autopilot's vibration figure shows no turning rotors"
+    FIGURE_TOO_SHORT = "it needs the autopilot's vibration figure for {least_s} s in the air"
+    FIGURE_UNEVEN = (
+        "the autopilot's vibration figure has no one healthy level: it stays at over "
+        "{times:.0f} times its usual level for a while, as if something broke on the way"
+    )
+    FIGURE_ROUGHER = (
+        "by the autopilot's own figure it is much rougher than the other flights ({times:.1f} "
+        "times), as a damaged propeller would be; inspect the aircraft, and if it is sound add "
+        "--force"
+    )
     SENSOR_STOPPED = "the sensor's samples stopped"
     SENSOR_FROZEN = "the sensor is frozen, on one axis or all"
     SENSOR_CLIPS = "the sensor clips or reads a lasting 3 g, so the true level is not known"
@@ -226,6 +250,34 @@ class Code(Enum):
     NEIGHBOUR_FAULTY = "Its neighbour {name} looks faulty from {time_s:.1f} s: {suspect}."
 
     # What calibration learnt.
+    LEARNT_VIBRATION = (
+        "learnt from {flown_s} s in the air at {rate_hz} Hz{throttles}. {sensor} Yellow is "
+        "{yellow}; red is {red}.{caveat}"
+    )
+    AT_THROTTLE = ", at about {throttle:.0%} throttle"
+    OVER_THROTTLES = ", at {lowest:.0%} to {highest:.0%} throttle"
+    VERTICAL_SHAKE = "The sensor's {axis} axis is vertical and shakes {rms_ms2:.2f} m/s² RMS."
+    YAW_SHAKE = "It goes by the gyro, whose yaw axis shakes {rms_deg_s:.1f} °/s RMS."
+    BOUNDARY = "at {times_healthy:.1f} times the healthy level"
+    ESTIMATED_RED = (
+        "at {times_healthy:.1f} times the healthy level (estimated: very strong vibration, not a "
+        "count of propellers)"
+    )
+    FITTED_BOUNDARY = "fitted to the damaged flights"
+    QUIET_SENSOR = (
+        " The sensor is very quiet, as a filter or a soft mount makes it, so an alarm takes a "
+        "second or more and light damage may not show."
+    )
+    FILTERED_GYRO = (
+        " That gyro is logged after its filters, which hide most of the rotors' vibration. To "
+        "sharpen that, {remedy}, and calibrate again."
+    )
+    LEARNT_OWN_FIGURE = (
+        "learnt from {flown_s:.0f} s in the air{throttles}. The autopilot's own vibration figure "
+        "is usually {level_ms2:.1f} m/s²{where}. Yellow is {yellow_ms2:.1f} m/s², once that has "
+        "lasted for {lasting_s:.0f} s."
+    )
+    IN_THE_ROTORS_PLANE = " in the rotors' plane"
     LEARNT_MOTORS = (
         "From {flown_s:.0f} s in the air it learnt each motor's share and how the aircraft answers "
         "them. In flight like the last one given, it should see a loss of about {steady:.0%} that "
@@ -253,7 +305,9 @@ class Code(Enum):
         return Statement(self, values)
 
 
-PAST_A_BOUNDARY = frozenset((Code.PAST_YELLOW, Code.PAST_RED, Code.PAST_ESTIMATED_RED))
+PAST_A_BOUNDARY = frozenset(
+    (Code.PAST_YELLOW, Code.PAST_RED, Code.PAST_ESTIMATED_RED, Code.OWN_FIGURE)
+)
 SHAKING = PAST_A_BOUNDARY | {Code.ROUGHER, Code.OVER_LIMIT}
 FROM_THE_ESCS = frozenset(
     (

@@ -9,41 +9,18 @@ from rich.text import Text
 
 from rotorwatch.detectors import vibration
 from rotorwatch.detectors.vibration.labelled import Study
-from rotorwatch.detectors.vibration.units import rms_of, times
 from rotorwatch.monitor.calibration import Calibration
 from rotorwatch.report.wording import printable
-from rwboard.boundaries import FAILURE, FAULTY, Boundaries, from_section, weigh
 
 
 def calibration_view(calibration: Calibration) -> Iterator[RenderableType]:
-    for method, source in calibration.fitted:
-        if method == vibration.NAME:
-            boundaries = from_section(calibration.profile.sections[method][source])
-            yield Text(f"{method}: {_describe(boundaries)}")
-        else:
-            yield Text(f"{method}: {calibration.learnt.get(method, 'learnt.')}")
+    for method in dict(calibration.fitted):
+        yield Text(f"{method}: {calibration.learnt.get(method, 'learnt.')}")
     for method, reason in calibration.skipped.items():
         yield Text(printable(f"{method}: left out, as {reason}."), "dim")
     yield from map(Text, calibration.remarks)
     if study := calibration.studies.get(vibration.NAME):
         yield from _study_view(study)
-
-
-def _describe(boundaries: Boundaries) -> str:
-    def place(state: int) -> str:
-        lines = [line for line in boundaries.lines if line.state == state]
-        if not lines[-1].estimated:
-            return "fitted to the damaged flights"
-        above = lines[0].limit - weigh(lines[0].weights, boundaries.healthy)
-        meaning = " (estimated: very strong vibration, not a count of propellers)"
-        return f"at {times(above):.1f} times the healthy level" + meaning * (state == FAILURE)
-
-    return (
-        f"learnt from {boundaries.flown_s} s in the air at {boundaries.rate_hz} Hz. The sensor's "
-        f"{'xyz'[boundaries.up_axis]} axis is vertical and shakes "
-        f"{rms_of(boundaries.healthy[2], 2):.2f} m/s² RMS. Yellow is {place(FAULTY)}; red is "
-        f"{place(FAILURE)}."
-    )
 
 
 def _study_view(study: Study) -> Iterator[RenderableType]:

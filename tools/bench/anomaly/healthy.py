@@ -9,6 +9,7 @@ import numpy as np
 from rotorwatch.airframe import load_airframe
 from rotorwatch.finding import State
 from rotorwatch.monitor.calibration import calibrate
+from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Options
 from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.sim import Mission, Scenario, Wind, draw_aircraft, simulate
 from rotorwatch.sim.aircraft import Multirotors
@@ -25,7 +26,7 @@ def _events(result: Result) -> int:
     return sum(now and not before for before, now in pairwise(alarms))
 
 
-def false_alarms(fleet: Fleet, hours: float) -> Figures:
+def false_alarms(fleet: Fleet, hours: float, options: Options = DEFAULT_OPTIONS) -> Figures:
     """Every flight takes off and lands, and half of them meet 9 m/s with gusts."""
     duration_s = 180 if fleet.is_plane else 120
     wanted, flown, events, normal = int(np.ceil(hours * 3600 / duration_s)), 0, 0, 0
@@ -37,7 +38,7 @@ def false_alarms(fleet: Fleet, hours: float) -> Figures:
         mission = Mission(rng.choice(_PATTERNS, flights).tolist(), take_off=True, land=True)
         run = fleet.fly(day, duration_s, [None] * flights, rng.choice(_WINDS_MS, flights), mission)
         for index in range(flights):
-            result = judge(run.flight(index), fleet.profile(index), chunk_s=duration_s / 2)
+            result = judge(run.flight(index), fleet.profile(index), options, chunk_s=duration_s / 2)
             events += _events(result)
             methods.update({finding.method for finding in result.findings})
             normal += result.verdict is State.NORMAL

@@ -41,8 +41,10 @@ def _accused(result: Result) -> Sequence[str]:
 
 
 def _vibration(traces: Signals) -> Chart | None:
-    if of_yellow := traces.get("vibration.of_yellow"):
-        time_s, of_red = of_yellow.time_s, traces["vibration.of_red"].values
+    if methods := [name for name in ("vibration", "vibe") if traces.get(f"{name}.of_yellow")]:
+        method = max(methods, key=lambda name: traces[f"{name}.of_yellow"].values.max())
+        of_yellow = traces[f"{method}.of_yellow"]
+        time_s, of_red = of_yellow.time_s, traces[f"{method}.of_red"].values
         shown = np.maximum(of_yellow.values, _LOWEST_SHARE)
         lines = [Line("vibration", time_s, shown), level("yellow: fly home", 1, time_s, "faulty")]
         # The boundaries need not be parallel, so on yellow's scale the red one may move.
