@@ -6,7 +6,7 @@ from rotorwatch import flight
 
 _LIMITS = (
     (flight.ACCEL, 250 * flight.GRAVITY_MS2),
-    ((*flight.GYRO, *flight.RATE_CMD), 100.0),
+    ((*flight.GYRO, *flight.RAW_GYRO, *flight.RATE_CMD), 100.0),
     ((*flight.ATTITUDE, *flight.ATTITUDE_CMD), 2 * math.pi),
     (flight.POSITION, 1e7),
     ((*flight.VELOCITY, "airspeed_ms"), 1000.0),

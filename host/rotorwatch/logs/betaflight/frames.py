@@ -24,6 +24,7 @@ _SOUND_INTERVAL = re.compile(rb"([1-9]\d{0,3}/)?\d{1,4}")
 _FIELDS = re.compile(
     r"time|vbatLatest|[Bb]aroAlt|flightModeFlags|failsafePhase|GPS_(numSat|altitude)"
     r"|(gyroADC|gyroUnfilt|accSmooth|setpoint|motor|eRPM|axis[PIDF]|GPS_coord)\[\d\]"
+    r"|debug\[[0-2]\]"
 )
 _END_OF_LOG = b"End of log"
 

@@ -21,6 +21,7 @@ from rotorwatch.flight import (
     MOTORS,
     POSITION,
     RATE_CMD,
+    RAW_GYRO,
     Event,
     Flight,
     FlightInfo,
@@ -43,6 +44,7 @@ _DSHOT_ZERO, _PULSE_ZERO_US = 48.0, 1000.0
 _ARM_BOX = 1
 _MODE_BOXES = ("ACRO", "ANGLE", "HORIZON", "ANGLE")  # by the two bits after the arming one
 _LEAST_SATELLITES = 5
+_SMOOTHED_FRAMES = 128  # many turns of a rotor, at any logging rate
 _SHORTEST_FLIGHT_S = 1.0  # less is a flick of the arming switch
 
 
@@ -108,6 +110,7 @@ def _flights(frames: Frames, first_at_s: float) -> list[Flight]:
         origin=origin,
         accel_range_ms2=_FULL_SCALE * ms2_per_count if ms2_per_count > 0 else None,
         gyro_range_rads=_GYRO_RANGE_RADS,
+        gyro_filtered="gyroUnfilt[0]" not in frames.columns,
         quality=notes,
     )
     return recording.flights(info, first_at_s=first_at_s)
@@ -121,6 +124,25 @@ def _add_imu(recording: Recording, frames: Frames, time_s: Floats, ms2_per_count
     for field in ("gyroUnfilt", "gyroADC"):
         recording.add(GYRO, time_s, frames.vector(field) * _TO_BODY * (fine * degrees_per_count))
     recording.add(RATE_CMD, time_s, frames.vector("setpoint") * _TO_BODY * fine)
+    debug_rads = np.radians(frames.vector("debug"))
+    filtered_rads = frames.vector("gyroADC") * (fine * degrees_per_count)
+    if "gyroUnfilt[0]" not in frames.columns and _is_unfiltered(debug_rads, filtered_rads):
+        recording.add(RAW_GYRO, time_s, debug_rads * _TO_BODY)
+
+
+def _is_unfiltered(debug_rads: Floats, filtered_rads: Floats) -> bool:
+    """Whether debug_mode was GYRO_SCALED, whose number differs from version to version.
+
+    Those fields then turn as the gyro does on every axis, and shake more.
+    """
+    count = debug_rads.shape[1] // _SMOOTHED_FRAMES
+    if count < 2:
+        return False
+    both = np.array((debug_rads, filtered_rads))[..., : count * _SMOOTHED_FRAMES]
+    slow_debug, slow_gyro = both.reshape(2, 3, count, -1).mean(axis=3)
+    follows = (slow_debug - slow_gyro).std(axis=1) < slow_gyro.std(axis=1) / 2
+    debug_steps, gyro_steps = np.abs(np.diff(both)).mean(axis=(1, 2))
+    return bool(follows.all() and debug_steps > 1.1 * gyro_steps)
 
 
 def _motors(frames: Frames) -> list[Floats]:
