@@ -30,7 +30,7 @@ class Baseline:
         self._rate_hz = rate_hz
         self._counters = counters
         self._learner: Learner | None = None
-        self._has_flown = False
+        self._has_flown = self._flying = False
         self._candidate: Boundaries | None = None
         self._learnt_blocks = 0
         self._load()
@@ -68,7 +68,9 @@ class Baseline:
         """Each block, unless IDLE."""
         if self._learner:
             self._learner.add(block)
-            self._has_flown = self._has_flown or in_flight
+            # The old profile may be deaf to a sensor that has since been put on foam.
+            was_flying, self._flying = self._flying, self._learner.decision.airborne
+            self._has_flown = self._has_flown or in_flight or (was_flying and not self._flying)
         elif in_flight:
             self._enter(IDLE)
 
@@ -113,5 +115,5 @@ class Baseline:
     def _enter(self, pattern: int) -> None:
         self.pattern = pattern
         self._learner = self._candidate = None
-        self._has_flown = False
+        self._has_flown = self._flying = False
         self._learnt_blocks = 0

@@ -5,7 +5,7 @@ Levels are energy codes (see `block`), turned so that z is the vertical axis.
 
 from rwboard.block import AXES, CODES_PER_DOUBLING, MAX_RATE_HZ, MIN_RATE_HZ
 
-SECTION_VERSION = 1
+SECTION_VERSION = 2  # version 1 is the same, less what later ones may leave out
 
 UNKNOWN = 0
 GROUND = 1
@@ -58,13 +58,20 @@ class Line:
 
 class Boundaries:
     def __init__(
-        self, rate_hz: int, up_axis: int, healthy: "list[int]", lines: "list[Line]", flown_s: int
+        self,
+        rate_hz: int,
+        up_axis: int,
+        healthy: "list[int]",
+        lines: "list[Line]",
+        flown_s: int,
+        hum: "tuple[int, int] | None" = None,
     ) -> None:
         self.rate_hz = rate_hz
         self.up_axis = up_axis
         self.healthy = healthy  # the levels at the healthy cluster's centre; 0 with no gyro
         self.lines = [line for state in (FAULTY, FAILURE) for line in lines if line.state == state]
         self.flown_s = flown_s
+        self.hum = hum  # of a quiet sensor: the limits of `hum.Hum`
 
     @property
     def has_gyro(self) -> bool:
@@ -80,6 +87,7 @@ class Boundaries:
             "up_axis": "xyz"[self.up_axis],
             "flown_s": self.flown_s,
             "healthy": _by_axis(self.healthy),
+            "hum": self.hum and {"accel": self.hum[0], "gyro": self.hum[1]},
             "lines": [
                 {
                     "state": STATE_NAMES[line.state],
@@ -95,21 +103,25 @@ class Boundaries:
 
 
 def from_section(section: dict) -> Boundaries:
-    """Raises ValueError for anything but a whole section of this version."""
+    """Raises ValueError for anything but a whole section of this version or an earlier one."""
     try:
-        if section["version"] != SECTION_VERSION:
-            raise ValueError("version is not " + str(SECTION_VERSION))
+        if section["version"] not in (1, SECTION_VERSION):
+            raise ValueError("version is not 1 or " + str(SECTION_VERSION))
         if len(section["lines"]) > MAX_LINES:
             raise ValueError("too many lines")
         lines = [_line_from(fields) for fields in section["lines"]]
         if not any(line.state == FAULTY for line in lines):
             raise ValueError("no faulty line")
+        hum = section.get("hum")
         return Boundaries(
             _whole(section, "rate_hz", MIN_RATE_HZ, MAX_RATE_HZ),
             ("x", "y", "z").index(section["up_axis"]),
             [_whole(section["healthy"], axis, 0, _MAX_CODE) for axis in AXES],
             lines,
             _whole(section, "flown_s", 0, 1 << 29),
+            (_whole(hum, "accel", 0, _MAX_CODE), _whole(hum, "gyro", 0, _MAX_CODE))
+            if hum
+            else None,
         )
     except (KeyError, TypeError) as error:
         raise ValueError("missing or wrong: " + str(error))  # noqa: B904 (MicroPython cannot chain)

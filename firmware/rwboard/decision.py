@@ -4,6 +4,7 @@ from array import array
 
 from rwboard.block import CLIPPED, CODES_PER_DOUBLING, FLAGS
 from rwboard.boundaries import FAULTY, GROUND, NORMAL, UNKNOWN, Boundaries, weigh
+from rwboard.hum import QUIET_LEVEL, Hum
 from rwboard.posture import Posture
 
 # Why the state is UNKNOWN.
@@ -28,11 +29,10 @@ REASON_NAMES = (
     "sensor remounted",
 )
 
-# The mean accelerometer level at 0.2 m/s² RMS: twice an MPU6050's noise, a fifth of a hover.
-QUIET_LEVEL = 945
 NO_EXCESS = -4096
 
 _TAKE_OFF_BLOCKS = 5
+_HUM_BLOCKS = 25  # a hand shakes a sensor as much as faint rotors do, but not without a pause
 _FALL_BLOCKS = 3
 _REST_BLOCKS = 12
 _LANDING_BLOCKS = 25
@@ -54,6 +54,7 @@ class Decision:
         self.reason = STARTING
         self.airborne = False
         self.running = False  # this block is sound, and shows turning rotors
+        self.faint = False  # if they turn, it is only their hum that shows it
         self.worst = UNKNOWN  # of the present flight, or on the ground of the last
         # How far the last block was past the nearest boundary, in codes; negative is under it.
         self.past_yellow = NO_EXCESS
@@ -67,7 +68,10 @@ class Decision:
             for line in self._lines
         )
         self._quiet_level = QUIET_LEVEL
-        if boundaries:
+        self.hum: Hum | None = None
+        if boundaries is None or boundaries.hum:
+            self.hum = Hum(boundaries.hum if boundaries else None)
+        else:
             # Idling rotors are far quieter than flight, however rough the aircraft is.
             flying = sum(boundaries.healthy[:3]) // 3
             self._quiet_level = max(
@@ -84,15 +88,26 @@ class Decision:
         self.past_yellow = self.past_red = NO_EXCESS
         return self._enter(UNKNOWN, reason)
 
-    def step(self, block: "array | list[int]", told_airborne: "bool | None" = None) -> int:
-        """`told_airborne` is for a host that knows better, from the autopilot's signals."""
+    def step(
+        self,
+        block: "array | list[int]",
+        told_airborne: "bool | None" = None,
+        told_rise: "list[int] | None" = None,
+    ) -> int:
+        """What is told is for a host that knows better, from the autopilot's signals."""
         if not (block[0] or block[1] or block[2]):
             return self.sensor_lost(FROZEN)
-        self.posture.step(block)
+        self.posture.step(block, told_rise)
         # A dead axis must not make a flight look quiet.
         loudest = max(block[0], block[1], block[2])
         overall = (block[0] or loudest) + (block[1] or loudest) + (block[2] or loudest)
-        quiet = overall < 3 * self._quiet_level
+        self.faint = quiet = overall < 3 * self._quiet_level
+        if self.hum:
+            may_rest = self.posture.steady and not told_airborne
+            heard = self.hum.hears(overall, block[3] + block[4] + block[5], may_rest)
+            # With no profile, nothing says how quiet this aircraft may be in the air.
+            if heard or (told_airborne and self.boundaries is None):
+                quiet = False
         self._follow_phase(quiet, told_airborne)
         dead = not (block[0] and block[1] and block[2]) or (
             self._uses_gyro and not (block[3] and block[4] and block[5])
@@ -127,7 +142,7 @@ class Decision:
         self._falling = _count(self._falling, quiet and (posture.falling or fell))
         if told_airborne is None:
             weightless = posture.falling and self._falling >= _FALL_BLOCKS
-            flying = self._loud >= _TAKE_OFF_BLOCKS or weightless
+            flying = self._loud >= (_HUM_BLOCKS if self.faint else _TAKE_OFF_BLOCKS) or weightless
             resting = self._still >= (_LANDING_BLOCKS if self.airborne else _REST_BLOCKS)
         else:
             flying, resting = told_airborne, not told_airborne

@@ -20,7 +20,7 @@ _GRAVITY_SMOOTHING_SHIFT = 5  # 1.3 s
 
 class Posture:
     def __init__(self, up_axis: int = 2) -> None:
-        # The six energies with the vertical axis as z, less what the load explains.
+        # The six energies with the vertical axis as z, less what load or throttle explains.
         self.levels = [0] * 6
         self.up_axis = up_axis
         self.falling = False
@@ -32,7 +32,8 @@ class Posture:
         self._last = [0, 0, 0]
         self._started = False
 
-    def step(self, block: "array | list[int]") -> None:
+    def step(self, block: "array | list[int]", told_rise: "list[int] | None" = None) -> None:
+        """`told_rise` is how much of each of the block's energies the throttle explains."""
         x, y, z = block[MEAN], block[MEAN + 1], block[MEAN + 2]
         last, gravity = self._last, self._gravity
         change = abs(x - last[0]) + abs(y - last[1]) + abs(z - last[2])
@@ -66,6 +67,11 @@ class Posture:
         levels[0], levels[3] = block[first] - allowance, block[first + 3] - allowance
         levels[1], levels[4] = block[second] - allowance, block[second + 3] - allowance
         levels[2], levels[5] = block[up] - allowance, block[up + 3] - allowance
+        if told_rise:
+            for axis, own in enumerate((first, second, up, first + 3, second + 3, up + 3)):
+                # Load and throttle tell of the same thrust. A dead axis stays dead.
+                if block[own] and (told_rise[own] > allowance or not allowance):
+                    levels[axis] = block[own] - told_rise[own]
 
     def _find_up(self) -> None:
         gravity = self._gravity

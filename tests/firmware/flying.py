@@ -15,6 +15,8 @@ from tools.unix_port.harness import START_UP_S, board_files, run_board
 SHAKE = {
     "ground": (8, 2),
     "healthy": (400, 60),
+    "on foam": (24, 5),
+    "chipped on foam": (100, 20),
     "chipped": (1200, 200),
     "broken": (6000, 1000),
     "clipping": (40000, 60),

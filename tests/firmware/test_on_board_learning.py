@@ -40,6 +40,13 @@ def test_hold_fly_land_gives_the_hosts_profile_and_the_next_flight_is_judged():
     assert json.loads(received(run.uart, frames.PROFILE)[-1].payload) == stored(run)
 
 
+@pytest.mark.parametrize("known", [None, section(RATE_HZ)], ids=["new", "once mounted hard"])
+def test_a_board_on_foam_learns_finds_damage_and_lands(known):
+    later = (("on foam", 3), ("chipped on foam", 3), ("ground", 2))
+    run = learn(*lesson("on foam"), *later, known=known)
+    assert patterns(run)[1:] == ["learning", "learnt", "normal", "faulty", "landed, faulty"]
+
+
 def test_learning_goes_on_after_a_short_hop():
     run = learn(("ground", 3.4), ("healthy", 4), ("ground", 2), ("healthy", 8), ("ground", 3))
     assert patterns(run) == ["no profile", "learning", "learnt"]

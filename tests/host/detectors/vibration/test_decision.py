@@ -185,7 +185,7 @@ def test_a_slow_log_names_the_setting_that_mends_it():
     assert "SDLOG_PROFILE" not in telemetry.reason and "the board" in telemetry.reason
 
 
-@pytest.mark.parametrize("damage", [{"version": 2}, {"lines": []}, {"healthy": 3}, {"lines": [1]}])
+@pytest.mark.parametrize("damage", [{"version": 3}, {"lines": []}, {"healthy": 3}, {"lines": [1]}])
 def test_a_damaged_section_silences_the_detector(damage):
     profile = PROFILE.model_copy(deep=True)
     profile.sections["vibration"]["unstated"].update(damage)

@@ -26,6 +26,11 @@ def test_damage_spliced_into_a_healthy_flight_shows_at_once():
     assert all(0 < s <= 0.25 for s in accuracy.splice_delays_s("tii", (21.3, 55), VIBRATION_ALONE))
 
 
+def test_a_single_chip_shows_within_three_seconds_even_where_it_shakes_least():
+    delays_s = accuracy.splice_delays_s("udesa", (58.7, 67.44), VIBRATION_ALONE)
+    assert all(0 < s <= 3 for s in delays_s)
+
+
 @pytest.mark.parametrize(
     ("taught", "flown", "worst"),
     [
