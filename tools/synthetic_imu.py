@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, Flight, FlightInfo, Floats, Signal
+from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, MOTORS, Flight, FlightInfo, Floats, Signal
 
 RATE_HZ = 400
 _HOVER = np.array((1.5, 1.5, 1.0, 0.05, 0.05, 0.03))
@@ -26,6 +26,18 @@ def recording(*stretches: Floats, axes: int = 6, info: FlightInfo | None = None)
     names = (ACCEL + GYRO)[:axes]
     signals = {name: Signal.of(time_s, rows[:, axis]) for axis, name in enumerate(names)}
     return Flight(signals, info or FlightInfo())
+
+
+def piloted(flight: Flight, throttle: Floats, info: FlightInfo | None = None) -> Flight:
+    """With a quad's commands at 10 Hz, which steer a little, from a throttle at any rate."""
+    time_s = np.arange(0, flight.end_s, 0.1)
+    command = throttle[(time_s / flight.end_s * len(throttle)).astype(int)]
+    motors = {
+        name: Signal(time_s, command * (1 + 0.02 * np.sin(3 * time_s + 1.6 * number)))
+        for number, name in enumerate(MOTORS[:4])
+    }
+    height = {"down_m": Signal(time_s, np.full(len(time_s), -10.0))}
+    return Flight({**flight.signals, **motors, **height}, info or flight.info)
 
 
 def hop(roughness: float = 1.0, duration_s: float = 14.0, seed: int = 0) -> Flight:

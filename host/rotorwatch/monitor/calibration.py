@@ -17,7 +17,7 @@ from rotorwatch.statement import Statement
 
 _NEVER_AIRBORNE = (
     "never airborne: nothing shows that the aircraft flew (with an IMU alone that takes rotor "
-    "vibration, which a filter may have hidden)"
+    "vibration; if a filter hides that, start the recording at rest, before the rotors turn)"
 )
 
 

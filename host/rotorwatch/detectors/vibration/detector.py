@@ -1,25 +1,27 @@
 """Runs the board's own decision on a stream."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.signals.switches import AIRBORNE
 from rotorwatch.detectors.vibration.roll_off import FILTERED_DB, RollOff
-from rotorwatch.detectors.vibration.sources import BlockSource, too_slow
+from rotorwatch.detectors.vibration.section import Extras, read_section
+from rotorwatch.detectors.vibration.sources import BlockSource, gyro_to_learn, too_slow
+from rotorwatch.detectors.vibration.throttle import Throttle, ThrottleCurve
 from rotorwatch.detectors.vibration.units import times
 from rotorwatch.finding import Finding, State
-from rotorwatch.flight import Chunk, Signal
-from rotorwatch.profile import Section
+from rotorwatch.flight import Chunk, Floats, Signal
 from rotorwatch.statement import Code, Statement
 from rwboard import decision as decisions
 from rwboard.block import BLOCKS_PER_S, CODES_PER_DOUBLING, MIN_RATE_HZ
-from rwboard.boundaries import FAILURE, STATE_NAMES, Boundaries, from_section, weigh
+from rwboard.boundaries import FAILURE, STATE_NAMES, Boundaries, weigh
+from rwboard.hum import QUIET_LEVEL
 from rwboard.learning import MIN_AIRBORNE_S
 
 NAME = "vibration"
-ROLL_OFF_KEY = "roll_off_db"
 
 _SLOWEST_TEST_S = 3.0  # a single chipped tip can take this long to show (udesa)
 # Fewer samples of the same sensor still hold the rotors' energy, aliased, down to about this rate.
@@ -34,31 +36,39 @@ _REASONS = {
     decisions.REMOUNTED: Code.REMOUNTED,
 }
 
-# A block's time, its integers (None in a silence), and the autopilot's word on being airborne.
-Step = tuple[float, list[int] | None, bool | None]
+
+class Step(NamedTuple):
+    """What the decision is given at one moment."""
+
+    time_s: float
+    block: list[int] | None  # None in a silence
+    told_airborne: bool | None
+    throttle: float
+    told_rise: list[int] | None
 
 
 class Steps:
-    """What the decision is given, step by step."""
-
-    def __init__(self, setup: Setup, least_rate_hz: int = MIN_RATE_HZ) -> None:
-        self.source = BlockSource(setup, least_rate_hz)
+    def __init__(self, setup: Setup, extras: Extras, least_rate_hz: int = MIN_RATE_HZ) -> None:
+        self.source = BlockSource(setup, least_rate_hz, extras.gyro_alone)
+        self._curve = extras.by_throttle
+        self._throttle = Throttle(setup)
         self._told: bool | None = None
 
     def update(self, chunk: Chunk) -> Iterator[Step]:
         switch = chunk[AIRBORNE]
         told = [self._told, *map(bool, switch.values)]
         self._told = told[-1]
+        self._throttle.update(chunk.signals, chunk.end_s)
         for time_s, blocks in self.source.update(chunk):
             latest = switch.time_s.searchsorted(time_s, side="right").tolist()
             rows = [None] if blocks is None else blocks.tolist()
-            yield from zip(time_s.tolist(), rows, (told[index] for index in latest), strict=True)
+            airborne, throttle = (told[index] for index in latest), self._throttle.at(time_s)
+            rises = told_rises(self._curve, throttle)
+            yield from map(Step, time_s.tolist(), rows, airborne, throttle.tolist(), rises)
 
 
-def roll_off_of(section: Section) -> float | None:
-    """None in a profile from the board, or from release 0.1.0."""
-    stored = section.get(ROLL_OFF_KEY)
-    return float(stored) if isinstance(stored, int | float) else None
+def told_rises(curve: ThrottleCurve | None, throttle: Floats) -> Sequence[list[int] | None]:
+    return curve.rise(throttle).round().astype(int).tolist() if curve else [None] * len(throttle)
 
 
 class VibrationDetector:
@@ -69,41 +79,48 @@ class VibrationDetector:
     """
 
     def __init__(self, setup: Setup) -> None:
-        self._steps = Steps(setup, _ALIASED_FROM_HZ if setup.section else MIN_RATE_HZ)
-        self._tracer, source = setup.tracer, self._steps.source
         self._misfit: Statement | None = None
-        boundaries = self._boundaries(setup)
+        boundaries, extras = None, Extras(gyro_alone=gyro_to_learn(setup))
+        if setup.section is not None:
+            try:
+                boundaries, extras = read_section(setup.section)
+            except ValueError as error:
+                self._misfit = Code.DAMAGED_SECTION(problem=str(error))
+        self._steps = Steps(setup, extras, _ALIASED_FROM_HZ if setup.section else MIN_RATE_HZ)
+        self._tracer, source = setup.tracer, self._steps.source
+        if boundaries and not self._can_raise_alarms(boundaries, extras, setup):
+            boundaries = None
         self.slowest_test_s = _SLOWEST_TEST_S if boundaries and not self._misfit else None
         if boundaries and boundaries.fits_rate(source.rate_hz):
             source.use_rate(boundaries.rate_hz)
         self.decision = decisions.Decision(boundaries)
         self.roll_off = RollOff(source.rate_hz)
-        self._measures_roll_off = self.slowest_test_s is not None and not source.from_board
-        self._learnt_roll_off_db = roll_off_of(setup.section or {})
+        self._measures_roll_off = bool(
+            self.slowest_test_s and not (source.from_board or source.gyro_alone)
+        )
+        self._learnt_roll_off_db = extras.roll_off_db
         self._said: tuple[State, Statement | None] = (State.UNKNOWN, None)
         self._seen = (self.decision.state, self.decision.reason, False)
         self._phases: list[tuple[float, bool]] = []
         self._phase: bool | None = None
         self._turning_blocks = 0
 
-    def _boundaries(self, setup: Setup) -> Boundaries | None:
-        if setup.section is None:
-            return None
+    def _can_raise_alarms(self, boundaries: Boundaries, extras: Extras, setup: Setup) -> bool:
+        """Not if the sensor may show vibration that the profile's never did. Notes any misfit."""
         source = self._steps.source
-        try:
-            boundaries = from_section(setup.section)
-        except ValueError as error:
-            self._misfit = Code.DAMAGED_SECTION(problem=str(error))
-            return None
+        if extras.gyro_alone == "filtered" and source.gyro_alone == "unfiltered":
+            self._misfit = Code.UNFILTERED()
+            return False
         if source.rate_hz < MIN_RATE_HZ:
             self._misfit = too_slow(source.rate_hz, setup)
         elif not boundaries.fits_rate(source.rate_hz):
             self._misfit = Code.OTHER_RATE(learnt_hz=boundaries.rate_hz, rate_hz=source.rate_hz)
-            if source.rate_hz > boundaries.rate_hz:
-                return None  # it may show vibration that the profile's samples never did
+            return source.rate_hz < boundaries.rate_hz
         elif boundaries.has_gyro and not source.has_gyro:
             self._misfit = Code.NO_GYRO()
-        return boundaries
+        elif extras.gyro_alone != source.gyro_alone:
+            self._misfit = Code.GYRO_FILTERED(remedy=Code.LOG_THE_RAW_GYRO())
+        return True
 
     def update(self, chunk: Chunk) -> list[Finding]:
         decision, trace = self.decision, []
@@ -111,12 +128,12 @@ class VibrationDetector:
         self._phases = []
         if self._measures_roll_off:
             self.roll_off.measure(chunk)
-        for time_s, block, told_airborne in self._steps.update(chunk):
+        for time_s, block, told_airborne, _, told_rise in self._steps.update(chunk):
             if block is None:
                 decision.sensor_lost()
             else:
-                decision.step(block, told_airborne)
-                self._turning_blocks += sum(block[:3]) > 3 * decisions.QUIET_LEVEL
+                decision.step(block, told_airborne, told_rise)
+                self._turning_blocks += sum(block[:3]) > 3 * QUIET_LEVEL
                 if decision.past_yellow > decisions.NO_EXCESS:
                     trace.append((time_s, decision.past_yellow, decision.past_red))
             self.roll_off.reach(time_s, running=decision.running and decision.airborne)

@@ -1,24 +1,23 @@
 """From a lesson's flights to boundaries."""
 
 from contextlib import suppress
+from functools import reduce
 
 from rotorwatch.detectors.base import Lesson, Setup
 from rotorwatch.detectors.vibration import healthy, labelled
-from rotorwatch.detectors.vibration.detector import (
-    NAME,
-    ROLL_OFF_KEY,
-    VibrationDetector,
-    roll_off_of,
-)
+from rotorwatch.detectors.vibration.detector import NAME, VibrationDetector
+from rotorwatch.detectors.vibration.section import Extras, read_section, write_section
 from rotorwatch.detectors.vibration.sources import with_range
+from rotorwatch.detectors.vibration.summary import summary
+from rotorwatch.detectors.vibration.throttle import joined
 from rotorwatch.errors import CannotCalibrate, NotHealthy, StandsAside
 from rotorwatch.profile import Section
-from rwboard.boundaries import FAILURE, FAULTY, NORMAL, Boundaries, from_section
+from rwboard.boundaries import FAILURE, FAULTY, NORMAL, Boundaries
 
 
 def fit_section(lesson: Lesson) -> Section:
-    section = fit_boundaries(lesson).to_section()
-    found = [roll_off_of(lesson.previous or {})]
+    boundaries, extras = _fit(lesson)
+    section, found = write_section(boundaries, extras), [extras.roll_off_db]
     for flight in map(with_range, lesson.healthy):
         with suppress(StandsAside):
             detector = VibrationDetector(Setup(flight.info, flight.rates_hz, section))
@@ -26,21 +25,22 @@ def fit_section(lesson: Lesson) -> Section:
                 detector.update(chunk)
             found.append(detector.roll_off.highest_db if detector.slowest_test_s else None)
     if known := [db for db in found if db is not None]:
-        section[ROLL_OFF_KEY] = round(max(known), 1)
-    return section
+        extras.roll_off_db = round(max(known), 1)
+    lesson.learnt[NAME] = summary(boundaries, extras)
+    return write_section(boundaries, extras)
 
 
-def fit_boundaries(lesson: Lesson) -> Boundaries:
-    previous = _previous(lesson)
+def _fit(lesson: Lesson) -> tuple[Boundaries, Extras]:
+    previous, extras = _previous(lesson)
     recordings, refusals = {}, []
-    rate_hz = previous.rate_hz if previous else None
+    sensor = (previous.rate_hz, extras.gyro_alone) if previous else None
     for index, flight in enumerate(lesson.healthy):
         try:
-            recordings[index] = healthy.record(flight, rate_hz)
+            recordings[index] = healthy.record(flight, sensor)
         except StandsAside as reason:
             refusals.append(str(reason))
             continue
-        rate_hz = recordings[index].rate_hz
+        sensor = recordings[index].rate_hz, recordings[index].gyro_alone
     has_gyro = all(recording.has_gyro for recording in recordings.values())
     if previous and previous.has_gyro and not has_gyro:
         raise CannotCalibrate("the profile was learnt with a gyro, and the new flight has none")
@@ -58,9 +58,13 @@ def fit_boundaries(lesson: Lesson) -> Boundaries:
         raise CannotCalibrate(refusals[0])
     lesson.remarks.extend(f"{NAME}: one flight was left out ({why})." for why in refusals)
     boundaries = _joined(previous, learnt, lesson.accept_rougher)
+    curves = [extras.by_throttle] * bool(previous) + [each.own_curve() for each in sound]
+    curve = extras.by_throttle = reduce(joined, curves)
+    extras.gyro_alone = sound[0].gyro_alone
+    sound = [recording.at_like_throttle(curve) for recording in sound]
     if lesson.faulty or lesson.failure:
         damaged = {
-            state: [healthy.record(flight, rate_hz) for flight in flights]
+            state: [healthy.record(flight, sensor).at_like_throttle(curve) for flight in flights]
             for state, flights in ((FAULTY, lesson.faulty), (FAILURE, lesson.failure))
             if flights
         }
@@ -75,7 +79,7 @@ def fit_boundaries(lesson: Lesson) -> Boundaries:
         boundaries.lines = [line for line in boundaries.lines if line.estimated]
         boundaries = labelled.with_fitted_lines(boundaries, study)
     healthy.clear(boundaries, sound)
-    return boundaries
+    return boundaries, extras
 
 
 def _joined(
@@ -83,17 +87,17 @@ def _joined(
 ) -> Boundaries:
     """The smoothest first, so that a refusal falls on the rough flight."""
     order = sorted(learnt, key=lambda index: sum(learnt[index].healthy[2::3]))
-    joined = previous or learnt[order.pop(0)]
+    both = previous or learnt[order.pop(0)]
     for index in order:
         try:
-            joined = healthy.extend(joined, learnt[index], accept_rougher)
+            both = healthy.extend(both, learnt[index], accept_rougher)
         except NotHealthy as refusal:
             raise NotHealthy(str(refusal), index) from refusal
-    return joined
+    return both
 
 
-def _previous(lesson: Lesson) -> Boundaries | None:
+def _previous(lesson: Lesson) -> tuple[Boundaries | None, Extras]:
     try:
-        return from_section(lesson.previous) if lesson.previous else None
+        return read_section(lesson.previous) if lesson.previous else (None, Extras())
     except ValueError as error:
         raise CannotCalibrate(f"its part of the profile is damaged or newer ({error})") from error

@@ -1,22 +1,26 @@
 """Boundaries from healthy flights alone, by the board's own learning."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from rotorwatch.detectors.base import Setup
-from rotorwatch.detectors.vibration.detector import Step, Steps
-from rotorwatch.detectors.vibration.sources import with_range
+from rotorwatch.detectors.vibration.detector import Step, Steps, told_rises
+from rotorwatch.detectors.vibration.section import Extras, Gyro
+from rotorwatch.detectors.vibration.sources import gyro_to_learn, with_range
+from rotorwatch.detectors.vibration.throttle import CLOSED, ThrottleCurve
 from rotorwatch.detectors.vibration.units import times
 from rotorwatch.errors import CannotCalibrate, NotHealthy
 from rotorwatch.flight import Flight
 from rwboard import learning
+from rwboard.block import BLOCKS_PER_S, CODES_PER_DOUBLING
 from rwboard.boundaries import FAULTY, Boundaries, Line
 from rwboard.decision import Decision
+from rwboard.hum import DEAF, QUIET_GYRO_LEVEL
 
 _REFUSALS = {
-    learning.NEVER_AIRBORNE: (
-        "never airborne: no rotor vibration shows (or the IMU was filtered before it was logged)"
-    ),
+    learning.NEVER_AIRBORNE: "never airborne: nothing in the IMU shows turning rotors",
     learning.TOO_SHORT: (
         f"too short: it needs {learning.MIN_AIRBORNE_S} s in the air, and a minute is better"
     ),
@@ -32,6 +36,8 @@ _REFUSALS = {
 }
 _RAISE_CODES = 8
 
+Sensor = tuple[int, Gyro | None]  # its rate, and whether it is a gyro alone
+
 
 @dataclass(frozen=True)
 class Recording:
@@ -39,32 +45,56 @@ class Recording:
 
     rate_hz: int
     has_gyro: bool
+    gyro_alone: Gyro | None
     steps: list[Step]
 
+    def own_curve(self) -> ThrottleCurve | None:
+        flown = [s for s in self.steps if s.block and s.told_airborne and all(s.block[:3])]
+        rows = np.array([(s.throttle, *(s.block or ())[:6]) for s in flown]).reshape(-1, 7)
+        return ThrottleCurve.learn(rows[:, 0], rows[:, 1:], BLOCKS_PER_S)
 
-def record(flight: Flight, rate_hz: int | None = None) -> Recording:
-    """`rate_hz` is that of the profile being made; a flight at another rate is refused."""
-    steps = Steps(Setup(with_range(flight).info, flight.rates_hz))
+    def at_like_throttle(self, curve: ThrottleCurve | None) -> "Recording":
+        rises = told_rises(curve, np.array([step.throttle for step in self.steps]))
+        pairs = zip(self.steps, rises, strict=True)
+        return replace(self, steps=[step._replace(told_rise=rise) for step, rise in pairs])
+
+
+def record(flight: Flight, like: Sensor | None = None) -> Recording:
+    """`like` is the sensor of the profile being made; a flight with another is refused."""
+    setup = Setup(with_range(flight).info, flight.rates_hz)
+    rate_hz, gyro_alone = like or (None, gyro_to_learn(setup))
+    steps = Steps(setup, Extras(gyro_alone=gyro_alone))
     source = steps.source
     if rate_hz and abs(source.rate_hz - rate_hz) * 10 > rate_hz:
         raise CannotCalibrate(f"the flights differ in rate: {rate_hz} and {source.rate_hz} Hz")
+    if source.gyro_alone != gyro_alone:
+        raise CannotCalibrate("one flight logs its gyro before the filters, and another after")
     rate_hz = rate_hz or source.rate_hz
     source.use_rate(rate_hz)
     recorded = [step for chunk in flight.chunks() for step in steps.update(chunk)]
     # A sketch with no gyro may still print its columns, as zeros.
-    has_gyro = any(block and any(block[3:6]) for _, block, _ in recorded)
-    return Recording(rate_hz, has_gyro, recorded)
+    has_gyro = any(step.block and any(step.block[3:6]) for step in recorded)
+    return Recording(rate_hz, has_gyro, gyro_alone, recorded)
 
 
 def learn(recording: Recording, has_gyro: bool) -> Boundaries:
-    learner = learning.Learner(recording.rate_hz, has_gyro)
-    for _, block, told_airborne in recording.steps:
-        if block is not None:
-            learner.add(block, told_airborne)
+    """At the flight's usual throttle, where it is known."""
+    # The aircraft that are judged by their gyro flip, and dive through their own wash.
+    learner = learning.Learner(recording.rate_hz, has_gyro, patient=bool(recording.gyro_alone))
+    curve = recording.own_curve()
+    for step in recording.at_like_throttle(curve).steps:
+        is_gliding = curve and step.told_airborne and step.throttle <= CLOSED
+        if step.block is not None and not is_gliding:
+            learner.add(step.block, step.told_airborne, step.told_rise)
     try:
-        return learner.finish()
+        boundaries = learner.finish()
     except learning.Refusal as refusal:
         raise CannotCalibrate(_REFUSALS[refusal.args[0]]) from refusal
+    if recording.gyro_alone:
+        # A racer often closes its throttle in the air, and its idling rotors have not stopped.
+        flying = sum(boundaries.healthy[3:]) // 3
+        boundaries.hum = DEAF, max(0, min(flying, QUIET_GYRO_LEVEL) - CODES_PER_DOUBLING)
+    return boundaries
 
 
 def extend(old: Boundaries, new: Boundaries, accept_rougher: bool) -> Boundaries:
@@ -76,12 +106,13 @@ def extend(old: Boundaries, new: Boundaries, accept_rougher: bool) -> Boundaries
             f"it is much rougher than the other flights ({times(rougher):.1f} times), as a "
             "damaged propeller would be; inspect the aircraft, and if it is sound add --force"
         )
-    limits = {(line.state, line.weights): line.limit for line in new.lines}
     for line in old.lines:
-        if line.estimated:
-            line.limit = max(line.limit, limits.get((line.state, line.weights), line.limit))
+        twins = [t for t in new.lines if (t.state, t.weights) == (line.state, line.weights)]
+        if line.estimated and twins:
+            twin = min(twins, key=lambda twin: abs(twin.hold_blocks - line.hold_blocks))
+            line.limit = max(line.limit, twin.limit)
     flown_s = smooth.flown_s + rough.flown_s
-    return Boundaries(old.rate_hz, old.up_axis, smooth.healthy, old.lines, flown_s)
+    return Boundaries(old.rate_hz, old.up_axis, smooth.healthy, old.lines, flown_s, smooth.hum)
 
 
 def clear(boundaries: Boundaries, recordings: Sequence[Recording]) -> None:
@@ -94,8 +125,9 @@ def clear(boundaries: Boundaries, recordings: Sequence[Recording]) -> None:
 
 
 def _trips(boundaries: Boundaries, line: Line, recording: Recording) -> bool:
-    decision = Decision(Boundaries(boundaries.rate_hz, 2, boundaries.healthy, [line], 0))
+    healthy, hum = boundaries.healthy, boundaries.hum
+    decision = Decision(Boundaries(boundaries.rate_hz, 2, healthy, [line], 0, hum))
     return any(
-        block is not None and decision.step(block, told_airborne) == FAULTY
-        for _, block, told_airborne in recording.steps
+        block is not None and decision.step(block, told_airborne, told_rise) == FAULTY
+        for _, block, told_airborne, _, told_rise in recording.steps
     )

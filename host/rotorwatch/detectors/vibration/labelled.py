@@ -15,6 +15,7 @@ from rwboard.block import BLOCKS_PER_S, CODES_PER_DOUBLING
 from rwboard.boundaries import (
     FAILURE,
     FAULTY,
+    HOLD_BLOCKS,
     STATE_NAMES,
     WEIGHT_SHIFT,
     Boundaries,
@@ -30,6 +31,9 @@ _APART_POINTS = 2 * BLOCKS_PER_S // _WINDOW_BLOCKS + 1
 _SPOOL_UP_BELOW = 203  # codes: a third of the flight's level
 # One axis's level wanders by about 1.4 times as a resonance moves, which a short fit cannot see.
 _DRIFT_CODES = 64
+# Red takes nine typical blocks of its class where yellow takes five, since its classes lie close
+# and it may start a landing. Four far rougher ones do too (chosen on tii and bench).
+_RED_MARGIN, _RED_HOLD_BLOCKS = 2.25, 4
 _MAX_POINTS = 4000  # of each class, for the search
 _REMEDY = "check the labels, or calibrate on the healthy flights alone"
 
@@ -51,9 +55,9 @@ class Study:
 def points_of(recording: Recording) -> Floats:
     """The levels in the air, averaged over short windows."""
     decision, rows = Decision(None), []
-    for _, block, told_airborne in recording.steps:
+    for _, block, told_airborne, _, told_rise in recording.steps:
         if block is not None:
-            decision.step(block, told_airborne)
+            decision.step(block, told_airborne, told_rise)
             if decision.airborne and decision.running:
                 rows.append(list(decision.posture.levels))
     if len(rows) < MIN_AIRBORNE_S * BLOCKS_PER_S:
@@ -160,9 +164,8 @@ def with_fitted_lines(boundaries: Boundaries, found: Study) -> Boundaries:
         excess = float(typical[axes] @ normal - offset)
         limit = round(float(typical @ weights) / (1 << WEIGHT_SHIFT) - excess)
         state = STATE_NAMES.index(name)
-        # Red asks for twice the evidence: its classes lie close, and it may start a landing.
-        margin = max(1, round(excess if state == FAULTY else 2 * excess))
-        lines.append(Line(state, tuple(weights.tolist()), limit, margin, estimated=False))
-    return Boundaries(
-        boundaries.rate_hz, boundaries.up_axis, boundaries.healthy, lines, boundaries.flown_s
-    )
+        share, hold = (1.0, HOLD_BLOCKS) if state == FAULTY else (_RED_MARGIN, _RED_HOLD_BLOCKS)
+        margin = max(1, round(share * excess))
+        lines.append(Line(state, tuple(weights.tolist()), limit, margin, hold, estimated=False))
+    old = boundaries
+    return Boundaries(old.rate_hz, old.up_axis, old.healthy, lines, old.flown_s, old.hum)

@@ -7,6 +7,7 @@ import numpy as np
 
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.vibration.kernel import Ints, Kernel
+from rotorwatch.detectors.vibration.section import Gyro
 from rotorwatch.detectors.vibration.units import COUNTS_PER_UNIT, to_counts
 from rotorwatch.errors import StandsAside
 from rotorwatch.flight import (
@@ -16,6 +17,7 @@ from rotorwatch.flight import (
     GRAVITY_MS2,
     GYRO,
     NO_SAMPLES,
+    RAW_GYRO,
     Chunk,
     Flight,
     Floats,
@@ -41,12 +43,27 @@ _OFF_THE_LINK = "for that, use the log on the aircraft, or the board"
 
 
 class BlockSource:
-    def __init__(self, setup: Setup, least_rate_hz: int = blocks.MIN_RATE_HZ) -> None:
+    """With `gyro_alone` the gyro's levels fill all six places, and the accelerometer, if there is
+    one, only gives the load. `self.gyro_alone` is the nearest to it that the recording has."""
+
+    def __init__(
+        self, setup: Setup, least_rate_hz: int = blocks.MIN_RATE_HZ, gyro_alone: Gyro | None = None
+    ) -> None:
         info = setup.info
+        self.gyro_alone = gyro_alone
         self.from_board = setup.has(*BLOCK) and info.block_sample_rate_hz is not None
         self._names: tuple[str, ...]
         if self.from_board and info.block_sample_rate_hz:
             self._names, self.rate_hz, self.has_gyro = BLOCK, info.block_sample_rate_hz, True
+        elif gyro_alone:
+            gyro = RAW_GYRO if gyro_alone == "unfiltered" and setup.has(*RAW_GYRO) else GYRO
+            if not setup.has(*gyro):
+                raise StandsAside(str(Code.GYRO_NOT_LOGGED()))
+            if gyro is GYRO and info.gyro_filtered is not None:
+                self.gyro_alone = "filtered" if info.gyro_filtered else "unfiltered"
+            self.rate_hz, self.has_gyro = round(setup.rates_hz[gyro[2]]), True
+            in_step = abs(setup.rates_hz.get(ACCEL[2], 0.0) - self.rate_hz) < 0.1 * self.rate_hz
+            self._names = ACCEL + gyro if in_step and setup.has(*ACCEL) else gyro
         else:
             if setup.has(*ENERGY) and not setup.has(*ACCEL):
                 raise StandsAside(
@@ -127,11 +144,23 @@ class BlockSource:
         if self.from_board:
             full = blocks.FULL_SCALE_COUNTS
             return time_s, rows.T.clip(-full - 1, full).astype(np.int64)
+        if self.gyro_alone and len(rows) == 3:
+            rows = np.vstack((np.outer((0, 0, -GRAVITY_MS2), np.ones(len(time_s))), rows))
         size, waited = self._kernel.samples, self._waiting.shape[1]
         counts = np.concatenate((self._waiting, to_counts(rows)), axis=1)
         whole = counts.shape[1] // size * size
         self._waiting = counts[:, whole:]
-        return time_s[size - 1 - waited :: size], self._kernel.measure(counts[:, :whole])
+        measured = self._kernel.measure(counts[:, :whole])
+        if self.gyro_alone:
+            measured[:, :3] = measured[:, 3:6]
+        return time_s[size - 1 - waited :: size], measured
+
+
+def gyro_to_learn(setup: Setup) -> Gyro | None:
+    """Betaflight logs its accelerometer behind a filter at 10 to 25 Hz, or not at all."""
+    if setup.info.autopilot != "betaflight":
+        return None
+    return "filtered" if setup.info.gyro_filtered and not setup.has(*RAW_GYRO) else "unfiltered"
 
 
 def with_range(flight: Flight) -> Flight:
@@ -160,7 +189,8 @@ def too_slow(rate_hz: int, setup: Setup) -> Statement:
 
 def shows_rotors(setup: Setup) -> bool:
     """Whether the recording has anything that is fast enough to show rotor vibration."""
-    fastest_hz = max(setup.rates_hz.get(name, 0.0) for name in ACCEL)
+    names = ACCEL + GYRO if gyro_to_learn(setup) else ACCEL
+    fastest_hz = max(setup.rates_hz.get(name, 0.0) for name in names)
     return round(fastest_hz) >= blocks.MIN_RATE_HZ or any(map(setup.has, ENERGY))
 
 
