@@ -7,8 +7,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from rotorwatch.detectors.vibe.figure import LEAST_RATE_HZ
 from rotorwatch.finding import Finding, State
-from rotorwatch.flight import Chunk, Event, Flight, FlightInfo, Signal, joined_signals
+from rotorwatch.flight import (
+    OWN_VIBRATION,
+    Chunk,
+    Event,
+    Flight,
+    FlightInfo,
+    Signal,
+    joined_signals,
+)
 from rotorwatch.logs.recording import LEAD_IN_S, SAME_FLIGHT_S
 from rotorwatch.monitor.stream import Monitor, Options, Status
 from rotorwatch.profile import Profile
@@ -121,6 +130,10 @@ class Track:
         if context.essentials != self._context.essentials or not (same_company or status.airborne):
             return True
         if any(chunk.signals.keys() - self._rates_hz.keys() for chunk in self._kept):
+            return True
+        # The autopilot's vibration figure trickles until it has been asked for.
+        figures_hz = self._present_rates_hz(OWN_VIBRATION)
+        if any(self._rates_hz[name] < LEAST_RATE_HZ <= hz for name, hz in figures_hz.items()):
             return True
         has_much_to_lose = status.airborne and self._kept[0].end_s > self._first_s + _REVIEW_S
         ratio = _AIR_RATE_RATIO if has_much_to_lose else _GROUND_RATE_RATIO

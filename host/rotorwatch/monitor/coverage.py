@@ -1,11 +1,13 @@
 """Which kinds of evidence `normal` takes, and whether each of them is being judged."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 
+from rotorwatch.detectors import vibe
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.signals.switches import ACCEL_ALIVE, COMMANDS_ALIVE, GYRO_ALIVE
+from rotorwatch.detectors.vibe.figure import owner_of
 from rotorwatch.detectors.vibration.sources import shows_rotors
 from rotorwatch.finding import Evidence, Finding, State
 from rotorwatch.flight import ATTITUDE_CMD, MOTORS, PLANE_OUTPUTS
@@ -21,10 +23,14 @@ _THRUST_NEEDS = {
 _ROTORS_STOPPED = (Code.FREE_FALL, Code.TOO_QUIET)
 
 
-def _recorded(setup: Setup) -> set[Evidence]:
-    """The kinds that the recording has signals for, whole or not."""
+def _recorded(setup: Setup, methods: Container[str]) -> set[Evidence]:
+    """The kinds that the recording has signals for, whole or not.
+
+    The autopilot's vibration figure counts only for a profile that has learnt it.
+    """
     commands = (*PLANE_OUTPUTS, *ATTITUDE_CMD) if setup.is_plane else MOTORS
-    shown = {Evidence.BALANCE: shows_rotors(setup), Evidence.THRUST: any(map(setup.has, commands))}
+    shakes = shows_rotors(setup) or (vibe.NAME in methods and owner_of(setup))
+    shown = {Evidence.BALANCE: shakes, Evidence.THRUST: any(map(setup.has, commands))}
     return {kind for kind, is_shown in shown.items() if is_shown}
 
 
@@ -53,7 +59,7 @@ class Coverage:
         self._missing = [name for name in outputs if not setup.has(name)]
         profiled = {judge.kind for judge in judges.values()}
         vouched = {judge.kind for judge in judges.values() if judge.slowest_test_s is not None}
-        shown = _recorded(setup) | vouched
+        shown = _recorded(setup, judges) | vouched
         self.kinds = tuple(kind for kind in Evidence if kind in profiled & shown)
         self._dead: set[str] = set()
         self._time_s = -math.inf

@@ -1,6 +1,6 @@
 """The detectors that a check runs."""
 
-from rotorwatch.detectors import anomaly, cascade, drive, ensemble, rules, vibration
+from rotorwatch.detectors import anomaly, cascade, drive, ensemble, rules, vibe, vibration
 from rotorwatch.detectors.base import Method
 
-METHODS: tuple[Method, ...] = (vibration, rules, anomaly, drive, cascade, ensemble)
+METHODS: tuple[Method, ...] = (vibration, vibe, rules, anomaly, drive, cascade, ensemble)
