@@ -51,6 +51,20 @@ def one_healthy_flight(
     return rows
 
 
+def on_foam(aircraft: str, passed: float) -> list[Figures]:
+    """As `one_healthy_flight`, with an IMU alone behind a simulated soft mount."""
+    rows = []
+    for taught in HEALTHY[aircraft]:
+        profile = calibrate([flights.on_foam(flight(taught), passed)]).profile
+        for name in HEALTHY[aircraft] + FAULTY[aircraft] + FAILURE[aircraft]:
+            if name != taught:
+                verdict = judge(flights.on_foam(flight(name), passed), profile).verdict
+                right = verdict is State.NORMAL if name in HEALTHY[aircraft] else verdict.is_alarm
+                row = {"passed": passed, "calibrated_on": taught, "checked": name}
+                rows.append({**row, "verdict": verdict.value, "right": right})
+    return rows
+
+
 def three_states(aircraft: str, fitted_half: int, options: Options = DEFAULT_OPTIONS) -> Figures:
     groups = (HEALTHY[aircraft], FAULTY[aircraft], FAILURE[aircraft])
     seen, unseen = (

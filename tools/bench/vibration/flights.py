@@ -4,14 +4,16 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from scipy.signal import butter, sosfiltfilt
 
-from rotorwatch.detectors import vibration
+from rotorwatch.detectors import vibe, vibration
 from rotorwatch.flight import ACCEL, GYRO, Flight, Signal
 from rotorwatch.logs import read_log
 from rotorwatch.monitor.stream import Options
 from tools.real_data import real_data
 
 VIBRATION_ALONE = Options(methods=(vibration,))
+BALANCE_ALONE = Options(methods=(vibration, vibe))
 
 HEALTHY = {
     "tii": ("tii/healthy_a.csv", "tii/healthy_b.csv"),
@@ -37,6 +39,9 @@ MOUNTINGS = {
     "+y": ((1, 0, 0), (0, 0, 1), (0, -1, 0)),
     "-y": ((1, 0, 0), (0, 0, -1), (0, 1, 0)),
 }
+_FOAM_HZ = 8.0  # motion under this passes the mount whole
+# The MPU6050's data sheet: 400 µg and 0.005 °/s in a root hertz, over its widest filter.
+_ACCEL_NOISE_MS2_RT_HZ, _GYRO_NOISE_RADS_RT_HZ, _SENSOR_BAND_HZ = 3.9e-3, 8.7e-5, 260.0
 
 
 @cache
@@ -52,6 +57,18 @@ def mounted(recorded: Flight, mounting: str) -> Flight:
             vectors = np.array([recorded.signals[name].values for name in names])
             for name, values in zip(names, np.array(MOUNTINGS[mounting]) @ vectors, strict=True):
                 signals[name] = Signal(recorded.signals[name].time_s, values)
+    return replace(recorded, signals=signals)
+
+
+def on_foam(recorded: Flight, passed: float) -> Flight:
+    """As if a soft mount let that share of the vibration through, to an MPU6050 and its noise."""
+    random, signals = np.random.default_rng(0), {}
+    for name in filter(recorded.has, ACCEL + GYRO):
+        signal = recorded.signals[name]
+        motion = sosfiltfilt(butter(4, _FOAM_HZ, fs=signal.rate_hz, output="sos"), signal.values)
+        density = _ACCEL_NOISE_MS2_RT_HZ if name in ACCEL else _GYRO_NOISE_RADS_RT_HZ
+        noise = random.normal(0, density * np.sqrt(_SENSOR_BAND_HZ), len(signal))
+        signals[name] = Signal(signal.time_s, motion + passed * (signal.values - motion) + noise)
     return replace(recorded, signals=signals)
 
 
