@@ -48,8 +48,11 @@ class Code(Enum):
     LIKE_A_GLIDE = "; the log has no throttle, so a commanded glide would look the same"
     NETWORK_RESIDUAL = "the aircraft does not move as its commands should make it"
     NETWORKS_AGREE = (
-        "beside the other motors, {motor} needs more command than on the healthy flights, as with "
-        "a damaged propeller; the networks agreed on it in {windows} windows running"
+        "over the flight so far, {motor} has needed more command than when healthy, as with "
+        "a damaged propeller"
+    )
+    NETWORKS_LEAN = (
+        "over the flight so far, {motor} has probably needed more command than when healthy"
     )
     PINNED = "{motor} has been at its limit for {lasting_s:.0f} s, with the others at {others:.0%}"
 
@@ -156,12 +159,7 @@ class Code(Enum):
     OUT_OF_RANGE = "the motion is outside the range that its model was trained on"
     INPUT_FROZEN = "a sensor or the motor commands are frozen"
     INPUT_MISSING = "a signal is missing or frozen"
-    UNSURE = "its networks are not sure, so it abstains"
     ESC_SILENT = "the speed of a motor stopped coming, or froze"
-    INPUTS_UNLIKE = (
-        "the motor commands are frozen, or come without the signals that the profile needs"
-    )
-    NOT_CRUISING = "the motor commands have stopped, or the aircraft is not in plain flight"
 
     # Why a kind of evidence is not judged.
     STARTING = "its slowest test has not run yet"

@@ -21,7 +21,7 @@ from rotorwatch.learn.ensemble.evaluation import score
     default=120,
     show_default=True,
     help="Lone flights at each wind speed. Formations, which hold many views, fly fewer. "
-    "For an ensemble, aircraft.",
+    "For an ensemble, flights in all.",
 )
 @click.option("--seed", type=click.IntRange(0), default=1, show_default=True)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

@@ -36,6 +36,12 @@ _TRAIN_EXTRA = ("torch", "onnx")
     type=click.Path(path_type=Path),
     help="Adapt the ensemble to the aircraft of this healthy log. Repeat it for more logs.",
 )
+@click.option(
+    "--data",
+    metavar="FOLDER",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Where the real flights that the recipe names lie. Without it they are left out.",
+)
 @click.option("--seed", type=int, help="In place of the recipe's seed.")
 @click.option("--replace", is_flag=True, help="Replace a model of the same name.")
 def command(
@@ -43,6 +49,7 @@ def command(
     output: Path | None,
     airframe: str | None,
     adapt: Sequence[Path],
+    data: Path | None,
     seed: int | None,
     replace: bool,
 ) -> None:
@@ -58,11 +65,14 @@ def command(
     if airframe and not adapt:
         changes["data"] = {"airframe": airframe}
     recipe = load_recipe(recipe_name or ("ensemble-adapt" if adapt else "cascade"), changes)
-    if adapt and recipe.method != "ensemble":
-        raise click.UsageError(f"--adapt needs an ensemble's recipe, and {recipe.name} is none")
+    if (adapt or data) and recipe.method != "ensemble":
+        option = "--adapt" if adapt else "--data"
+        raise click.UsageError(f"{option} needs an ensemble's recipe, and {recipe.name} is none")
     if airframe and not adapt and recipe.method == "ensemble":
-        raise click.UsageError("one ensemble serves every quad, so it takes no --airframe")
-    recipe, make_task = _adapted(recipe, adapt, airframe) if adapt else (recipe, None)
+        raise click.UsageError("one ensemble serves every multirotor, so it takes no --airframe")
+    recipe, make_task = (
+        _on_real_flights(recipe, adapt, data, airframe) if adapt or data else (recipe, None)
+    )
     output = output or Path(f"{recipe.name}.onnx")
 
     from rotorwatch.learn.task import task_for
@@ -85,15 +95,16 @@ def command(
     click.echo(f"To use it, give `--model {output}` to calibrate and to check.")
 
 
-def _adapted(
-    recipe: Recipe, logs: Sequence[Path], airframe: str | None
+def _on_real_flights(
+    recipe: Recipe, logs: Sequence[Path], data: Path | None, airframe: str | None
 ) -> tuple[Recipe, "TaskMaker"]:
     options = ReadOptions(airframe=load_airframe(airframe) if airframe else None)
     healthy = [flight for log in logs for flight in read_log(log, options)]
 
-    from rotorwatch.learn.ensemble.task import adapted
+    from rotorwatch.learn.ensemble.task import with_real_flights
+    from rotorwatch.learn.real_flights import RealFlights
 
     try:
-        return adapted(recipe, healthy)
+        return with_real_flights(recipe, RealFlights(data, healthy))
     except CannotCalibrate as why:
         raise RotorwatchError(f"cannot adapt to {', '.join(map(str, logs))}: {why}") from why

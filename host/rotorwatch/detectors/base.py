@@ -34,6 +34,8 @@ class Setup:
     tracer: Tracer = field(default_factory=Tracer)
     covered: frozenset[Evidence] = frozenset()  # what earlier methods judge against the profile
     neighbour_sections: Mapping[str, Section] = field(default_factory=dict)
+    # By method. Each takes a chunk before this one does, so its work can be read and not repeated.
+    started: Mapping[str, "Detector"] = field(default_factory=dict)
 
     def has(self, *names: str) -> bool:
         return all(name in self.rates_hz for name in names)

@@ -10,6 +10,7 @@ from rotorwatch.detectors.signals import conditioned
 from rotorwatch.errors import CannotCalibrate, NotHealthy, StandsAside
 from rotorwatch.finding import Evidence, State
 from rotorwatch.flight import PLANE_OUTPUTS, Flight, Source
+from rotorwatch.monitor.migration import migrated
 from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Options
 from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.profile import UNSTATED, Profile
@@ -47,7 +48,7 @@ def calibrate(
     Refuses if nothing can be learnt, or if `check` would raise an alarm on a healthy flight, with
     the new profile or with none. `accept_rougher` overrides the alarm.
     """
-    profile = previous.model_copy(deep=True) if previous else Profile(aircraft=aircraft)
+    profile = migrated(previous).model_copy(deep=True) if previous else Profile(aircraft=aircraft)
     bare = Profile(aircraft=aircraft, airframe=airframe or profile.airframe)
     results = [judge(flight, bare, options) for flight in healthy]
     flown = {

@@ -26,7 +26,11 @@ class SecondOpinions:
             if self._is_alarmed:
                 due, self._waiting = self._waiting.values(), {}
                 return [finding, *(replace(each, time_s=finding.time_s) for each in due)]
-        elif finding.code is Code.NETWORK_RESIDUAL and self._decider and not self._is_alarmed:
+        elif self._waits(finding):
             self._waiting[method] = finding
             return [Finding(finding.time_s, method, State.UNKNOWN)]
         return [finding]
+
+    def _waits(self, finding: Finding) -> bool:
+        is_second = finding.code is Code.NETWORK_RESIDUAL and self._decider is not None
+        return (is_second or finding.code is Code.NETWORKS_LEAN) and not self._is_alarmed

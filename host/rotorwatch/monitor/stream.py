@@ -14,6 +14,7 @@ from rotorwatch.flight import Chunk, FlightInfo
 from rotorwatch.monitor.accusations import Accusations
 from rotorwatch.monitor.coverage import Coverage, Judge
 from rotorwatch.monitor.methods import METHODS
+from rotorwatch.monitor.migration import migrated
 from rotorwatch.monitor.opinions import SecondOpinions
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.profile import Profile
@@ -64,8 +65,7 @@ class Monitor:
         forget_after_s: float = math.inf,
     ) -> None:
         self.profile_misfit = profile.misfit(info) if profile else None
-        if self.profile_misfit:
-            profile = None
+        profile = migrated(profile) if profile and not self.profile_misfit else None
         self.has_profile = profile is not None
         self.info = replace(info, airframe=profile.airframe_of(info) if profile else info.airframe)
         self.status = Status(0.0, State.UNKNOWN)
@@ -108,7 +108,7 @@ class Monitor:
         try:
             if airframe and airframe.kind == "other":
                 raise StandsAside(f"Rotorwatch cannot judge this airframe ({airframe.name})")
-            self._detectors[method.NAME] = method.start(setup)
+            self._detectors[method.NAME] = method.start(replace(setup, started={**self._detectors}))
         except StandsAside as reason:
             self.stood_aside[method.NAME] = str(reason)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from rotorwatch.airframe import load_airframe
-from rotorwatch.detectors import ensemble
+from rotorwatch.detectors import anomaly, ensemble
 from rotorwatch.finding import Kind
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.stream import Options
@@ -13,24 +13,25 @@ FLIGHTS = {
     "windy": (9, None),
     **{f"motor{n}": (2, Fault(f"motor{n}", Kind.EFFICIENCY_LOSS, 0.3)) for n in (1, 2, 3, 4)},
     "sudden": (0, Fault("motor2", Kind.EFFICIENCY_LOSS, 0.35, start_s=9)),
+    "creeping": (0, Fault("motor3", Kind.EFFICIENCY_LOSS, 0.09, start_s=20, ramp_s=10)),
 }
 
 
 @pytest.fixture(scope="session")
 def flights():
-    """One quad, flown several times."""
+    """One quad, flown several times. The last fault is too small for the thrust test."""
     craft = draw_aircraft(load_airframe("quad-x"), 1, seed=4, mass_kg=(1, 2))
     winds_ms, faults = zip(*FLIGHTS.values(), strict=True)
     fleet = craft.take([0] * len(FLIGHTS))
-    # While the aircraft leans, the method would rather abstain than name a motor.
     patterns = ["hover" if fault else "mixed" for fault in faults]
-    run = simulate(Scenario(fleet, 24, 4, Mission(patterns), Wind(winds_ms), faults), 50)
+    run = simulate(Scenario(fleet, 56, 4, Mission(patterns), Wind(winds_ms), faults), 50)
     return {name: run.flight(index) for index, name in enumerate(FLIGHTS)}
 
 
 @pytest.fixture(scope="session")
 def alone():
-    return Options(methods=(ensemble,))
+    """With the model that it reads."""
+    return Options(methods=(anomaly, ensemble))
 
 
 @pytest.fixture(scope="session")

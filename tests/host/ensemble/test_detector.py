@@ -1,21 +1,29 @@
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from rotorwatch.airframe import load_airframe
-from rotorwatch.detectors import ensemble
-from rotorwatch.detectors.base import Setup
-from rotorwatch.detectors.signals import conditioned
-from rotorwatch.finding import State
-from rotorwatch.flight import ATTITUDE, GYRO, MOTORS, Signal
+from rotorwatch.airframe import Airframe, load_airframe
+from rotorwatch.detectors.ensemble.detector import is_sure
+from rotorwatch.detectors.ensemble.history import History, inputs_of
+from rotorwatch.detectors.ensemble.network import Vote
+from rotorwatch.finding import Finding, Kind, State
+from rotorwatch.flight import ACCEL, ATTITUDE, GYRO, MOTORS, Signal, joined_signals
 from rotorwatch.monitor.calibration import calibrate
+from rotorwatch.monitor.opinions import SecondOpinions
+from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
-from rotorwatch.profile import load_profile, save_profile
+from rotorwatch.sim import Fault, Mission, Scenario, Wind, draw_aircraft, simulate
+from rotorwatch.statement import Code
 from tools.crazypad import recordings
 from tools.symmetry import SYMMETRIES
+
+RELEASED = Path(__file__).parents[2] / "released" / "0.1.0"
 
 
 def changed(flight, **signals):
@@ -31,96 +39,107 @@ def scaled(flight, **factors):
     )
 
 
-def states(flight, profile, chunk_s=30.0):
-    """Every change of the detector's own state."""
-    section = profile.section("ensemble", "autopilot")
-    detector = ensemble.start(Setup(flight.info, flight.rates_hz, section))
-    found = []
-    for chunk in flight.chunks(chunk_s):
-        fresh = detector.update(chunk)
-        assert all(chunk.end_s - chunk_s - 1e-6 <= each.time_s <= chunk.end_s for each in fresh)
-        found += fresh
-    return found
-
-
-def baselines(profile):
-    return profile.section("ensemble", "autopilot")["baselines"]
+def opinions(result):
+    return [finding for finding in result.findings if finding.method == "ensemble"]
 
 
 @pytest.mark.parametrize("motor", MOTORS[:4])
-@pytest.mark.parametrize("without", [(), GYRO, ATTITUDE, (*GYRO, *ATTITUDE)])
+@pytest.mark.parametrize("without", [(), (*ACCEL, *GYRO, *ATTITUDE)])
 def test_names_the_weak_motor_with_whatever_signals_there_are(
     flights, profile, alone, motor, without
 ):
-    flight = changed(flights[motor], **dict.fromkeys(without))
-    (finding,) = judge(flight, profile, alone).findings
-    assert (finding.state, finding.suspect.actuator) == (State.FAULTY, motor)
+    flight = changed(flights[motor].between(-1, 24), **dict.fromkeys(without))
+    found = opinions(judge(flight, profile, alone))
+    assert {(each.state, each.suspect.actuator) for each in found} == {(State.FAULTY, motor)}
+    assert found[-1].suspect.severity == pytest.approx(0.3, abs=0.1)
+
+
+def test_it_finds_what_the_thrust_test_does_not(flights, profile, alone):
+    (finding,) = judge(flights["creeping"], profile, alone).findings
+    assert (finding.method, finding.suspect.actuator) == ("ensemble", "motor3")
     assert finding.details["entropy"] < finding.details["threshold"]
+    assert finding.suspect.severity == pytest.approx(0.09, abs=0.04)
 
 
-def test_a_profile_from_a_fast_log_serves_commands_at_10_hz(flights, profile, alone):
-    def thinned(flight):
-        fast = {name: flight.signals[name] for name in MOTORS[:4]}
-        return changed(flight, **{k: Signal(s.time_s[::5], s.values[::5]) for k, s in fast.items()})
-
-    assert judge(thinned(flights["motor1"]), profile, alone).suspect.actuator == "motor1"
-    assert not judge(thinned(flights["calm"]), profile, alone).findings
-
-
-def test_healthy_flight_is_normal_or_unknown(flights, profile, alone):
-    assert State.NORMAL in {span.state for span in judge(flights["calm"], profile, alone).spans}
-    assert not judge(flights["windy"], profile, alone).findings
+def test_its_opinion_stays_when_the_thrust_test_spoke_first(flights, profile, alone):
+    result = judge(flights["sudden"], profile, alone)
+    assert result.findings[0].method == "anomaly"
+    assert {each.suspect.actuator for each in opinions(result)} == {"motor2"}
+    assert [(s.actuator, round(s.severity, 1)) for s in result.suspects] == [
+        ("motor2", pytest.approx(0.35, abs=0.06))
+    ]
 
 
-def test_a_fault_in_flight_is_found_after_it_began(flights, profile, alone):
-    (finding,) = judge(flights["sudden"], profile, alone).findings
-    assert finding.suspect.actuator == "motor2"
-    assert 9 < finding.time_s < 23
-
-
-def test_it_abstains_between_two_weak_motors_and_that_is_not_normal(flights, profile, alone):
-    result = judge(scaled(flights["calm"], motor1=1.2, motor3=1.2), profile, alone)
-    assert result.verdict is State.UNKNOWN
-    assert State.NORMAL not in {span.state for span in result.spans}
-    assert "abstains" in result.stood_aside["ensemble"]
+@pytest.mark.parametrize("name", ["calm", "windy"])
+def test_healthy_flight_stays_normal(flights, profile, alone, name):
+    assert judge(flights[name], profile, alone).verdict is State.NORMAL
 
 
 def test_a_load_under_a_motor_is_no_damage(flights, profile, alone):
-    assert not judge(scaled(flights["calm"], motor1=1.2, motor2=0.8), profile, alone).findings
+    assert not judge(scaled(flights["calm"], motor1=1.2, motor2=0.77), profile, alone).findings
 
 
-def test_a_few_windows_are_no_finding(flights, profile, alone):
-    result = judge(flights["motor3"].between(0, 5), profile, alone, keep_traces=True)
-    assert result.traces["ensemble.motor3"].values[-1] > 0.9
-    assert not result.findings
+def lopsided_y6():
+    motors = [
+        {"angle_deg": angle_deg, "spin": spin, "arm": arm}
+        for angle_deg, arm in ((55, 1.0), (180, 1.15), (-55, 1.0))
+        for spin in ("cw", "ccw")
+    ]
+    return Airframe(name="y6", kind="multirotor", motors=motors)
 
 
-def test_chunk_size_changes_nothing(flights, profile):
-    flight = conditioned(flights["sudden"])
-    whole = states(flight, profile)
-    assert {State.NORMAL, State.UNKNOWN, State.FAULTY} == {each.state for each in whole}
-    assert states(flight, profile, 0.07) == states(flight, profile, 1.3) == whole
+@pytest.mark.parametrize("airframe", [load_airframe("octo-x"), lopsided_y6()], ids=["octo", "y6"])
+def test_one_model_serves_frames_that_it_never_saw(alone, airframe):
+    craft = draw_aircraft(airframe, 1, seed=2).take([0] * 3)
+    faults = [None, None, Fault("motor4", Kind.EFFICIENCY_LOSS, 0.2, start_s=14)]
+    run = simulate(Scenario(craft, 32, 4, Mission("mixed"), Wind(2), faults), 50)
+    slow = dict.fromkeys(airframe.motor_names, 10)
+    taught, healthy, weak = (run.flight(index, rates_hz=slow) for index in range(3))
+    profile = calibrate([taught], alone).profile
+    assert not judge(healthy, profile, alone).findings
+    assert {each.suspect.actuator for each in opinions(judge(weak, profile, alone))} == {"motor4"}
 
 
-def test_an_alarm_stands_until_landing(flights, profile):
-    flight = changed(flights["motor1"], airborne=Signal.of([0, 15], [1, 0]))
-    alarm, landing = states(flight, profile)[-2:]
-    assert (alarm.state, landing.state) == (State.FAULTY, State.UNKNOWN)
-    assert landing.time_s == pytest.approx(15, abs=0.21)
+def test_it_abstains_when_a_member_disagrees():
+    agreed = np.tile([0.01, 0.0, 0.99, 0, 0, 0], (10, 1))
+    assert is_sure(Vote(agreed))
+    assert not is_sure(Vote(np.vstack((agreed[1:], [0.7, 0, 0.3, 0, 0, 0]))))
 
 
-@pytest.mark.parametrize("trouble", ["silent", "frozen", "absurd"])
-def test_bad_commands_are_never_normal(flights, profile, trouble):
-    flight, spoilt = conditioned(flights["calm"]), {}
-    for name in MOTORS[:4]:
-        signal = flight.signals[name]
-        late = {"silent": np.nan, "frozen": 0.5, "absurd": 1e30}[trouble]
-        spoilt[name] = Signal.of(signal.time_s, np.where(signal.time_s < 12, signal.values, late))
-    found = states(changed(flight, **spoilt), profile)
-    assert found[-1].state is State.UNKNOWN
-    assert not any(each.state.is_alarm for each in found)
-    assert not any(each.state is State.NORMAL for each in found if each.time_s > 15.3)
-    assert [each.state for each in found if each.time_s < 15.3][-1] is State.UNKNOWN
+def test_a_mere_majority_raises_no_alarm():
+    held, leaning = (
+        SecondOpinions(),
+        Finding(1.0, "ensemble", State.FAULTY, Code.NETWORKS_LEAN(motor="it")),
+    )
+    assert [each.state for each in held.admit(leaning)] == [State.UNKNOWN]
+
+
+def test_chunk_size_changes_nothing(flights, profile, alone):
+    flight = flights["sudden"].between(-1, 24)
+    whole, *cut = (opinions(judge(flight, profile, alone, chunk_s=s)) for s in (30, 0.17, 1.3))
+    assert whole != [] and cut == [whole, whole]
+
+
+def test_an_alarm_stands_until_landing_and_the_next_flight_starts_afresh(alone):
+    craft = draw_aircraft(load_airframe("quad-x"), 1, seed=4, mass_kg=(1, 2)).take([0] * 3)
+    faults = [None, Fault("motor1", Kind.EFFICIENCY_LOSS, 0.3), None]
+    run = simulate(Scenario(craft, 40, 4, Mission("hover", True, True), Wind(1), faults), 50)
+    taught, first, second = (run.flight(index) for index in range(3))
+    later = {n: Signal(s.time_s + 40.02, s.values) for n, s in second.signals.items()}
+    both = replace(first, signals=joined_signals([first.signals, later]))
+    result = judge(both, calibrate([taught], alone).profile, alone)
+    assert 0 < max(each.time_s for each in opinions(result)) < 40
+    assert [span.state for span in result.spans][-4:] == ["faulty", "ground", "normal", "ground"]
+
+
+@pytest.mark.parametrize("late", [np.nan, 0.5, 1e30])
+def test_bad_commands_are_no_alarm(flights, profile, alone, late):
+    flight = flights["calm"].between(-1, 30)
+    commands = {name: flight.signals[name] for name in MOTORS[:4]}
+    spoilt = {
+        k: Signal.of(s.time_s, np.where(s.time_s < 12, s.values, late)) for k, s in commands.items()
+    }
+    assert not opinions(judge(changed(flight, **spoilt), profile, alone))
 
 
 def test_traces_give_each_class_the_entropy_and_its_threshold(flights, profile, alone):
@@ -128,51 +147,26 @@ def test_traces_give_each_class_the_entropy_and_its_threshold(flights, profile, 
     classes = np.array([traces[f"ensemble.{name}"].values for name in ("healthy", *MOTORS[:4])])
     assert classes.sum(axis=0) == pytest.approx(1, abs=1e-5)
     assert traces["ensemble.entropy"].values == pytest.approx(-(classes * np.log(classes)).sum(0))
-    assert set(traces["ensemble.threshold"].values) == {
-        baselines(profile)["attitude+rates"]["entropy_threshold"]
-    }
-    assert np.diff(traces["ensemble.entropy"].time_s) == pytest.approx(1)
+    assert len(traces["ensemble.threshold"]) == len(classes[0])
 
 
-@pytest.mark.parametrize(
-    ("section", "reason"),
-    [
-        ({"model": "0123456789abcdef"}, "another model"),
-        ({"version": 2}, "damaged or newer"),
-        ({"baselines": {}}, "damaged or newer"),
-        ({"airframe": load_airframe("quad-x-dji").model_dump()}, "another layout"),
-    ],
-)
-def test_a_section_that_does_not_fit_stands_it_aside(flights, profile, alone, section, reason):
-    other = profile.model_copy(deep=True)
-    other.sections["ensemble"]["autopilot"].update(section)
-    result = judge(flights["motor1"], other, alone)
-    assert result.verdict is State.UNKNOWN
-    assert reason in result.stood_aside["ensemble"]
+@given(st.integers(0, 999))
+def test_a_mirrored_flight_gives_the_mirrored_motor_the_same_input(seed):
+    rng, mixer = np.random.default_rng(seed), load_airframe("quad-x").mixer()
+    mean, weight = rng.normal(0, 0.2, (4, 40)), rng.uniform(0, 1, 40)
+
+    def inputs(signs):
+        sums = History().extend(mean * signs, np.full((4, 40), 0.01), weight)
+        return inputs_of(sums.swapaxes(2, 3)[:, :, -1:], np.full((1, 4), 0.01), mixer)[0]
+
+    assert inputs(1) == pytest.approx(inputs(np.c_[[1, -1, 1, -1]])[[2, 3, 0, 1]], abs=1e-5)
 
 
-def test_it_stands_aside_from_other_airframes(flights, alone):
-    flight = flights["calm"]
-    hexa = replace(flight, info=replace(flight.info, airframe=load_airframe("hexa-x")))
-    assert "quadrotors only" in judge(hexa, None, alone).stood_aside["ensemble"]
-
-
-def test_adding_a_flight_equals_calibrating_on_both(flights, profile, alone, tmp_path):
-    save_profile(profile, tmp_path / "quad.json")
-    added = calibrate([flights["calm"]], alone, previous=load_profile(tmp_path / "quad.json"))
-    both = calibrate([flights["calibration"], flights["calm"]], alone)
-    for senses, baseline in baselines(both.profile).items():
-        extended = baselines(added.profile)[senses]
-        assert extended["flights"] == 2
-        assert extended["mean_features"] == pytest.approx(baseline["mean_features"], abs=1e-3)
-        assert extended["mean_features"] != baselines(profile)[senses]["mean_features"]
-
-
-def test_a_damaged_flight_among_the_healthy_silences_it(flights, alone):
-    calibration = calibrate([flights["calibration"], flights["calm"], flights["motor1"]], alone)
-    assert "was healthy" in calibration.remarks[0]
-    result = judge(flights["motor2"], calibration.profile, alone)
-    assert "accuse a motor" in result.stood_aside["ensemble"]
+def test_a_model_of_0_1_0_runs_on_todays_profile(flights, profile, alone):
+    old = Options(alone.methods, [RELEASED / "models" / "own-ensemble.onnx"])
+    found = opinions(judge(flights["motor4"].between(-1, 24), profile, old))
+    assert {each.suspect.actuator for each in found} == {"motor4"}
+    assert not judge(flights["calm"], profile, old).findings
 
 
 def test_importing_it_loads_neither_torch_nor_onnxruntime():
@@ -192,4 +186,4 @@ def test_real_crazyflie(alone, symmetry):
     assert not judge(left_out, profile, alone).findings
     cut = next(r for r in flown if r.cut_mm == 6)
     result = judge(symmetry.apply(cut.read()), profile, alone)
-    assert result.suspect.actuator == symmetry.motor("motor3")
+    assert {each.suspect.actuator for each in opinions(result)} == {symmetry.motor("motor3")}

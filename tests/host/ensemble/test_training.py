@@ -2,18 +2,17 @@ import json
 
 import numpy as np
 import pytest
-import torch
 from click.testing import CliRunner
 
 from rotorwatch.cli import evaluate, train
 from rotorwatch.detectors.model import find_model, load_model
-from rotorwatch.errors import RotorwatchError
-from rotorwatch.learn.ensemble.adaptation import discrepancy
-from rotorwatch.learn.ensemble.flights import fly_fleet
-from rotorwatch.learn.ensemble.task import adapted
+from rotorwatch.errors import FileError, RotorwatchError
+from rotorwatch.learn.ensemble.evaluation import Data
+from rotorwatch.learn.ensemble.flights import simulated_flights
+from rotorwatch.learn.ensemble.task import with_real_flights
+from rotorwatch.learn.real_flights import RealFlights
 from rotorwatch.learn.recipe import load_recipe
 from rotorwatch.logs import write_csv
-from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
 
@@ -27,11 +26,11 @@ data = { aircraft_per_round = 8 }
 @pytest.fixture(scope="module", autouse=True)
 def one_fleet():
     """Flying takes most of the time, so training, export and scoring share one simulated fleet."""
-    fleet = fly_fleet(40, (0, 5, 10), np.random.default_rng(1))
+    fleet = list(simulated_flights(20, (0, 3), np.random.default_rng(1)))
     with pytest.MonkeyPatch.context() as patch:
-        for module in ("task", "evaluation"):
-            patch.setattr(f"rotorwatch.learn.ensemble.{module}.fly_fleet", lambda *_: fleet)
-        yield
+        for module in ("flights", "evaluation"):
+            patch.setattr(f"rotorwatch.learn.ensemble.{module}.simulated_flights", lambda *_: fleet)
+        yield fleet
 
 
 def run(command, *arguments):
@@ -40,13 +39,18 @@ def run(command, *arguments):
 
 def test_the_shipped_model_is_that_of_its_recipe():
     model = find_model("ensemble")
-    assert model.card.recipe == load_recipe("ensemble").model_dump(mode="json")
+    stated = load_recipe(
+        "ensemble", {"data": {"real_digest": model.card.recipe["data"]["real_digest"]}}
+    )
+    assert model.card.recipe == stated.model_dump(mode="json")
+    for each in stated.table("data", Data).real:
+        assert f"{each.credit}, {each.licence}" in model.card.validity["real flights in training"]
     assert model.card.settings["members"] == 10
     assert model.path.stat().st_size < 5e6
     assert model.card.digest in model.path.with_suffix(".card.md").read_text()
 
 
-def test_an_adapted_model_works_with_its_own_profile_alone(flights, profile, alone, tmp_path):
+def test_an_adapted_model_serves_the_profile_that_is_there(flights, profile, alone, tmp_path):
     recipe, log, output = (tmp_path / name for name in ("brief.toml", "healthy.csv", "mine.onnx"))
     recipe.write_text(BRIEF)
     write_csv(flights["calibration"], log)
@@ -54,34 +58,28 @@ def test_an_adapted_model_works_with_its_own_profile_alone(flights, profile, alo
     assert load_model(output).card.recipe["data"]["adapted_to"]
 
     own = Options(alone.methods, [output])
-    assert "another model" in judge(flights["motor4"], profile, own).stood_aside["ensemble"]
-    own_profile = calibrate([flights["calibration"]], own).profile
-    assert judge(flights["motor4"], own_profile, own).suspect.actuator == "motor4"
-    assert not judge(flights["calm"], own_profile, own).findings
+    assert judge(flights["creeping"], profile, own).suspect.actuator == "motor3"
+    assert not judge(flights["calm"], profile, own).findings
 
 
-def test_adaptation_adds_the_weighted_discrepancy_to_the_loss(flights):
-    def task(weight):
-        changes = {"data": {"aircraft_per_round": 8, "adaptation_weight": weight}}
-        recipe, make_task = adapted(load_recipe("ensemble-adapt", changes), [flights["calm"]])
-        return make_task(recipe)
+def test_the_users_flights_enter_training_by_their_weight(flights):
+    def histories(weight, name):
+        recipe = load_recipe("ensemble-adapt", {"data": {"adaptation_weight": weight}})
+        recipe, make_task = with_real_flights(recipe, RealFlights(own=[flights[name]]))
+        return next(make_task(recipe).batches(0, np.random.default_rng(0)))["history"]
 
-    without, weighted = task(0), task(1)
-    arrays = next(without.batches(0, np.random.default_rng(0)))
-    batch = {name: torch.as_tensor(values) for name, values in arrays.items()}
-    assert 0.01 < (weighted.loss(batch) - without.loss(batch)).item() < 2
+    assert np.array_equal(histories(0, "calm"), histories(0, "windy"))
+    assert not np.array_equal(histories(1, "calm"), histories(1, "windy"))
 
 
-def test_discrepancy_is_zero_for_the_same_samples_and_grows_with_a_shift():
-    samples = torch.randn(2, 50, 6, generator=torch.Generator().manual_seed(0))
-    same, near, far = (discrepancy(samples, samples + shift).item() for shift in (0, 0.3, 2))
-    assert same == pytest.approx(0, abs=1e-5)
-    assert 0.005 < near < far
+def test_a_folder_without_the_recipes_flights_is_named(tmp_path):
+    with pytest.raises(FileError, match="has no nanobench"):
+        run(train, "ensemble", "--data", tmp_path, "-o", tmp_path / "mine.onnx")
 
 
 def test_a_log_that_cannot_be_adapted_to_is_named(flights, tmp_path):
     write_csv(flights["calm"].between(0, 3), tmp_path / "short.csv")
-    with pytest.raises(RotorwatchError, match=r"short\.csv: .*too few seconds"):
+    with pytest.raises(RotorwatchError, match=r"short\.csv: .*needs 12 s"):
         run(train, "--adapt", tmp_path / "short.csv", "-o", tmp_path / "mine.onnx")
 
 
@@ -92,10 +90,7 @@ def test_options_of_the_other_method_are_wrong_usage(arguments):
     assert run(train, *arguments).exit_code == 2
 
 
-def test_evaluate_scores_the_shipped_ensemble():
-    rows = json.loads(run(evaluate, "ensemble", "--flights", 40, "--json").stdout)["windows"]
-    large = [row for row in rows if row["truth"].startswith("loss 30%")]
-    windows, accepted, right = (
-        sum(row[key] for row in large) for key in ("windows", "accepted", "accepted_right")
-    )
-    assert right == accepted > windows / 2
+def test_evaluate_scores_the_shipped_ensemble(one_fleet):
+    rows = json.loads(run(evaluate, "ensemble", "--json").stdout)["whole_flights"]
+    assert sum(row["flights"] for row in rows) == len(one_fleet)
+    assert sum(row["wrong"] for row in rows) == 0 < sum(row["named"] for row in rows)

@@ -2,28 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from pathlib import Path
 
-from rotorwatch.detectors.ensemble.network import CLASSES
 from rotorwatch.flight import Flight
-from rotorwatch.monitor.stream import Options
 from rotorwatch.profile import Profile
 from tools.bench import Figures
-from tools.bench.ensemble.trials import (
-    ALONE,
-    BESIDE_ANOMALY,
-    Trial,
-    profile_of,
-    score_case,
-    score_windows,
-)
+from tools.bench.ensemble.trials import Trial, profile_of, score_case
 from tools.crazypad import Recording, recordings
 from tools.symmetry import SYMMETRIES, Symmetry
 
 LARGE_CUT_MM = 3.5
 LARGE, SMALL = "one cut, 3.5 mm or more", "one cut, under 3.5 mm"
 HEALTHY, HEALTHY_BY_ONE = "healthy, left out", "healthy, against one other flight"
-Models = tuple[Path, ...]
 
 _CASES: dict[str, Callable[[Recording], bool]] = {
     LARGE: lambda r: r.damage == "cut" and len(r.motors) == 1 and r.cut_mm >= LARGE_CUT_MM,
@@ -44,22 +33,20 @@ def healthy_flights(aircraft: str, symmetry: Symmetry = SYMMETRIES[0]) -> list[F
 
 
 @cache
-def _profile(aircraft: str, symmetry: Symmetry, chosen: tuple[int, ...], models: Models) -> Profile:
+def _profile(aircraft: str, symmetry: Symmetry, chosen: tuple[int, ...]) -> Profile:
     flights = healthy_flights(aircraft, symmetry)
-    options = Options(ALONE.methods, models) if models else BESIDE_ANOMALY
-    return profile_of([flights[index] for index in chosen], options)
+    return profile_of([flights[index] for index in chosen])
 
 
 @cache
-def damaged_trials(aircraft: str, case: str, models: Models = ()) -> list[Trial]:
+def damaged_trials(aircraft: str, case: str) -> list[Trial]:
     """Against all the healthy flights. Only single cuts are moved onto the other motors."""
     everything = tuple(range(len(healthy_flights(aircraft))))
     return [
         Trial(
             symmetry.apply(_read(recording)),
-            _profile(aircraft, symmetry, everything, models),
+            _profile(aircraft, symmetry, everything),
             () if recording.damage == "weight" else tuple(map(symmetry.motor, recording.motors)),
-            models,
         )
         for recording in filter(_CASES[case], recordings(aircraft))
         for symmetry in (SYMMETRIES if case in (LARGE, SMALL) else SYMMETRIES[:1])
@@ -67,14 +54,13 @@ def damaged_trials(aircraft: str, case: str, models: Models = ()) -> list[Trial]
 
 
 @cache
-def left_out_trials(aircraft: str, models: Models = ()) -> list[Trial]:
+def left_out_trials(aircraft: str) -> list[Trial]:
     """Each healthy flight against all the others: the first under each symmetry, and so on."""
     count = len(healthy_flights(aircraft))
     return [
         Trial(
             healthy_flights(aircraft, symmetry)[out],
-            _profile(aircraft, symmetry, tuple(i for i in range(count) if i != out), models),
-            models=models,
+            _profile(aircraft, symmetry, tuple(i for i in range(count) if i != out)),
         )
         for out in range(count)
         for symmetry in SYMMETRIES
@@ -85,7 +71,7 @@ def _against_one(aircraft: str, trials: Sequence[Trial] | None = None) -> list[T
     """Flights as flown, against each single healthy flight; by default, the other healthy ones."""
     flights = healthy_flights(aircraft)
     return [
-        Trial(trial.flight, _profile(aircraft, SYMMETRIES[0], (index,), ()), trial.damaged)
+        Trial(trial.flight, _profile(aircraft, SYMMETRIES[0], (index,)), trial.damaged)
         for index, own in enumerate(flights)
         for trial in trials or [Trial(f, Profile(aircraft="")) for f in flights if f is not own]
     ]
@@ -100,20 +86,3 @@ def by_case(aircraft: str) -> list[Figures]:
         **{case: damaged_trials(aircraft, case) for case in _CASES},
     }
     return [score_case(case, trials) for case, trials in cases.items() if trials]
-
-
-def by_class(aircraft: str) -> list[Figures]:
-    trials = left_out_trials(aircraft) + damaged_trials(aircraft, LARGE)
-    return [
-        {"class": name, **score_windows([t for t in trials if (*t.damaged, "healthy")[0] == name])}
-        for name in CLASSES
-    ]
-
-
-def by_cut(aircraft: str) -> list[Figures]:
-    sizes: dict[float, list[Trial]] = {}
-    for case in (SMALL, LARGE):
-        cuts_mm = [r.cut_mm for r in filter(_CASES[case], recordings(aircraft)) for _ in SYMMETRIES]
-        for cut_mm, trial in zip(cuts_mm, damaged_trials(aircraft, case), strict=True):
-            sizes.setdefault(cut_mm, []).append(trial)
-    return [{"cut_mm": cut_mm, **score_windows(sizes[cut_mm])} for cut_mm in sorted(sizes)]

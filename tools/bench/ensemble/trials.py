@@ -1,19 +1,13 @@
-"""One flight judged against one profile, window by window and as a whole."""
+"""One flight judged against one profile, with the ensemble and without."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-
-import numpy as np
+from unittest.mock import patch
 
 from rotorwatch.detectors import anomaly, ensemble
-from rotorwatch.detectors.ensemble.network import CLASSES, Ensemble, Vote
-from rotorwatch.detectors.ensemble.section import EnsembleSection
-from rotorwatch.detectors.ensemble.views import SENSES, Quad, Singles, limited_to, shows, views_of
-from rotorwatch.detectors.ensemble.windows import windows_of
-from rotorwatch.detectors.model import find_model
-from rotorwatch.detectors.signals import conditioned
+from rotorwatch.detectors.ensemble import network
+from rotorwatch.finding import Finding
 from rotorwatch.flight import Flight
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.stream import Options
@@ -21,13 +15,11 @@ from rotorwatch.monitor.verdict import judge
 from rotorwatch.profile import Profile
 from tools.bench import Figures
 
-ALONE = Options(methods=(ensemble,))
-BESIDE_ANOMALY = Options(methods=(anomaly, ensemble))
-_MOST_WINDOWS = 10_000
+BOTH = Options(methods=(anomaly, ensemble))
 
 
-def profile_of(healthy: Sequence[Flight], options: Options = BESIDE_ANOMALY) -> Profile:
-    return calibrate(healthy, options).profile
+def profile_of(healthy: Sequence[Flight]) -> Profile:
+    return calibrate(healthy, BOTH, accept_rougher=True).profile
 
 
 @dataclass(frozen=True)
@@ -35,59 +27,35 @@ class Trial:
     flight: Flight
     profile: Profile
     damaged: tuple[str, ...] = ()  # motors
-    models: tuple[Path, ...] = ()
+    after_s: float = 0.0  # alarms count from here
 
     @cached_property
-    def windows(self) -> tuple[Singles, float]:
-        """Each member's probabilities for each window, and the profile's threshold."""
-        section = EnsembleSection.model_validate(self.profile.section(ensemble.NAME, "autopilot"))
-        windows = windows_of(conditioned(self.flight), _MOST_WINDOWS)
-        senses = next(s for s in SENSES if s in section.baselines and shows(windows, s).all())
-        baseline, network = section.baselines[senses], Ensemble(find_model("ensemble", self.models))
-        views = views_of(limited_to(windows, senses), Quad.of(section.airframe))
-        healthy = np.reshape(baseline.mean_features, network.settings.feature_shape)
-        return network.probabilities(views, healthy), baseline.entropy_threshold
+    def findings(self) -> list[Finding]:
+        findings = judge(self.flight, self.profile, BOTH).findings
+        return [finding for finding in findings if finding.time_s >= self.after_s]
 
-    def accused(self, options: Options) -> set[str] | None:
-        """Every motor that a finding named, or None if there was no finding."""
-        findings = judge(self.flight, self.profile, Options(options.methods, self.models)).findings
-        return {motor for f in findings for motor in f.suspect.accused} if findings else None
-
-
-def score_windows(
-    trials: Sequence[Trial], members: slice = slice(None), threshold: float | None = None
-) -> Figures:
-    """By the profile's threshold, unless one is given."""
-    windows = accepted = right = 0
-    for trial in trials:
-        probabilities, own = trial.windows
-        vote = Vote.of(probabilities[:, members])
-        sure = vote.entropy < (own if threshold is None else threshold)
-        truths = [CLASSES.index(name) for name in trial.damaged or ("healthy",)]
-        windows += len(sure)
-        accepted += int(sure.sum())
-        right += int(np.isin(vote.winner[sure], truths).sum())
-    return {
-        "windows": windows,
-        "accepted": accepted,
-        "coverage": accepted / windows,
-        "accuracy": right / accepted if accepted else None,  # 0 of 0 is not 100%
-    }
-
-
-def count_findings(trials: Sequence[Trial], options: Options = ALONE) -> tuple[int, int]:
-    """Flights whose findings name damaged motors alone, and flights with any other finding."""
-    found = [(each, t) for t in trials if (each := t.accused(options)) is not None]
-    right = sum(bool(each) and each <= set(trial.damaged) for each, trial in found)
-    return right, len(found) - right
+    def outcome(self, *methods: str) -> str | None:
+        """Whether these methods named damaged motors alone, if they found anything."""
+        found = [finding for finding in self.findings if finding.method in methods]
+        named = {motor for finding in found for motor in finding.suspect.accused}
+        return ("named" if named and named <= {*self.damaged} else "wrong") if found else None
 
 
 def score_case(case: str, trials: Sequence[Trial]) -> Figures:
-    ours, theirs = count_findings(trials), count_findings(trials, Options(methods=(anomaly,)))
-    return {
-        "case": case,
-        **score_windows(trials),
-        "flights": len(trials),
-        **dict(zip(("named", "wrong"), ours, strict=True)),
-        **dict(zip(("anomaly_named", "anomaly_wrong"), theirs, strict=True)),
-    }
+    row: Figures = {"case": case, "flights": len(trials)}
+    names = {"ensemble": (ensemble.NAME,), "without it": (anomaly.NAME,)}
+    for who, methods in {**names, "with it": (anomaly.NAME, ensemble.NAME)}.items():
+        outcomes = [trial.outcome(*methods) for trial in trials]
+        row |= {f"{who}: {outcome}": outcomes.count(outcome) for outcome in ("named", "wrong")}
+    return row
+
+
+def by_one_member(member: int, trials: Sequence[Trial]) -> list[str | None]:
+    """The ensemble's outcomes, had it this member alone."""
+    whole = network.Vote
+
+    def one(by_member, loss):  # type: ignore[no-untyped-def]
+        return whole(by_member[[member]], loss[[member]])
+
+    with patch.object(network, "Vote", one):
+        return [replace(trial).outcome(ensemble.NAME) for trial in trials]

@@ -17,7 +17,6 @@ from tools.bench.field.scoring import PLANTED, PLANTED_SMALL, Score
 RECORDED = Path(__file__).with_name("recorded.json")
 
 _MUSTS = ("read", "quiet when ground", "crash found", "no wrong motor")
-_TOO_SLOW = ("agh_octo", "phoenix")  # their commands come too seldom for the thrust residual
 _NORMAL_S = "normal_s"
 _ROUNDING_SHARE = 0.002  # another processor's rounding may move a state's edge by a tick
 
@@ -95,7 +94,7 @@ def _decision_goals(scores: Sequence[Score], counts: Counts) -> Iterator[Figures
                 f"{named} of {planted}",
                 named >= least * planted,
             )
-    judged = [s for s in scores if s.profiled and not any(name in s.file for name in _TOO_SLOW)]
+    judged = [score for score in scores if score.profiled]
     share = sum(score.normal_s for score in judged) / sum(score.healthy_s for score in judged)
     yield goal("must: healthy time that is normal, with a profile", ">= 0.9", share, share >= 0.9)
 

@@ -1,14 +1,17 @@
 """Checks every labelled log with no profile, and with its aircraft's where there is one."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 
 from rotorwatch.errors import FileError, RotorwatchError
 from rotorwatch.flight import Flight
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.checking import numbered
+from rotorwatch.monitor.methods import METHODS
+from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.profile import Profile
 from tools.bench.field.cache import flights_of
@@ -24,32 +27,44 @@ def logs_by_aircraft() -> dict[str, list[list[Stretch]]]:
     return aircraft
 
 
-def score_all(jobs: int | None = None) -> list[Score]:
-    aircraft = logs_by_aircraft()
+def score_all(
+    jobs: int | None = None, methods: Collection[str] | None = None, profiled_only: bool = False
+) -> list[Score]:
+    """With these methods alone, if any are named."""
+    aircraft = logs_by_aircraft().values()
+    scored = partial(score_aircraft, methods=methods, profiled_only=profiled_only)
     if (jobs := jobs or os.cpu_count()) == 1:
-        return [score for logs in aircraft.values() for score in score_aircraft(logs)]
+        return [score for logs in aircraft for score in scored(logs)]
     with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
-        return [score for each in pool.map(score_aircraft, aircraft.values()) for score in each]
+        return [score for each in pool.map(scored, aircraft) for score in each]
 
 
-def score_aircraft(logs: Sequence[Sequence[Stretch]]) -> list[Score]:
-    scores = [_score(stretches, None, profiled=False) for stretches in logs]
+def score_aircraft(
+    logs: Sequence[Sequence[Stretch]],
+    methods: Collection[str] | None = None,
+    profiled_only: bool = False,
+) -> list[Score]:
+    options = Options([method for method in METHODS if not methods or method.NAME in methods])
+    scores = [_score(each, None, options, profiled=False) for each in logs if not profiled_only]
     if healthy := calibration_files().get(logs[0][0].aircraft):
         try:
-            profile, refusal = calibrate(flights_of(healthy)).profile, ""
+            profile, refusal = calibrate(flights_of(healthy), options).profile, ""
         except RotorwatchError as error:
             profile, refusal = None, str(error)[:160]
         case = Case("calibrated", f"{healthy}: {refusal}", profile is not None)
         scores.append(Score(healthy, True, [case]))
-        scores += [_score(each, profile, profiled=True) for each in logs if each[0].file != healthy]
+        others = (each for each in logs if each[0].file != healthy)
+        scores += [_score(each, profile, options, profiled=True) for each in others]
     return scores
 
 
-def _score(stretches: Sequence[Stretch], profile: Profile | None, *, profiled: bool) -> Score:
+def _score(
+    stretches: Sequence[Stretch], profile: Profile | None, options: Options, *, profiled: bool
+) -> Score:
     score = Score(stretches[0].file, profiled)
 
     def checked(flights: Sequence[Flight]) -> list[Result]:
-        judged = [(flight, judge(flight, profile)) for flight in flights]
+        judged = [(flight, judge(flight, profile, options)) for flight in flights]
         return [result for _, result in numbered(score.file, judged)]
 
     try:

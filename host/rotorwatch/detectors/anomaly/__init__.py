@@ -3,24 +3,30 @@
 docs/anomaly.md tells how.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
+
+import numpy as np
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.detector import ResidualDetector
 from rotorwatch.detectors.anomaly.explain import NAME
 from rotorwatch.detectors.anomaly.graph import SignedGraph
-from rotorwatch.detectors.anomaly.intake import Intake
+from rotorwatch.detectors.anomaly.intake import Intake, read_whole
 from rotorwatch.detectors.anomaly.learning import Learner
+from rotorwatch.detectors.anomaly.moments import MOMENT_S, Level
 from rotorwatch.detectors.anomaly.novelty import Stored
 from rotorwatch.detectors.anomaly.plane import Plane
 from rotorwatch.detectors.anomaly.rotor import Multirotor
+from rotorwatch.detectors.anomaly.rotor.parameters import Dynamics, Parameters
+from rotorwatch.detectors.anomaly.windows import ticks
 from rotorwatch.detectors.base import Detector, Lesson, Setup, parse_section
 from rotorwatch.errors import CannotCalibrate, StandsAside
 from rotorwatch.finding import Evidence
+from rotorwatch.flight import Flight, Floats
 from rotorwatch.profile import Section
 
-__all__ = ["EVIDENCE", "NAME", "calibrate", "start"]
+__all__ = ["EVIDENCE", "NAME", "calibrate", "from_command_shares", "level_of", "start"]
 
 EVIDENCE = Evidence.THRUST
 
@@ -59,6 +65,22 @@ def start(setup: Setup) -> Detector:
         design, learner = aircraft.design(_opened(setup.section, airframe, aircraft)), None
     intake = Intake(aircraft.groups, aircraft.rate_hz, aircraft.stale_s)
     return ResidualDetector(intake, design, SignedGraph.of(airframe), setup.tracer, learner)
+
+
+def from_command_shares(airframe: Airframe, shares: Sequence[float]) -> Section:
+    """A multirotor's section, where all that is known is each motor's share of the commands."""
+    trim = np.log(shares) - np.log(shares).mean()
+    model = Parameters(trims=[trim.tolist()], dynamics=Dynamics.usual(len(shares)))
+    return _Envelope(airframe=airframe, model=model.model_dump()).model_dump(mode="json")
+
+
+def level_of(flight: Flight, section: Section) -> tuple[Floats, Level]:
+    """The moments of a multirotor's whole flight, with no decision made on them."""
+    airframe, aircraft = _aircraft(flight.info.airframe, flight.rates_hz)
+    samples = read_whole(flight, aircraft.groups, aircraft.rate_hz, stale_s=aircraft.stale_s)
+    level = aircraft.design(_opened(section, airframe, aircraft))(()).measure(samples).level
+    moments = np.arange(0, len(samples), ticks(MOMENT_S, aircraft.rate_hz))
+    return samples.time_s[moments], level.at(moments)
 
 
 def calibrate(lesson: Lesson) -> Section:

@@ -10,6 +10,7 @@ from rotorwatch.detectors.anomaly.explain import NAME, alarm_finding
 from rotorwatch.detectors.anomaly.graph import SignedGraph
 from rotorwatch.detectors.anomaly.intake import Intake, Recent, Samples
 from rotorwatch.detectors.anomaly.learning import Learner
+from rotorwatch.detectors.anomaly.moments import MOMENT_S, Moments
 from rotorwatch.detectors.anomaly.remarks import Remarks
 from rotorwatch.detectors.anomaly.residuals import Design, Detection, KnownFault, Model, Residuals
 from rotorwatch.detectors.anomaly.windows import Flags, Streak, ticks
@@ -56,7 +57,7 @@ def support_of(model: Model, residuals: Residuals, floor: Floats) -> tuple[Float
 
 
 class ResidualDetector:
-    """An alarm stands until the aircraft has landed."""
+    """An alarm stands until the aircraft has landed. `moments` are those of the latest chunk."""
 
     def __init__(
         self,
@@ -77,12 +78,14 @@ class ResidualDetector:
         self._lasting, self._remarks = Streak(), Remarks(rate_hz)
         self._tick = 0  # of the samples in hand, the first
         self._said: tuple[State, Code | None] = (State.UNKNOWN, None)
-        self.slowest_test_s = None
+        self.moments: list[Moments] = []
+        self.has_profile, self.slowest_test_s = learner is None, None
         if self._model and not learner:
             self.slowest_test_s = self._model.slowest_test_s
 
     def update(self, chunk: Chunk) -> list[Finding]:
         samples, findings = self._intake.update(chunk), list[Finding]()
+        self.moments = []
         while samples:
             proven, outdated = (
                 self._judge(samples, findings) if self._model else self._wait(samples, findings)
@@ -139,6 +142,12 @@ class ResidualDetector:
         self._lasting.resume(lasting[:, at - 1 : at] if at else 0)
         self._remarks.update(model, residuals, self._record, samples.time_s[:at], self._tick)
         self._trace(samples.time_s[:at], (sigmas / model.thresholds[:, None])[:, :at], lead[:, :at])
+        step = ticks(MOMENT_S, self._rate_hz)
+        if residuals.level and len(picked := np.arange(-self._tick % step, at, step)):
+            level, pieces = residuals.level.at(picked), (*self._recent.pieces(), samples)
+            self.moments.append(
+                Moments(samples.time_s[picked], samples.flown[picked] > 0, level, pieces)
+            )
         return proven[:at], outdated or at < len(samples)
 
     @property

@@ -81,6 +81,9 @@ class Recent:
     def samples(self) -> Samples:
         return Samples.join(self._pieces)[-self._most :]
 
+    def pieces(self) -> tuple[Samples, ...]:
+        return tuple(self._pieces)
+
 
 class Intake:
     def __init__(self, groups: Groups, rate_hz: float, stale_s: float = STALE_S) -> None:

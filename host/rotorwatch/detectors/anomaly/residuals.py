@@ -6,6 +6,7 @@ from typing import Protocol
 
 from rotorwatch.detectors.anomaly.graph import States
 from rotorwatch.detectors.anomaly.intake import Samples
+from rotorwatch.detectors.anomaly.moments import Level
 from rotorwatch.detectors.anomaly.scales import Scale
 from rotorwatch.detectors.anomaly.windows import Flags, Ticks
 from rotorwatch.finding import Suspect
@@ -22,6 +23,7 @@ class Residuals:
     judged: Flags  # (ticks,): whether finding nothing means anything
     record: Floats  # (rows, ticks), for `isolate` and `is_novel`
     calm: Floats | None = None  # how well each sudden window shows the noise alone, from 0 to 1
+    level: Level | None = None
 
 
 @dataclass(frozen=True)

@@ -1,82 +1,117 @@
-"""The ensemble's ONNX model, and its soft vote."""
+"""The ensemble's ONNX model, and its vote."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
-from rotorwatch.detectors.ensemble.views import CHANNELS, Indices, Singles
-from rotorwatch.detectors.ensemble.windows import TICKS
+from rotorwatch.airframe import Airframe
+from rotorwatch.detectors.anomaly.moments import Moments
+from rotorwatch.detectors.ensemble import views
+from rotorwatch.detectors.ensemble.history import WIDTH, History, inputs_of
 from rotorwatch.detectors.model import Model, Shape
 from rotorwatch.errors import FileError, first_problem
-from rotorwatch.flight import MOTORS, Floats
+from rotorwatch.flight import Floats
 
 NAME = "ensemble"
-CLASSES = ("healthy", *MOTORS[:4])
-HEALTHY = 0
+HEALTHY, HARMLESS, FIRST_MOTOR = range(3)  # the classes; a harmless change is a load, or the like
+INPUTS: dict[str, Shape] = {"history": ("batch", "motors", WIDTH)}
+OUTPUTS: dict[str, Shape] = {
+    "probabilities": ("batch", "members", "classes"),
+    "loss": ("batch", "members", "motors"),
+}
 
 
 class Settings(BaseModel):
     members: int = Field(ge=1, le=100)
     features: int = Field(ge=1, le=1024)
 
-    @property
-    def feature_shape(self) -> tuple[int, int, int]:
-        return self.members, 4, self.features
-
-    @property
-    def inputs(self) -> dict[str, Shape]:
-        return {
-            "views": ("batch", 4, TICKS, len(CHANNELS)),
-            "healthy": ("batch", *self.feature_shape),
-        }
-
-    @property
-    def outputs(self) -> dict[str, Shape]:
-        return {
-            "features": ("batch", *self.feature_shape),
-            "probabilities": ("batch", self.members, len(CLASSES)),
-        }
-
 
 @dataclass(frozen=True)
 class Vote:
-    """Each field has one entry for each window."""
+    by_member: Floats  # (members, classes)
+    loss: Floats | None = None  # (members, motors): the share of thrust, if it is that motor
 
-    probabilities: Floats  # the members' mean, for each class
-    winner: Indices
-    entropy: Floats  # in nats, from 0 to ln 5
+    @property
+    def probabilities(self) -> Floats:
+        """The members' mean: of no damage, and then of each motor."""
+        mean = self.by_member.mean(axis=0)
+        return np.append(mean[:FIRST_MOTOR].sum(), mean[FIRST_MOTOR:])
 
-    @classmethod
-    def of(cls, by_member: Singles) -> Self:
-        mean = by_member.mean(axis=1, dtype=np.float64)
-        entropy = -(mean * np.log(np.maximum(mean, 1e-30))).sum(axis=1)
-        return cls(mean, mean.argmax(axis=1), entropy)
+    @property
+    def entropy(self) -> float:
+        """In nats."""
+        return float(-self.probabilities @ np.log(np.maximum(self.probabilities, 1e-30)))
 
 
-class Ensemble:
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        try:
-            self.settings = Settings.model_validate(model.card.settings)
-        except ValidationError as error:
-            raise FileError(model.path, f"has a damaged card: {first_problem(error)}") from error
-        model.require(self.settings.inputs, list(self.settings.outputs))
+class Voter(Protocol):
+    """It gives a model the inputs that the model names."""
 
-    def features(self, views: Singles) -> Singles:
-        return self._run(views, np.zeros(self.settings.feature_shape), "features")
+    def restart(self) -> None:
+        """Another flight begins."""
 
-    def probabilities(self, views: Singles, healthy: Floats) -> Singles:
-        """(windows, members, classes), from the features' difference to `healthy`."""
-        return self._run(views, healthy, "probabilities")
+    def vote(self, moments: Moments, at: int) -> Vote | None:
+        """It is asked at every moment in the air, in turn."""
 
-    def _run(self, views: Singles, healthy: Floats, output: str) -> Singles:
-        means = np.broadcast_to(healthy, (len(views), *self.settings.feature_shape))
-        means = means.astype(np.float32, order="C")
-        shape = tuple(map(int, self.settings.outputs[output][1:]))
-        outputs = np.empty((len(views), *shape), np.float32)
-        # One window a run, so that not even rounding depends on how the stream was cut.
-        for index, (view, mean) in enumerate(zip(views, means, strict=True)):
-            outputs[index] = self.model.run({"views": view[None], "healthy": mean[None]})[output][0]
-        return outputs
+
+def voter_for(model: Model) -> Callable[[Airframe], Voter]:
+    try:
+        settings = Settings.model_validate(model.card.settings)
+    except ValidationError as error:
+        raise FileError(model.path, f"has a damaged card: {first_problem(error)}") from error
+    if views.NAME in model.card.inputs:
+        model.require(views.input_shapes(settings.members, settings.features), views.OUTPUTS)
+        return partial(_ViewsVoter, model)
+    model.require(INPUTS, list(OUTPUTS))
+    return partial(_HistoryVoter, model)
+
+
+class _HistoryVoter:
+    def __init__(self, model: Model, airframe: Airframe) -> None:
+        self._model, self._mixer, self._history = model, airframe.mixer(), History()
+
+    def restart(self) -> None:
+        self._history = History()
+
+    def vote(self, moments: Moments, at: int) -> Vote | None:
+        level = moments.level.at(np.array([at]))
+        sums = self._history.extend(level.mean, level.variance, level.weight)
+        if not level.weight[0]:
+            return None
+        history = inputs_of(sums.swapaxes(2, 3), level.day_variance[None], self._mixer)
+        # One moment a run, so that not even rounding depends on how the stream was cut.
+        outputs = self._model.run({"history": history})
+        probabilities, loss = (outputs[name][0].astype(float) for name in OUTPUTS)
+        motors = self._mixer.shape[1]
+        if (probabilities.shape[1:], loss.shape[1:]) != ((FIRST_MOTOR + motors,), (motors,)):
+            raise FileError(self._model.path, "gives its answers in the wrong shape")
+        return Vote(probabilities, loss)
+
+
+class _ViewsVoter:
+    """For a model that holds the features of 8 s against those of a healthy hover."""
+
+    def __init__(self, model: Model, airframe: Airframe) -> None:
+        self._model, self._quad = model, views.Quad(airframe)
+        self._healthy: views.Singles | None = None
+
+    def restart(self) -> None:
+        pass
+
+    def vote(self, moments: Moments, at: int) -> Vote | None:
+        window = views.window_of(moments.samples, moments.time_s[at])
+        if window is None or not moments.level.weight[at]:
+            return None
+        if self._healthy is None:
+            hover = window.copy()
+            hover[:4], hover[4:] = moments.level.hover_commands[:, None], 0 * window[4:, -1:]
+            shape = (1, *map(int, self._model.card.inputs["healthy"][1:]))
+            self._healthy = self._run(hover, np.zeros(shape, np.float32))["features"]
+        probabilities = self._run(window, self._healthy)["probabilities"][0].astype(float)
+        return Vote(np.insert(probabilities, HARMLESS, 0.0, axis=1))
+
+    def _run(self, window: Floats, healthy: views.Singles) -> dict[str, views.Singles]:
+        return self._model.run({views.NAME: self._quad.views(window)[None], "healthy": healthy})

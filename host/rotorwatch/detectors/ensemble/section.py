@@ -1,32 +1,25 @@
-"""The method's part of a profile."""
+"""The part of a profile that 0.1.0 wrote for this method. Only its motors' shares still serve."""
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.ensemble.views import Senses
-
-HIGHEST_THRESHOLD = 0.5  # the paper's, in nats: the winner has about 87% of the vote
-
-_Feature = Annotated[float, Field(ge=-1e6, le=1e6)]
-_Share = Annotated[float, Field(gt=0, le=4)]
+from rotorwatch.detectors.base import parse_section
+from rotorwatch.profile import Section
 
 
-class Baseline(BaseModel):
-    """What the healthy flights look like through one set of signals."""
-
-    model_config = ConfigDict(allow_inf_nan=False)
-
-    flights: int = Field(ge=1)
-    weight: float = Field(gt=0)  # what those flights count for when more are added
-    entropy_threshold: float = Field(ge=0, le=2)
-    command_shares: tuple[_Share, _Share, _Share, _Share]
-    mean_features: list[_Feature]
+class _Baseline(BaseModel):
+    command_shares: list[Annotated[float, Field(gt=0, le=4)]]
 
 
-class EnsembleSection(BaseModel):
+class _Section(BaseModel):
     version: Literal[1] = 1
-    model: str  # its digest
     airframe: Airframe
-    baselines: dict[Senses, Baseline] = Field(min_length=1)
+    baselines: dict[str, _Baseline] = Field(min_length=1)
+
+
+def command_shares(section: Section) -> tuple[Airframe, list[float]]:
+    """Each motor's mean command over that of all."""
+    parsed = parse_section(_Section, section)
+    return parsed.airframe, [*parsed.baselines.values()][-1].command_shares

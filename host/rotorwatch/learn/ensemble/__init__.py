@@ -1,1 +1,1 @@
-"""Trains the ensemble on simulated damage, and adapts it to an aircraft's healthy flights."""
+"""Trains the ensemble on simulated and real flights, and adapts it to a user's own."""

@@ -1,138 +1,186 @@
-"""Windows drawn from a fleet, with what real aircraft have and the simulator lacks.
+"""Examples drawn from flights, with what real aircraft have and the simulator lacks.
 
-In steady flight each of these effects only scales the motors' commands, so it is laid over the
-log, afresh at every draw.
+The residual is linear in all of it, so each is added to a flight's series, afresh at every draw:
+another day's trim, real or drawn wander, a load, and a planted fault.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
+from scipy.signal import lfilter
 
-from rotorwatch.detectors.ensemble.network import CLASSES, HEALTHY
-from rotorwatch.detectors.ensemble.views import Singles, views_of
-from rotorwatch.detectors.ensemble.windows import (
-    ANGLES,
-    COMMANDS,
-    LEAST_SECONDS,
-    RATE_HZ,
-    RATES,
-    SECONDS,
-    TICKS,
-    shortened,
-)
+from rotorwatch.detectors.ensemble.history import History, Singles, inputs_of
+from rotorwatch.detectors.ensemble.network import FIRST_MOTOR, HARMLESS, HEALTHY
 from rotorwatch.flight import Floats
-from rotorwatch.learn.ensemble.flights import QUAD, Fleet
-from rotorwatch.learn.recipe import Table
+from rotorwatch.learn.ensemble.flights import Series
 
-REFERENCES = 3  # healthy windows, whose mean features stand for a calibration
-QUESTIONS = 8  # windows to judge against them
-
-_STANDING_IMBALANCE = 0.06  # of the log of a command, for each of roll, pitch and yaw
-_MOST_MASS_SHIFT = 0.015  # a battery that sits differently
-_YAW_PER_LEAN = 0.06  # an airframe that the wind turns like a vane
+SECONDS = 100
+MOMENTS = 4  # that are asked of each flight
+_PLANTED, _LOADED, _TWISTED = 0.45, 0.17, 0.05  # shares of the healthy flights
+_LACK = (0.06, 0.9)  # of a planted fault, in hover thrusts
 # A shorter propeller spins faster for the same thrust, so it also gives less torque and its pair
-# must work harder; a bent one gives more. This is the extra yaw over that of the loss alone.
-_EXTRA_YAW = (-0.25, 1.3)
-_SURE_AFTER_S = 4.0
-
-
-class Data(Table):
-    aircraft_per_round: int = Field(ge=8, le=20_000)
-    winds_ms: tuple[float, ...] = Field(min_length=1)
-    # The largest standard deviation of the log of a healthy motor's command between two days.
-    most_drift: float = Field(ge=0, le=0.2)
-    adaptation_weight: float = Field(ge=0, le=100)
-    adapted_to: str | None = None  # set by --adapt: a digest of the healthy windows
+# must work harder; a bent one gives more. This is its yaw over that of the loss alone.
+_YAW_SHARE = (0.75, 1.9)
+# The yaw's standard deviation: the least, and the most in a calm flight and in a restless one.
+_LEAST_WANDER, _MOST_WANDER = 0.012, (0.06, 0.45)
+_WANDER_S = (1.0, 10.0)
+_FIRST_SECOND = 2
+# What the members are made to differ on: how far days drift, how much the air wanders, how common
+# loads are, and how much a damaged propeller yaws.
+BELIEFS = 4
 
 
 @dataclass(frozen=True)
 class Examples:
-    references: Singles  # views, (aircraft * REFERENCES, ...)
-    questions: Singles  # views, (aircraft * QUESTIONS, ...); the other fields go with these
-    target: Singles
-    valid: NDArray[np.bool_]  # it is in plain flight throughout
-    loss: Floats  # the largest share of thrust that a motor has lost
-    wind_ms: Floats
+    history: Singles
+    target: NDArray[np.int64]  # the class
+    loss: Singles  # the share of thrust, if that is a motor
+    since_s: Floats  # how long that has lasted
+    circumstances: Floats  # (examples, BELIEFS), each from -1 to 1
 
 
-def draw_examples(fleet: Fleet, count: int, data: Data, rng: np.random.Generator) -> Examples:
-    aircraft = rng.integers(len(fleet), size=(count, 1))
-    flight = (aircraft, np.arange(QUESTIONS) % fleet.rows.shape[1])
-    shape = (count, QUESTIONS)
-    short = rng.integers(LEAST_SECONDS, SECONDS, shape)
-    ticks = RATE_HZ * np.where(rng.random(shape) < 0.5, short, SECONDS)
-    ends = rng.integers(ticks, fleet.rows.shape[2] + 1)
-    back = np.arange(-TICKS, 0)
-    asked = fleet.rows[
-        aircraft[..., None], flight[1][:, None], np.maximum(ends[..., None] + back, 0)
-    ]
-    valid = np.isnan(shortened(asked, ticks)[..., 0]).sum(axis=-1) == TICKS - ticks
-    # A calibration may be as short as one window.
-    span = rng.choice((0.0, 1.0, 1.0), (count, 1)) * (fleet.healthy.shape[1] - TICKS)
-    starts = (span * (np.arange(REFERENCES) + rng.random((count, 1))) / REFERENCES).astype(int)
-    known = fleet.healthy[aircraft[..., None], starts[..., None] + TICKS + back]
-    known_ticks = RATE_HZ * rng.integers(LEAST_SECONDS, 3 * SECONDS, starts.shape)
+class Pool:
+    """Series of one length. A short one goes on backwards, as often as it takes."""
 
-    tick_s = (ends[..., None] + back) / RATE_HZ
-    faulty = tick_s >= fleet.onset_s[flight][..., None]
-    loss = fleet.loss[flight]
-    extra_yaw = (loss @ QUAD.spin) / 6 * rng.uniform(*_EXTRA_YAW, shape)
-    change = _day_to_day(shape, data, rng)[:, :, None] + (
-        (extra_yaw[..., None] * faulty)[..., None] * QUAD.spin
+    def __init__(self, series: Sequence[Series]) -> None:
+        self.series = series
+        self.motors = np.array([len(each.airframe.motors) for each in series])
+
+    def take(self, chosen: Sequence[int], rng: np.random.Generator) -> list[Floats]:
+        """The means, variances, weights and days' variances."""
+        rows = []
+        for each in (self.series[index] for index in chosen):
+            length = len(each.level.weight)
+            ticks = np.arange(SECONDS)
+            if each.motor is None and not each.is_disturbed:
+                ticks += rng.integers(2 * length)
+            ticks = np.minimum(ticks % (2 * length), 2 * length - 1 - ticks % (2 * length))
+            level = each.level.at(ticks)
+            rows.append((level.mean, level.variance, level.weight, level.day_variance))
+        return [np.array(field) for field in zip(*rows, strict=True)]
+
+
+def draw_examples(
+    count: int,
+    simulated: Pool,
+    real: Pool | None,
+    real_share: float,
+    most_drift: float,
+    rng: np.random.Generator,
+) -> Examples:
+    """Of `count` flights, all of one airframe."""
+    motors = rng.choice(simulated.motors)
+    chosen = rng.choice(np.flatnonzero(simulated.motors == motors), count).tolist()
+    flights = [simulated.series[index] for index in chosen]
+    mixer = flights[0].airframe.mixer()
+    mean, variance, weight, day_variance = simulated.take(chosen, rng)
+    motor = np.array([-1 if each.motor is None else each.motor for each in flights])
+    loss, onset = (
+        np.array([getattr(each, name) for each in flights], float) for name in ("loss", "onset_s")
     )
-    asked[..., COMMANDS] *= np.exp(change)
-    windows = np.concatenate((shortened(known, known_ticks), shortened(asked, ticks)), axis=1)
-    _make_real(windows, rng)
-    windows[:, REFERENCES:][~valid] = windows[:, 0].repeat((~valid).sum(axis=1), axis=0)
+    is_harmless = np.array([each.is_disturbed for each in flights])
+    is_plain = (motor < 0) & ~is_harmless
+    last = np.where(is_plain, SECONDS, [min(len(each.level.weight), SECONDS) for each in flights])
 
-    faulty_s = ends / RATE_HZ - fleet.onset_s[flight]
-    sure = np.clip(faulty_s / np.minimum(ticks / RATE_HZ, _SURE_AFTER_S), 0, 1)
-    target = fleet.target[flight] * sure[..., None]
-    target[..., HEALTHY] += 1 - sure
-    wrecked = ends / RATE_HZ > fleet.lost_control_s[flight]
-    target[wrecked & (target[..., HEALTHY] > 0)] = 1 / len(CLASSES)
-    references, questions = (
-        views_of(part.reshape(-1, *part.shape[2:]), QUAD)
-        for part in np.split(windows, [REFERENCES], axis=1)
-    )
+    def sometimes(chance: float) -> NDArray[np.bool_]:
+        return rng.random(count) < chance
+
+    if real:
+        theirs = real.take(rng.integers(len(real.series), size=count).tolist(), rng)
+        noise = theirs[0] * _mirrors(count, rng) * (theirs[2] > 0)[:, None]
+        is_real = sometimes(real_share)
+        # A real flight stands for itself, or else lends a simulated one its noise.
+        is_itself = is_real & is_plain
+        mean = mean * ~is_itself[:, None, None] + noise * is_real[:, None, None]
+        variance[is_itself], weight[is_itself] = theirs[1][is_itself], theirs[2][is_itself]
+    circumstances = rng.uniform(-1, 1, (count, BELIEFS))
+    drift, wander, _, yaw_share = (circumstances.T + 1) / 2
+    mean += _wander(wander, weight.mean(axis=1), rng) * sometimes(0.8)[:, None, None]
+    day_variance[:, 1:] *= (
+        rng.uniform(0.55, 1, (count, 1)) ** sometimes(0.4)[:, None]
+    )  # more flights
+    mean += _another_day(most_drift * drift, day_variance, mixer, rng)[..., None]
+
+    is_planted = is_plain & sometimes(_PLANTED)
+    onset = np.where(is_plain, rng.uniform(-200, 80, count), onset)
+    ramp_s = np.where(sometimes(0.2), rng.uniform(2, 25, count), 1.6)
+    grown = ((np.arange(SECONDS) - onset[:, None]) / ramp_s[:, None]).clip(0, 1)
+    lack = np.exp(rng.uniform(np.log(_LACK[0]), np.log(_LACK[1]), count))
+    motor = np.where(is_planted, rng.integers(motors, size=count), motor)
+    mark = -mixer.T[motor] * rng.normal(1, 0.1, (count, 4)) + rng.normal(0, 0.06, (count, 4))
+    mark[:, 3] *= _YAW_SHARE[0] + np.ptp(_YAW_SHARE) * yaw_share**2
+    change = mark * (lack * is_planted)[:, None]
+    is_loaded = is_plain & ~is_planted & sometimes((_LOADED + _TWISTED) / (1 - _PLANTED))
+    change += _harmless(mixer, count, rng) * is_loaded[:, None]
+    mean += change[..., None] * grown[:, None]
+    loss = np.where(is_planted, lack / (1 + lack), loss)
+    is_harmless |= is_loaded
+    circumstances[:, 2] = np.where(is_harmless, 1.0, 0.0)
+
+    at = rng.integers(_FIRST_SECOND, np.maximum(last, _FIRST_SECOND + 1)[:, None], (count, MOMENTS))
+    at[:, 0] = np.minimum(
+        at[:, 0], rng.integers(_FIRST_SECOND, 14, count)
+    )  # hops, and first seconds
+    sums = History().extend(mean, variance, weight)
+    flight, at = np.arange(count).repeat(MOMENTS), at.ravel()
+    sums = np.moveaxis(sums[:, :, flight, :, at], 0, 2)
+    since_s = at - np.maximum(onset[flight], 0)
+    target = np.where(motor >= 0, FIRST_MOTOR + motor, is_harmless * HARMLESS)[flight]
     return Examples(
-        references,
-        questions,
-        target.reshape(-1, len(CLASSES)).astype(np.float32),
-        valid.ravel(),
-        loss.max(axis=-1).ravel(),
-        fleet.wind_ms[flight].ravel(),
+        inputs_of(sums, day_variance[flight], mixer),
+        np.where(since_s > 0, target, HEALTHY),
+        (loss[flight] * np.where(is_planted[flight], grown[flight, at], 1)).astype(np.float32),
+        since_s,
+        circumstances[flight],
     )
 
 
-def _day_to_day(shape: tuple[int, int], data: Data, rng: np.random.Generator) -> Floats:
-    """The change in the log of each command: worn or swapped propellers, and the battery."""
-    motors = rng.uniform(0, data.most_drift, (*shape, 1)) * rng.standard_normal((*shape, 4))
-    mass = rng.uniform(0, _MOST_MASS_SHIFT, (*shape, 1)) * rng.standard_normal((*shape, 2))
-    return motors + mass @ QUAD.outward + rng.normal(0, 0.05, (*shape, 1))
+def _mirrors(count: int, rng: np.random.Generator) -> Floats:
+    signs = rng.choice((-1.0, 1.0), (count, 4, 1))
+    signs[:, 0] = 1
+    return signs * rng.uniform(0.6, 1.4, (count, 1, 1))
 
 
-def _make_real(windows: Floats, rng: np.random.Generator) -> None:
-    """Give each aircraft its habits and its logger. `windows` is (aircraft, windows, ...)."""
-    count = len(windows)
-
-    def each(columns: int = 1) -> tuple[int, ...]:
-        return count, 1, 1, columns
-
-    axes = np.vstack((QUAD.outward * np.sqrt(2), QUAD.spin))
-    standing = rng.normal(0, _STANDING_IMBALANCE, each(3)) * rng.uniform(0, 1.5, each()) @ axes
-    vane = rng.normal(0, _YAW_PER_LEAN, each(2)) * (rng.random(each()) < 0.5)
-    turned = (windows[..., ANGLES][..., :2] * vane).sum(axis=-1, keepdims=True) * QUAD.spin
-    # Its size differs from window to window, as it does between a fast log and a slow link.
-    roughness = np.exp(
-        rng.uniform(-7, -3.5, each()) + rng.normal(0, 0.6, (*windows.shape[:2], 1, 1))
+def _wander(share: Floats, calm: Floats, rng: np.random.Generator) -> Floats:
+    """Air that no sensor felt. It comes in bursts, and a part of it moves all axes together."""
+    count = len(share)
+    keep = np.exp(-1 / np.exp(rng.uniform(*np.log(_WANDER_S))))
+    smooth = lfilter(
+        [np.sqrt(1 - keep**2)], [1, -keep], rng.standard_normal((count, 6, SECONDS + 30))
     )
-    noise = roughness * rng.standard_normal(windows[..., COMMANDS].shape, np.float32)
-    windows[..., COMMANDS] *= np.exp(standing + turned + noise + rng.uniform(-0.7, 0.3, each()))
-    windows[..., ANGLES] += rng.normal(0, 0.02, (*windows.shape[:2], 1, 3))
-    # Logs tend to have both attitude and rates, or neither.
-    senses = rng.choice(4, count, p=(0.35, 0.1, 0.1, 0.45))
-    windows[senses < 2, ..., ANGLES] = np.nan
-    windows[senses % 2 == 0, ..., RATES] = np.nan
+    own, shared, bursts = np.split(smooth[..., 30:], (4, 5), axis=1)
+    size = _LEAST_WANDER * (np.interp(1 - calm, (0, 1), _MOST_WANDER) / _LEAST_WANDER) ** share
+    sizes = size[:, None] * np.column_stack(
+        (np.full(count, 2.0), *[rng.uniform(0.2, 0.65, count)] * 2, np.ones(count))
+    )
+    together = shared * rng.normal(0, 0.6, (count, 4, 1))
+    return (0.8 * own + together) * np.exp(0.4 * bursts - 0.16) * sizes[..., None]
+
+
+def _another_day(
+    drift: Floats, day_variance: Floats, mixer: Floats, rng: np.random.Generator
+) -> Floats:
+    """Worn or swapped propellers, and a battery that is fresher or sits elsewhere."""
+    count, motors = len(drift), mixer.shape[1]
+    thrusts = 1.5 * drift[:, None] * rng.standard_normal((count, motors))
+    rest = rng.standard_t(6, (count, 4)) * np.array([0.07 * motors, 0.04, 0.04, 0.015])
+    usual_yaw_variance = 0.06**2 * motors / 4
+    return (thrusts @ mixer.T + rest) * np.sqrt(
+        np.minimum(day_variance[:, 3:] / usual_yaw_variance, 1.1)
+    )
+
+
+def _harmless(mixer: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """A load, often right on an arm, or a twisted arm. Neither moves both the tilt and the yaw."""
+    size = np.exp(rng.uniform(np.log(0.05), np.log(0.6), count))
+    angle = rng.uniform(0, 2 * np.pi, count)
+    on_arm = -mixer[1:3].T[rng.integers(mixer.shape[1], size=count)]
+    tilt = np.where(
+        rng.random((count, 1)) < 0.5, on_arm, np.column_stack((np.cos(angle), np.sin(angle)))
+    )
+    load = np.column_stack((-rng.uniform(0, 2.5, count), tilt, rng.normal(0, 0.12, count)))
+    twist = np.eye(4)[3] * rng.choice((-1, 1), (count, 1))
+    is_twist = rng.random((count, 1)) < _TWISTED / (_LOADED + _TWISTED)
+    return np.where(is_twist, twist, load) * size[:, None]

@@ -1,6 +1,6 @@
 """The ensemble as a task for the trainer."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -9,92 +9,89 @@ import onnx
 import torch
 from torch import Tensor
 
-from rotorwatch.detectors.ensemble.network import NAME, Settings
-from rotorwatch.detectors.ensemble.views import MEASURED, Singles
+from rotorwatch.detectors.ensemble.network import FIRST_MOTOR, INPUTS, NAME, OUTPUTS, Settings
 from rotorwatch.detectors.model import Model, digest_of, find_model
-from rotorwatch.errors import RotorwatchError
-from rotorwatch.flight import Flight
-from rotorwatch.learn.ensemble.adaptation import discrepancy, views_to_adapt_to
-from rotorwatch.learn.ensemble.evaluation import score
-from rotorwatch.learn.ensemble.examples import QUESTIONS, REFERENCES, Data, draw_examples
-from rotorwatch.learn.ensemble.flights import LEAST_LOSS, fly_fleet
+from rotorwatch.errors import CannotCalibrate, RotorwatchError
+from rotorwatch.learn.ensemble.evaluation import Data, score
+from rotorwatch.learn.ensemble.examples import BELIEFS, MOMENTS, Pool, draw_examples
+from rotorwatch.learn.ensemble.flights import Series, real_series, simulated_series
 from rotorwatch.learn.ensemble.network import Members, Sizes
+from rotorwatch.learn.real_flights import RealFlights
 from rotorwatch.learn.recipe import Recipe
 from rotorwatch.learn.task import Arrays, Graph, TaskMaker
 
-_REAL_WINDOWS_A_STEP = 32
-_MOST_AIRCRAFT_SCORED = 600
+_REAL_SHARE = 0.35
+_EVEN_ADAPTATION = 0.05  # at this weight, the user's flights are half of all
+_STRENGTH_OF_BELIEF = 0.9  # the log of how much more a member weighs what it believes in
+_LOSS_WEIGHT = 3.0
+_MOST_FLIGHTS_SCORED = 200
 
 
 class EnsembleTask:
-    def __init__(self, recipe: Recipe, real: Singles | None) -> None:
+    def __init__(self, recipe: Recipe, real: list[Series], trained_on: str) -> None:
         self._data, sizes = recipe.table("data", Data), recipe.table("network", Sizes)
-        self._aircraft_a_step = max(1, recipe.training.batch // QUESTIONS)
-        self._real = real
+        self._flights_a_step = max(1, recipe.training.batch // MOMENTS)
+        self._real, self._real_share = Pool(real) if real else None, _REAL_SHARE
+        if self._data.adapted_to:
+            weight = self._data.adaptation_weight
+            self._real_share = weight / (weight + _EVEN_ADAPTATION)
         self._members = Members(sizes)
         if sizes.start_from_shipped:
             _load_shipped(self._members)
         self.network: torch.nn.Module = self._members
-        self._settings = Settings(members=sizes.members, features=self._members.features)
-        self.settings = self._settings.model_dump()
+        # Mirrored in pairs, so that the members' mean believes what the examples show.
+        beliefs = np.random.default_rng(0).choice((-1, 1), (BELIEFS, (sizes.members + 1) // 2))
+        self._beliefs = np.stack((beliefs, -beliefs), axis=2).reshape(BELIEFS, -1)[
+            :, : sizes.members
+        ]
+        self.settings = Settings(members=sizes.members, features=sizes.width).model_dump()
         self.validity = {
-            "airframe": "any quad with alternate spins, in any motor order",
-            "aircraft": "any of 30 g to 5 kg" if real is None else "the one that it was adapted to",
-            "signals": "motor commands at 10 Hz or more; attitude and rates where present",
-            "damage": f"one propeller that has lost {LEAST_LOSS:.0%} of its thrust or more",
+            "airframe": "any multirotor, in any motor order",
+            "signals": "whatever the thrust model can judge by, with any profile of the aircraft",
+            "damage": "one motor that has lost a share of its thrust, for seconds or more",
             "wind": f"up to {max(self._data.winds_ms):g} m/s",
+            "real flights in training": trained_on,
         }
 
     def batches(self, round_number: int, rng: np.random.Generator) -> Iterator[Arrays]:
-        fleet = fly_fleet(self._data.aircraft_per_round, self._data.winds_ms, rng)
+        data = self._data
+        simulated = Pool(simulated_series(data.aircraft_per_round, data.winds_ms, rng))
         while True:
-            examples = draw_examples(fleet, self._aircraft_a_step, self._data, rng)
-            # Each member weighs the examples its own way, as if it had its own sample of them.
-            weight = rng.exponential(size=(self._settings.members, len(examples.valid)))
-            views = [examples.references, examples.questions]
-            if self._real is not None:
-                views.append(rng.choice(self._real, _REAL_WINDOWS_A_STEP))
+            examples = draw_examples(
+                self._flights_a_step, simulated, self._real, self._real_share, data.most_drift, rng
+            )
+            # Nobody knows how real aircraft vary, so each member is taught another opinion of it.
+            weight = np.exp(_STRENGTH_OF_BELIEF * examples.circumstances @ self._beliefs).T
             yield {
-                "views": np.concatenate(views),
+                "history": examples.history,
                 "target": examples.target,
-                "weight": (weight * examples.valid).astype(np.float32),
+                "loss": examples.loss,
+                "weight": (weight / weight.mean(axis=1, keepdims=True)).astype(np.float32),
             }
 
     def loss(self, batch: Mapping[str, Tensor]) -> Tensor:
-        views, count = batch["views"], self._aircraft_a_step
-        sizes = [count * REFERENCES, count * QUESTIONS]
-        sizes.append(len(views) - sum(sizes))
-        references, questions, real = self._members.extract(views).split(sizes, dim=1)
-        healthy = references.unflatten(1, (count, REFERENCES)).mean(dim=2)
-        healthy = healthy.repeat_interleave(QUESTIONS, dim=1)
-        logits = self._members.classify(questions, healthy, views.split(sizes)[1])
-        surprise = -(batch["target"] * logits.log_softmax(dim=-1)).sum(dim=-1)
-        loss = (surprise * batch["weight"]).mean()
-        if self._real is None:
-            return loss
-        learnt = (part[..., MEASURED:].flatten(2) for part in (references, real))
-        return loss + self._data.adaptation_weight * discrepancy(*learnt)
+        logits, loss = self._members.answer(batch["history"])
+        target = batch["target"].expand(len(logits), -1)[..., None]
+        surprise = -logits.log_softmax(dim=2).gather(2, target)[..., 0]
+        error = loss.gather(2, (target - FIRST_MOTOR).clamp(min=0))[..., 0] - batch["loss"]
+        sized = _LOSS_WEIGHT * error.abs() * (batch["target"] >= FIRST_MOTOR)
+        return ((surprise + sized) * batch["weight"]).mean()
 
     def graph(self) -> Graph:
         rng = np.random.default_rng(0)
-        fleet = fly_fleet(16, self._data.winds_ms, rng)
+        simulated = Pool(simulated_series(1, self._data.winds_ms, rng))
 
         def example(size: int) -> Arrays:
-            examples = draw_examples(fleet, size, self._data, rng)
-            with torch.no_grad():
-                healthy = self._members.extract(torch.as_tensor(examples.references[::REFERENCES]))
-            return {
-                "views": examples.questions[::QUESTIONS].copy(),
-                "healthy": healthy.transpose(0, 1).contiguous().numpy(),
-            }
+            drawn = draw_examples(size, simulated, None, 0.0, self._data.most_drift, rng)
+            return {"history": drawn.history[::MOMENTS].copy()}
 
         def spread(outputs: Arrays) -> float:
             return float(outputs["probabilities"].std(axis=1).mean())
 
-        return Graph(self._members, self._settings.inputs, self._settings.outputs, example, spread)
+        return Graph(self._members, INPUTS, OUTPUTS, example, spread)
 
     def figures(self, model: Model) -> dict[str, Any]:
-        return score(model, min(self._data.aircraft_per_round, _MOST_AIRCRAFT_SCORED))
+        return score(model, min(self._data.aircraft_per_round, _MOST_FLIGHTS_SCORED))
 
 
 def _load_shipped(members: Members) -> None:
@@ -109,11 +106,19 @@ def _load_shipped(members: Members) -> None:
 
 
 def make_task(recipe: Recipe) -> EnsembleTask:
-    return EnsembleTask(recipe, None)
+    return EnsembleTask(recipe, [], "none")
 
 
-def adapted(recipe: Recipe, healthy: Sequence[Flight]) -> tuple[Recipe, TaskMaker]:
-    """The recipe names what it adapts to, so that no checkpoint of other flights is resumed."""
-    real = views_to_adapt_to(healthy)
-    data = {**recipe.data, "adapted_to": digest_of(real.tobytes())}
-    return recipe.model_copy(update={"data": data}), partial(EnsembleTask, real=real)
+def with_real_flights(recipe: Recipe, given: RealFlights) -> tuple[Recipe, TaskMaker]:
+    """The recipe names the flights, so that no checkpoint of others is resumed."""
+    if given.own:
+        key, trained_on, real = "adapted_to", "the user's own", real_series(given.own)
+        if not real:
+            raise CannotCalibrate("it needs 12 s of a multirotor's flight, with its motor commands")
+    else:
+        sets = given.read(recipe.table("data", Data).real)
+        key, real = "real_digest", [s for flights in sets.values() for s in real_series(flights)]
+        trained_on = "; ".join(f"{each.files} ({each.credit}, {each.licence})" for each in sets)
+    digest = digest_of(b"".join(each.level.mean.round(3).tobytes() for each in real))
+    recipe = recipe.model_copy(update={"data": {**recipe.data, key: digest}})
+    return recipe, partial(EnsembleTask, real=real, trained_on=trained_on or "none")

@@ -7,6 +7,7 @@ import numpy as np
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.intake import Samples
+from rotorwatch.detectors.anomaly.moments import Level
 from rotorwatch.detectors.anomaly.residuals import (
     Detection,
     Isolation,
@@ -26,7 +27,7 @@ from rotorwatch.detectors.anomaly.rotor.explanations import (
 from rotorwatch.detectors.anomaly.rotor.isolation import CRUISING, QUICK, Isolator, record_of
 from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
 from rotorwatch.detectors.anomaly.rotor.response import Responder
-from rotorwatch.detectors.anomaly.rotor.steady import LONG, Levels
+from rotorwatch.detectors.anomaly.rotor.steady import LONG, Levels, calmness
 from rotorwatch.detectors.anomaly.rotor.steps import SCALES, STEADY, SUDDEN, Stepper
 from rotorwatch.detectors.anomaly.scales import Scale
 from rotorwatch.detectors.anomaly.windows import Flags, Past, Streak, Ticks, ticks
@@ -92,6 +93,7 @@ class RotorModel:
         # A healthy frame's own noise comes in bursts, so it counts twice.
         swing, swing_variance = self._flicker(mean[0], variance[0] + doubt.heard[0])
         quick = mean[1, TILT] / np.sqrt(variance[1, TILT])
+        of_the_moment = variance[STEADY] - np.minimum(self._levels.day_variance[:, None], 1.0)
         blind = self._blind(~steps.valid[STEADY] & flying)
         return Residuals(
             np.concatenate((mean, [swing])) * (not self._is_spent),
@@ -99,6 +101,13 @@ class RotorModel:
             flying & (blind <= ticks(_LONGEST_BLIND_S, self._rate_hz)),
             record_of(quick, response, flying, samples.cruising),
             doubt.calm,
+            Level(
+                mean[STEADY] + self._responder.of_known_faults(samples),
+                of_the_moment,
+                calmness(of_the_moment) * steps.valid[STEADY] * (not self._is_spent),
+                self._levels.day_variance,
+                self._responder.hover_commands,
+            ),
         )
 
     def _flicker(self, residual: Floats, spread: Floats) -> tuple[Floats, Floats]:

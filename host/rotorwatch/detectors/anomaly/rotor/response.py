@@ -4,7 +4,7 @@ Both are lift, roll, pitch and yaw, in one motor's hover thrust. A motor that gi
 leaves -0.2 times its column of the mixer between them, before the autopilot answers and after.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,7 +64,7 @@ class Responder:
         self.mixer, self._names = airframe.mixer(), airframe.motor_names
         self._parameters, self._rate_hz, self._known = parameters, rate_hz, known
         trim = np.exp(np.mean(parameters.trims, axis=0)) * (parameters.hover or _USUAL_HOVER)
-        self._per_trim = 1 / trim[:, None]
+        self.hover_commands, self._per_trim = trim, 1 / trim[:, None]
         dynamics = parameters.dynamics
         # A change of rate is half a tick old, and a command that is held half its own period.
         delay_s = dynamics.delay_s + 1 / rate_hz - command_period_s / 2
@@ -80,10 +80,8 @@ class Responder:
         exponent, mixer = self._parameters.exponent, self.mixer
         speed = self._motor_lag(asked)
         thrust = speed**exponent
-        for fault in self._known:
-            if fault.suspect.kind is Kind.EFFICIENCY_LOSS and fault.suspect.actuator:
-                row = thrust[self._names.index(fault.suspect.actuator)]
-                row[samples.time_s > fault.onset_s] *= 1 - (fault.suspect.severity or 0.0)
+        for motor, since, loss in self._losses(samples):
+            thrust[motor, since] *= 1 - loss
         rates, has_rates = self._rates(samples)
         load_g, airflow_g, has_force = self._forces(samples)
         steps = self._step(
@@ -113,6 +111,19 @@ class Responder:
             has_rates,
             has_force,
         )
+
+    def of_known_faults(self, samples: Samples) -> Floats:
+        """The residual that they would leave in a hover, were they not part of the model."""
+        lack = np.zeros((len(self._names), len(samples)))
+        for motor, since, loss in self._losses(samples):
+            lack[motor, since] += loss / max(1 - loss, 0.3)
+        return -self.mixer @ lack
+
+    def _losses(self, samples: Samples) -> Iterator[tuple[int, Flags, float]]:
+        for fault in self._known:
+            if fault.suspect.kind is Kind.EFFICIENCY_LOSS and fault.suspect.actuator:
+                motor, loss = self._names.index(fault.suspect.actuator), fault.suspect.severity
+                yield motor, samples.time_s > fault.onset_s, loss or 0.0
 
     def _forces(self, samples: Samples) -> tuple[Floats, Floats, Flags]:
         """Rotor drag is the one sideways force in flight, so it measures the airflow."""

@@ -41,6 +41,7 @@ class Levels:
         alone = parameters.model_copy(update={"trims": parameters.trims[:1], "is_own": False})
         days = [day_variance(airframe, each) for each in (parameters, parameters, alone)]
         self._days = np.array(days)[..., None] * (1 if has_accel else _UNFELT)
+        self.day_variance = self._days[0, :, 0]
         self._is_own_day = np.array([[parameters.is_own]] * 2 + [[True]])
         self._at_take_off = Hold()
         self._window = ticks(LONG.window_s, rate_hz)
@@ -51,7 +52,7 @@ class Levels:
         """The three residuals, their variances, and whether they know the force."""
         rows = np.vstack((steps.residual[STEADY], steps.airflow_g[STEADY], steps.has_force[STEADY]))
         is_valid = steps.valid[STEADY]
-        weight = is_valid / (1 + doubt.passing[YAW] / _CALM**2)
+        weight = is_valid * calmness(doubt.passing)
         past = self._past.extend(np.vstack((rows * weight, weight, is_valid)))
         since_take_off = past.total(self._age) - self._at_take_off(past.total(0), ~flown)
         sums = np.array((past.mean(self._window), since_take_off))
@@ -80,6 +81,11 @@ class Levels:
         has_force = np.array((rows, now, now))[:, _HAS_FORCE] > 0.9
         variance[:, TURN] += ~has_force[:, None] * _UNFELT_WIND**2
         return residual, variance, has_force
+
+
+def calmness(variance: Floats) -> Floats:
+    """What a moment counts for in a long mean, by the variance of each of its axes."""
+    return 1 / (1 + variance[YAW] / _CALM**2)
 
 
 def day_variance(airframe: Airframe, parameters: Parameters) -> Floats:
