@@ -41,6 +41,7 @@ class Kind(StrEnum):
     LOSS_OF_CONTROL = "loss_of_control"
     IMPACT = "impact"
     YAW_IMBALANCE = "yaw_imbalance"
+    IMBALANCE = "imbalance"  # its severity is the rotor's vibration over the healthy amplitude
     DESYNC = "desync"
     FRICTION = "friction"
     OVERHEATING = "overheating"
@@ -114,6 +115,7 @@ _FAULT_WORDS = {
     Kind.DESYNC: ("its speed dropped out", None),
     Kind.FRICTION: ("running heavy", None),
     Kind.OVERHEATING: ("its ESC overheats", None),
+    Kind.IMBALANCE: ("out of balance", "out of balance by {:.1f} times the healthy amplitude"),
 }
 _COMPONENT_WORDS = {Component.MOTOR: "the motor or its ESC", Component.PROPELLER: "its propeller"}
 

@@ -247,6 +247,31 @@ class Code(Enum):
     ESC_DRIFTS = "Too little for an alarm, but worth a look: {what}."
     NEIGHBOUR_FAULTY = "Its neighbour {name} looks faulty from {time_s:.1f} s: {suspect}."
 
+    # Each rotor's own vibration.
+    LINE_GREW = "one rotor shakes the frame with each turn, far more than when healthy"
+    SHARED_LINE_GREW = (
+        "a rotor shakes the frame with each turn, far more than when healthy; {motors} turn too "
+        "nearly alike to tell which"
+    )
+    LINES_NOT_FOUND = (
+        "the rotors' lines are not where the profile has them: other propellers, motors or "
+        "battery, or a filter that hides them"
+    )
+    SPEEDS_UNKNOWN = "the IMU or the rotors' speeds stopped, or the flight is too wild to follow"
+    LINE_STANDS_OUT = (
+        "The frame shakes {times_others:.1f} times as hard with each turn of {motor} as of any "
+        "other rotor. Check that propeller; only a profile can tell whether it was always so."
+    )
+    LEARNT_LINES = (
+        "From {flown_s:.0f} s in the air it learnt each rotor's own vibration, at "
+        "{slowest_rpm:.0f} to {fastest_rpm:.0f} RPM by {source}{poles}. Within a minute it should "
+        "name a propeller that shakes about {times:.0f} times as hard{faint}."
+    )
+    BY_ESCS = "the ESCs"
+    BY_COMMANDS = "the motor commands"
+    POLES_WRONG = ", which log {share:.2f} of the true speed (check the pole count)"
+    FAINT_LINES = ", and more for {motors}, which the IMU now hardly feels"
+
     # What calibration learnt.
     LEARNT_VIBRATION = (
         "learnt from {flown_s} s in the air at {rate_hz} Hz{throttles}. {sensor} Yellow is "

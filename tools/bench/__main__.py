@@ -12,6 +12,7 @@ from tools.bench import Figures, musts
 
 NAMES = (
     "vibration",
+    "orders",
     "board",
     "logs",
     "anomaly",

@@ -25,6 +25,7 @@ _KIND_WORDS = {
     Kind.DESYNC: "dropped out",
     Kind.FRICTION: "runs heavy",
     Kind.OVERHEATING: "ESC hot",
+    Kind.IMBALANCE: "out of balance",
 }
 
 

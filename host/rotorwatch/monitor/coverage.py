@@ -39,10 +39,15 @@ class Judge:
     """A method that has a section in the profile."""
 
     kind: Evidence
+    is_supplement: bool = False
     slowest_test_s: float | None = None  # None if it cannot say `normal` of this recording
     why_not: Statement | None = None
     is_normal: bool = False
     normal_s: float = 0.0  # since take-off
+
+    @property
+    def vouches(self) -> bool:
+        return self.slowest_test_s is not None and not self.is_supplement
 
     @property
     def has_run(self) -> bool:
@@ -57,8 +62,8 @@ class Coverage:
         self._judges = judges
         self._is_plane = setup.is_plane
         self._missing = [name for name in outputs if not setup.has(name)]
-        profiled = {judge.kind for judge in judges.values()}
-        vouched = {judge.kind for judge in judges.values() if judge.slowest_test_s is not None}
+        profiled = {judge.kind for judge in judges.values() if not judge.is_supplement}
+        vouched = {judge.kind for judge in judges.values() if judge.vouches}
         shown = _recorded(setup, judges) | vouched
         self.kinds = tuple(kind for kind in Evidence if kind in profiled & shown)
         self._dead: set[str] = set()
@@ -103,9 +108,11 @@ class Coverage:
             for switch, signal in _THRUST_NEEDS.items():
                 if switch in self._dead:
                     return Code.UNJUDGED(what=KIND_WORDS[kind], why=Code.SIGNAL_DEAD(signal=signal))
-        judges = [judge for judge in self._judges.values() if judge.kind is kind]
+        of_kind = [judge for judge in self._judges.values() if judge.kind is kind]
+        judges = [judge for judge in of_kind if not judge.is_supplement]
         if (wait_s := min(map(_wait_s, judges))) < math.inf:
-            return Code.STARTING() if wait_s > 0 else None
+            is_early = any(0 < _wait_s(each) < math.inf for each in of_kind if each.is_supplement)
+            return Code.STARTING() if wait_s > 0 or is_early else None
         # A detector that gives no reason has only just taken off.
         running = [judge for judge in judges if judge.slowest_test_s is not None]
         why = (running or judges)[0].why_not

@@ -1,6 +1,9 @@
 """The detectors that a check runs."""
 
-from rotorwatch.detectors import anomaly, cascade, drive, ensemble, rules, vibe, vibration
+from rotorwatch.detectors import anomaly, cascade, drive, ensemble, orders, rules, vibe, vibration
 from rotorwatch.detectors.base import Method
 
-METHODS: tuple[Method, ...] = (vibration, vibe, rules, anomaly, drive, cascade, ensemble)
+METHODS: tuple[Method, ...] = (vibration, vibe, rules, anomaly, drive, cascade, ensemble, orders)
+# Each of these sees only a part of its kind of evidence. `normal` waits for its slowest test, but
+# neither rests on it nor is withheld where it stands aside.
+SUPPLEMENTS = frozenset((orders.NAME,))

@@ -13,8 +13,8 @@ from rotorwatch.finding import Finding, State, Suspect
 from rotorwatch.flight import Chunk, FlightInfo
 from rotorwatch.monitor.accusations import Accusations
 from rotorwatch.monitor.coverage import Coverage, Judge
-from rotorwatch.monitor.methods import METHODS
 from rotorwatch.monitor.migration import migrated
+from rotorwatch.monitor.methods import METHODS, SUPPLEMENTS
 from rotorwatch.monitor.opinions import SecondOpinions
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.profile import Profile
@@ -89,12 +89,12 @@ class Monitor:
                 if (section := other.section(method.NAME, info.source)) is not None
             }
             own = profile.section(method.NAME, info.source) if profile else None
-            covered = frozenset(j.kind for j in judges.values() if j.slowest_test_s is not None)
+            covered = frozenset(judge.kind for judge in judges.values() if judge.vouches)
             self._start(
                 method, replace(setup, section=own, neighbour_sections=theirs, covered=covered)
             )
             if own is not None and method.EVIDENCE:
-                judges[method.NAME] = judge = Judge(method.EVIDENCE)
+                judges[method.NAME] = judge = Judge(method.EVIDENCE, method.NAME in SUPPLEMENTS)
                 if detector := self._detectors.get(method.NAME):
                     judge.slowest_test_s = detector.slowest_test_s
                 else:

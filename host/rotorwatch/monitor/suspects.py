@@ -83,8 +83,11 @@ def join_suspects(
     """The suspects, the worst first, and the accusations that disagree about one, if any do."""
     faults: list[_Fault] = []
     unmatched = []
+    imbalances = []
     for finding in sorted(accusations, key=lambda finding: (_means(finding), finding.time_s)):
-        if _means(finding) == _RESIDUALS:
+        if finding.suspect.kind is Kind.IMBALANCE:
+            imbalances.append(finding)
+        elif _means(finding) == _RESIDUALS:
             faults.append(_Fault([finding]))
         elif _merge(finding, faults):
             continue
@@ -98,6 +101,10 @@ def join_suspects(
             _weigh(finding, faults)
     for fault in faults:
         fault.is_alone = len(faults) == 1
+    # An imbalance neither explains an accusation on thrust, nor is explained by one.
+    for finding in imbalances:
+        if not _merge(finding, faults):
+            faults.append(_Fault([finding]))
     faults.sort(key=_how_bad, reverse=True)
     dissent = [f for each in faults if each.dissenting for f in each.agreeing + each.dissenting]
     return tuple(fault.suspect(airframe) for fault in faults), dissent
@@ -134,6 +141,7 @@ def _how_well_sized(finding: Finding, is_alone: bool) -> tuple[bool, ...]:
     return (
         suspect.severity is not None,
         suspect.kind is not None,
+        suspect.kind is not Kind.IMBALANCE,  # lost thrust matters more in the air
         # A network is trained on sizes, but takes each fault for the only one.
         _means(finding) == (_NETWORK if is_alone else _RESIDUALS),
         _means(finding) != _COMMANDS,
@@ -145,4 +153,5 @@ def _how_bad(fault: _Fault) -> tuple[float, ...]:
     best = fault.best
     # A stuck motor's severity is its thrust, and it has lost all of its control.
     lost = 1.0 if best.kind is Kind.LOCK else best.severity or 0.0
-    return fault.is_failure, bool(best.accused), lost, -fault.since_s
+    is_on_thrust = best.kind is not Kind.IMBALANCE
+    return fault.is_failure, bool(best.accused), is_on_thrust, lost, -fault.since_s
