@@ -1,6 +1,8 @@
 """`rotorwatch simulate`: simulated flights as Rotorwatch's CSV, with the truth beside them."""
 
 import json
+import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,15 +12,26 @@ import click
 from rotorwatch.airframe import Airframe
 from rotorwatch.cli.batch_options import cluster_option, with_progress
 from rotorwatch.cli.csv_output import refuse_existing, with_optional_csv_output
+from rotorwatch.cli.options import FiniteNumber
 from rotorwatch.cli.simulate_live import Broadcast, with_broadcast
 from rotorwatch.cli.simulate_options import with_scenario
 from rotorwatch.errors import FileError
 from rotorwatch.files import atomic_path
 from rotorwatch.finding import Kind, Suspect
 from rotorwatch.fleet.simulating import fly
-from rotorwatch.flight import Origin
+from rotorwatch.flight import Flight, Origin
 from rotorwatch.logs.csv_writer import write_csv
-from rotorwatch.sim import STEP_HZ, Fault, Run, Scenario
+from rotorwatch.sim import (
+    ESC_SIGNALS,
+    STEP_HZ,
+    Fault,
+    Imu,
+    Multirotors,
+    Run,
+    Scenario,
+    draw_structure,
+    shaken,
+)
 from rotorwatch.sim.truth_file import truth_to_json
 
 _MOST_ROWS = 2_000_000
@@ -38,6 +51,20 @@ _ORIGIN = Origin(latitude_deg=45.0, longitude_deg=-30.0, altitude_m=0.0)
     help="Rows a second.",
 )
 @click.option(
+    "--imu-rate",
+    "imu_hz",
+    type=click.IntRange(100, 4000),
+    metavar="HZ",
+    help="Log a multirotor's IMU at this rate, with each rotor's own vibration.",
+)
+@click.option(
+    "--imu-filter",
+    "filter_hz",
+    type=FiniteNumber(5, 2000),
+    metavar="HZ",
+    help="With --imu-rate: a low-pass filter before the log.",
+)
+@click.option(
     "--flights",
     type=click.IntRange(1, 100_000),
     default=1,
@@ -50,6 +77,8 @@ _ORIGIN = Origin(latitude_deg=45.0, longitude_deg=-30.0, altitude_m=0.0)
 def command(
     output: Path | None,
     rate_hz: int,
+    imu_hz: int | None,
+    filter_hz: float | None,
     flights: int,
     cluster: str | None,
     broadcast: Broadcast | None,
@@ -62,6 +91,7 @@ def command(
     """
     if broadcast and (cluster or flights > 1):
         raise click.UsageError("--flights and --cluster write files, and do not go with --mavlink")
+    imu = _imu(imu_hz, filter_hz, scenario, is_live=broadcast is not None)
     if broadcast and not output:
         run = broadcast.fly(scenario)
         for vehicle in range(len(run)):
@@ -70,7 +100,7 @@ def command(
     if broadcast or not output:
         raise click.UsageError("give either -o FILE.csv, or --mavlink to fly it live")
     count = len(scenario.aircraft)
-    if count * scenario.duration_s * rate_hz > _MOST_ROWS:
+    if count * scenario.duration_s * (imu_hz or rate_hz) > _MOST_ROWS:
         raise click.UsageError(
             f"that makes more than {_MOST_ROWS:,} rows in all; lower --duration or --rate"
         )
@@ -81,9 +111,41 @@ def command(
         for flight in _numbered(output, flights, 3)
     ]
     refuse_existing(path for logs, truth in files for path in (*logs, truth))
-    runs = with_progress(fly(scenario, rate_hz, flights, cluster), flights, "flights", least=1)
+    # The rotors' lines are made from their speeds at every step.
+    flown = (replace(scenario, esc_telemetry=True), STEP_HZ) if imu else (scenario, rate_hz)
+    runs = with_progress(fly(*flown, flights, cluster), flights, "flights", least=1)
     for run, (logs, truth) in zip(runs, files, strict=True):
-        _write(run, name, logs, truth)
+        _write(run, _logged(run, scenario, name, rate_hz, imu), logs, truth)
+
+
+def _imu(
+    rate_hz: int | None, filter_hz: float | None, scenario: Scenario, *, is_live: bool
+) -> Imu | None:
+    if rate_hz is None:
+        kinds = {fault.kind for faults in scenario.all_faults for fault in faults}
+        if filter_hz or Kind.IMBALANCE in kinds:
+            raise click.UsageError("an imbalance or --imu-filter needs --imu-rate, such as 400")
+        return None
+    if is_live or not isinstance(scenario.aircraft, Multirotors):
+        raise click.UsageError("--imu-rate is for a multirotor's file; not a plane, nor --mavlink")
+    return Imu(rate_hz, filter_hz)
+
+
+def _logged(
+    run: Run, asked: Scenario, name: str, rate_hz: int, imu: Imu | None
+) -> Iterator[Flight]:
+    for vehicle in range(len(run)):
+        if imu and isinstance(asked.aircraft, Multirotors):
+            structure = draw_structure(asked.aircraft, zlib.crc32(name.encode()))
+            without = () if asked.esc_telemetry else ESC_SIGNALS
+            slower = run.flight(vehicle, without, dict.fromkeys(run.signals, rate_hz))
+            flight = shaken(run, vehicle, structure, imu, beside=slower)
+        else:
+            flight = run.flight(vehicle)
+        info = replace(flight.info, aircraft=name)
+        if run.scenario.formation:
+            info = replace(info, utc_start=_START, origin=_ORIGIN)
+        yield replace(flight, info=info)
 
 
 def _numbered(path: Path, count: int, digits: int) -> list[Path]:
@@ -91,13 +153,9 @@ def _numbered(path: Path, count: int, digits: int) -> list[Path]:
     return numbered if count > 1 else [path]
 
 
-def _write(run: Run, name: str, logs: list[Path], truth: Path) -> None:
-    for vehicle, path in enumerate(logs):
-        flight = run.flight(vehicle)
-        info = replace(flight.info, aircraft=name)
-        if run.scenario.formation:
-            info = replace(info, utc_start=_START, origin=_ORIGIN)
-        write_csv(replace(flight, info=info), path)
+def _write(run: Run, flights: Iterable[Flight], logs: list[Path], truth: Path) -> None:
+    for vehicle, (flight, path) in enumerate(zip(flights, logs, strict=True)):
+        write_csv(flight, path)
         click.echo(f"Wrote {path}: {_story(run, vehicle)}.")
     with atomic_path(truth, replace=False) as scratch:
         record = truth_to_json(run, [path.name for path in logs])

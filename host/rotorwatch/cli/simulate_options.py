@@ -26,6 +26,7 @@ _DEFAULT_SEVERITY: dict[FaultKind, float] = {
     Kind.LOCK: 0.9,
     Kind.LOOSE: 1.0,
     TWIST: 8.0,
+    Kind.IMBALANCE: 3.0,
 }
 _KINDS = {str(kind): kind for kind in _DEFAULT_SEVERITY}
 _DEFAULT_STUCK_PLANE_OUTPUT = 0.1
@@ -63,7 +64,8 @@ _OPTIONS = (
     _option("--kind", type=click.Choice(list(_KINDS), case_sensitive=False), multiple=True,
             help="Otherwise efficiency_loss."),
     _option("--severity", type=float, multiple=True,
-            help="The share lost, its deviation, the output held, or degrees of twist."),
+            help="The share lost, its deviation, the output held, degrees of twist, or times the "
+                 "healthy imbalance."),
     _option("--at", "at_s", type=FiniteNumber(0), metavar="S", multiple=True,
             help="When the fault starts; 0 is before take-off. Otherwise at 40% of the flight."),
     _option("--ramp", "ramp_s", type=FiniteNumber(0), metavar="S", multiple=True,
@@ -74,6 +76,7 @@ _OPTIONS = (
             help="Something harmless, of a size that --seed draws."),
     _option("--disturbance-at", "disturbance_at_s", type=FiniteNumber(0), metavar="S",
             help="Otherwise at 40% of the flight, or 80% for a hand catch."),
+    _option("--esc", "esc_telemetry", is_flag=True, help="Log each motor's speed and current."),
 )  # fmt: skip
 
 
@@ -100,6 +103,7 @@ def with_scenario(command: Callable[..., None]) -> Callable[..., None]:
             _faults(given, aircraft, duration_s),
             Formation(len(aircraft)) if len(aircraft) > 1 else None,
             _disturbances(given, aircraft, duration_s, seed),
+            given.pop("esc_telemetry"),
         )
         command(scenario=scenario, name=name, **given)
 

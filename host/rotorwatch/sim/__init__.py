@@ -6,9 +6,11 @@ from rotorwatch.sim.formation import Formation
 from rotorwatch.sim.run import Run, Truth
 from rotorwatch.sim.scenario import PATTERNS, STEP_HZ, TWIST, Fault, Mission, Scenario, Wind
 from rotorwatch.sim.simulation import Simulation, simulate
+from rotorwatch.sim.vibration import ESC_SIGNALS, Imu, draw_structure, shaken
 
 __all__ = [
     "DISTURBANCES",
+    "ESC_SIGNALS",
     "PATTERNS",
     "STEP_HZ",
     "TWIST",
@@ -16,6 +18,7 @@ __all__ = [
     "Disturbance",
     "Fault",
     "Formation",
+    "Imu",
     "Mission",
     "Multirotors",
     "Planes",
@@ -26,5 +29,7 @@ __all__ = [
     "Wind",
     "draw_aircraft",
     "draw_disturbance",
+    "draw_structure",
+    "shaken",
     "simulate",
 ]

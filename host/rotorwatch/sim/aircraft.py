@@ -18,6 +18,8 @@ AIR_DENSITY_KGM3 = 1.225
 MASS_RANGE_KG = (0.03, 5.0)
 CRUISE_LIFT = 0.45  # a plane's lift coefficient at its cruising speed
 _LIGHTEST_PLANE_KG = 1.0
+_THRUST_COEFFICIENT = 0.1  # of a two-bladed propeller: thrust over density × speed² × diameter⁴
+_PROPELLER_SHARE = 0.75  # its diameter, of the distance between neighbouring arms' ends
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,19 @@ class Multirotors(_Aircraft):
     @property
     def hover_thrust_n(self) -> Array:
         return self.mass_kg * (GRAVITY_MS2 / len(self.airframe.motors))
+
+    @property
+    def full_speed_hz(self) -> Array:
+        """(motors, N). Half of how their thrusts differ is from the motors, and shows in speed."""
+        arms = len({motor.angle_deg for motor in self.airframe.motors})
+        diameter_m = _PROPELLER_SHARE * 2 * self.arm_m * np.sin(np.pi / arms)
+        thrust_n = np.sqrt(self.full_thrust_n * self.full_thrust_n.mean(axis=0))
+        return np.sqrt(thrust_n / (_THRUST_COEFFICIENT * AIR_DENSITY_KGM3)) / diameter_m**2
+
+    @property
+    def hover_hz(self) -> Array:
+        """The rotors' usual speed, without a payload."""
+        return self.full_speed_hz.mean(axis=0) * np.sqrt(self.tuned_hover)
 
     def with_payload(
         self, mass_share: ArrayLike, forward: ArrayLike = 0.0, right: ArrayLike = 0.0

@@ -1,5 +1,6 @@
 """A multirotor's motors, and the loads that they and the air put on it."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from rotorwatch.sim.body import Body, to_body
 from rotorwatch.sim.equipment import rotor_speed
 from rotorwatch.sim.faults import Faults
 from rotorwatch.sim.scenario import STEP_S
+
+_DRIVE_EFFICIENCY = 0.8  # of a brushless motor with its ESC
 
 
 class Loads(NamedTuple):
@@ -34,6 +37,7 @@ class MultirotorPhysics:
         self._mean_follow = 1 - self._follow * craft.motor_lag_s / STEP_S
         self._arms_squared = single([motor.arm**2 for motor in craft.airframe.motors])
         self.speed = zeros(len(craft.actuators), len(craft))
+        self._thrust_n = zeros(len(craft.actuators), len(craft))
         self.effort = zeros(len(craft))  # thrust over that of a hover
         self.effects: list[Callable[[float, Loads], None]] = []
 
@@ -66,6 +70,7 @@ class MultirotorPhysics:
         self._faults.apply(time_s, thrust, armed, None)
         self.effort = thrust.sum(axis=0) * (1 / len(thrust))
         thrust *= self._hover_n
+        self._thrust_n = thrust
 
         air_ms = to_body(body.rotation, body.velocity_ms - wind_ms)
         edgewise_kgs, axial_kgs = craft.rotor_drag_kgs
@@ -90,6 +95,14 @@ class MultirotorPhysics:
         for effect in self.effects:
             effect(time_s, Loads(force_n, torque_nm, thrust, speed, air_ms, wind_ms))
         body.step(force_n, torque_nm)
+
+    def telemetry(self, full_speed_hz: Array, voltage_v: Array) -> tuple[Array, Array]:
+        """Each motor's RPM and current. A loss of thrust is the propeller's: it turns as before."""
+        craft, obeys = self._craft, self._faults.obeys
+        held = np.sqrt(np.maximum(self._thrust_n, 0) / craft.full_thrust_n)
+        speed_hz = (obeys * self.speed + (1 - obeys) * held) * full_speed_hz
+        power_w = craft.torque_per_thrust_m * self._thrust_n * math.tau * speed_hz
+        return 60 * speed_hz, power_w / (_DRIVE_EFFICIENCY * voltage_v)
 
     def _add_twist(
         self, twist_rad: Array, thrust_n: Array, force_n: Array, torque_nm: Array

@@ -27,7 +27,12 @@ _Severities = dict[FaultKind, tuple[float, float]]
 # The severities that make sense, for each kind of fault that a part can have.
 _SHARE = (0.0, 1.0)
 _THRUST_FAULTS: _Severities = {Kind.EFFICIENCY_LOSS: _SHARE, Kind.FLUCTUATION: _SHARE}
-_MOTOR_FAULTS: _Severities = {**_THRUST_FAULTS, Kind.LOCK: (0.0, 2.0), TWIST: (-45.0, 45.0)}
+_MOTOR_FAULTS: _Severities = {
+    **_THRUST_FAULTS,
+    Kind.LOCK: (0.0, 2.0),
+    TWIST: (-45.0, 45.0),
+    Kind.IMBALANCE: (0.0, 100.0),
+}
 _SURFACE_FAULTS: _Severities = {
     Kind.EFFICIENCY_LOSS: _SHARE,
     Kind.LOCK: (-1.0, 1.0),
@@ -67,6 +72,7 @@ class Fault:
     A locked motor holds that many hover thrusts, an engine that share of full thrust, and a
     surface that deflection. A loose surface at 1 has no link to its servo left. A twisted motor
     is tilted about its arm by that many degrees, and a positive twist yaws the aircraft right.
+    An imbalance is that many times the sound propeller's, and shows only in `vibration.shaken`.
     """
 
     actuator: str
@@ -106,6 +112,7 @@ class Scenario:
     faults: Sequence[Fault | Sequence[Fault] | None] = ()  # none, or one entry a vehicle
     formation: Formation | None = None  # consecutive groups of vehicles, each leader first
     disturbances: Sequence[Disturbance | None] = ()  # none, or one entry a vehicle
+    esc_telemetry: bool = False  # also log each motor's speed and current
 
     def __post_init__(self) -> None:
         if not 0 < self.duration_s <= MAX_DURATION_S:
@@ -125,6 +132,8 @@ class Scenario:
             raise RotorwatchError(f"the wind lies from 0 to {MAX_WIND_MS:g} m/s")
         if self.formation and self.aircraft.airframe.kind != "multirotor":
             raise RotorwatchError("only multirotors fly in formation")
+        if self.esc_telemetry and self.aircraft.airframe.kind != "multirotor":
+            raise RotorwatchError("only a multirotor has ESC telemetry and rotor vibration")
         if len(self.aircraft) % self.group_size:
             raise RotorwatchError(f"the vehicles do not make whole formations of {self.group_size}")
 

@@ -78,9 +78,14 @@ class Simulation:
                 e.act for e in effects_of(scenario.disturbances, parts, rng.spawn(1)[0])
             ]
             outputs = craft.actuators  # type: ignore[assignment]
+        escs: tuple[str, ...] = ()
+        if scenario.esc_telemetry:
+            self._full_speed_hz = cast(Multirotors, scenario.aircraft).full_speed_hz
+            escs = (*flight.RPM[: len(outputs)], *flight.CURRENT[: len(outputs)])
         names = (
             *(*flight.ACCEL, *flight.GYRO, *flight.ATTITUDE, *flight.POSITION, *flight.VELOCITY),
             *(*flight.ATTITUDE_CMD, *flight.RATE_CMD, *outputs, "battery_v", "armed", "landed"),
+            *escs,
         )
         if unknown := set(signals or ()) - set(names):
             raise RotorwatchError(f"the simulator has no signal {min(unknown)!r}")
@@ -171,6 +176,8 @@ class Simulation:
             *((pilot.airspeed_ms[None],) if isinstance(pilot, PlanePilot) else ()),
             *(self._battery.voltage_v[None], pilot.armed[None], pilot.landed[None]),
         )
+        if self._scenario.esc_telemetry and isinstance(self._physics, MultirotorPhysics):
+            blocks += self._physics.telemetry(self._full_speed_hz, self._battery.voltage_v)
         if self._rows is None:
             np.concatenate(blocks, out=row)
         else:
