@@ -1,0 +1,138 @@
+"""Learns the rotors' speeds and their healthy lines."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rotorwatch.detectors.base import Lesson, Setup, parse_section
+from rotorwatch.detectors.orders.inputs import BATTERY, Inputs, inputs_of
+from rotorwatch.detectors.orders.isolation import THRESHOLD, Isolator, reference_powers
+from rotorwatch.detectors.orders.lines import axis_levels, demodulate, power_of, unmix
+from rotorwatch.detectors.orders.search import LEAST_S, find_law
+from rotorwatch.detectors.orders.section import NAME, Baseline, OrdersSection, SpeedLaw
+from rotorwatch.detectors.orders.tracker import trial_scales
+from rotorwatch.detectors.orders.windows import Windows, cut, length_s_for
+from rotorwatch.detectors.signals.switches import AIRBORNE
+from rotorwatch.errors import CannotCalibrate
+from rotorwatch.finding import actuator_in_words
+from rotorwatch.flight import MOTORS, NO_SAMPLES, Flight, Floats
+from rotorwatch.profile import Section
+from rotorwatch.statement import Code, Statement
+
+_MOST_S = 120.0  # of each flight; over more, an unlogged battery would smear the lines
+_MOST_FLIGHTS_SEARCHED = 3
+_SAME_POLES = 0.03  # neighbouring pole counts differ by 5% or more
+_FAINT = 0.5  # of the power that a rotor's growth is counted in
+_NO_LINES = (
+    "no vibration follows the rotors' speeds. That takes an IMU with little filtering, and "
+    "half a minute of flight with turns and climbs"
+)
+
+
+def calibrate(lesson: Lesson) -> Section | None:
+    flights = sorted(lesson.healthy, key=lambda flight: -np.diff(_span_s(flight))[0])
+    setups = [Setup(flight.info, flight.rates_hz) for flight in flights]
+    if not any(setup.is_multirotor for setup in setups):
+        return None
+    previous = parse_section(OrdersSection, lesson.previous) if lesson.previous else None
+    known = {each.law.source: each for each in (previous.baselines if previous else ())}
+    sources = inputs_of(setups[0], *((previous.axes, previous.rate_hz) if previous else ()))
+    for inputs in sources:
+        alike = [flight for flight in flights if inputs.are_in(flight)]
+        if baseline := _learn(inputs, alike, known.get(inputs.source)):
+            known[inputs.source] = baseline
+    if not known:
+        raise CannotCalibrate(_NO_LINES)
+    baselines = [known[source] for source in ("esc", "commands") if source in known]
+    lesson.learnt[NAME] = _in_a_sentence(baselines[0])
+    section = OrdersSection(rate_hz=sources[0].rate_hz, axes=sources[0].axes, baselines=baselines)
+    return section.model_dump(mode="json")
+
+
+def _span_s(flight: Flight) -> tuple[float, float]:
+    """The start of its longest stay in the air."""
+    switch = flight.signals.get(AIRBORNE, NO_SAMPLES)
+    stays_s = np.diff(switch.time_s, append=flight.end_s) * switch.values
+    if not stays_s.any():
+        return flight.start_s, flight.start_s
+    start_s = float(switch.time_s[stays_s.argmax()])
+    return start_s, start_s + min(float(stays_s.max()), _MOST_S)
+
+
+def _learn(inputs: Inputs, flights: Sequence[Flight], baseline: Baseline | None) -> Baseline | None:
+    others = list(flights)
+    for flight in flights[:_MOST_FLIGHTS_SEARCHED]:
+        if baseline is None and (found := find_law(flight.signals, inputs, _span_s(flight))):
+            law, windows = found
+            baseline = _measured(law, windows, axis_levels(windows, windows.turns(law)))
+            if _scale_in(windows, baseline, has_battery=True) is None:
+                baseline = None
+            else:
+                others = [other for other in flights if other is not flight]
+    for flight in others:
+        baseline = baseline and _extended(baseline, inputs, flight)
+    return baseline
+
+
+def _measured(law: SpeedLaw, windows: Windows, axis_units: Floats) -> Baseline:
+    first, *others = (
+        demodulate(block, block.turns(law), axis_units, harmonics=True)
+        for block in windows.blocks()
+    )
+    sums = sum(others, first)
+    lines = unmix(sums.leakage, sums.measured)[0].swapaxes(0, 1)
+    return Baseline(
+        law=law,
+        flown_s=float(sums.seconds),
+        usual_hz=tuple(sums.speeds_hz),
+        axis_units=tuple(axis_units),
+        levels=tuple(np.exp(sums.log_levels[0, : len(law.gains_hz)] / sums.seconds)),
+        floor=float(sums.floor / sums.seconds),
+        lines=lines.reshape(len(lines), -1).round(3).tolist(),
+    )
+
+
+def _scale_in(windows: Windows, baseline: Baseline, *, has_battery: bool) -> float | None:
+    """Of the speeds, as a check would find it. None if a check would not find the lines."""
+    scales, flank = trial_scales(baseline, has_battery=has_battery)
+    first, *others = (
+        demodulate(block, block.turns(baseline.law), np.array(baseline.axis_units), scales)
+        for block in windows.blocks()
+    )
+    reading = Isolator(baseline, scales, flank).read(sum(others, first))
+    return reading.scale if reading.is_locked else None
+
+
+def _extended(baseline: Baseline, inputs: Inputs, flight: Flight) -> Baseline:
+    length_s = length_s_for(float(np.mean(baseline.usual_hz)))
+    windows = cut(flight.signals, inputs, _span_s(flight), length_s)
+    if not windows or windows.seconds < LEAST_S or inputs.rotors != len(baseline.usual_hz):
+        return baseline
+    if (scale := _scale_in(windows, baseline, has_battery=flight.has(BATTERY))) is None:
+        return baseline
+    new = _measured(baseline.law.scaled(scale), windows, np.array(baseline.axis_units))
+    weights = (baseline.flown_s, new.flown_s)
+    means = {
+        name: np.average([getattr(baseline, name), getattr(new, name)], 0, weights)
+        .round(6)
+        .tolist()
+        for name in ("usual_hz", "levels", "floor", "lines")
+    }
+    return Baseline.model_validate({**dict(baseline), **means, "flown_s": sum(weights)})
+
+
+def _in_a_sentence(baseline: Baseline) -> Statement:
+    law, rotors = baseline.law, len(baseline.usual_hz)
+    logged_share = 1 / (60 * law.gains_hz[0])
+    is_miscounted = law.source == "esc" and abs(logged_share - 1) > _SAME_POLES
+    is_faint = power_of(baseline.covariances)[:rotors] < _FAINT * reference_powers(baseline)
+    faint = " and ".join(actuator_in_words(MOTORS[rotor]) for rotor in np.flatnonzero(is_faint))
+    return Code.LEARNT_LINES(
+        flown_s=baseline.flown_s,
+        slowest_rpm=round(60 * min(baseline.usual_hz), -1),
+        fastest_rpm=round(60 * max(baseline.usual_hz), -1),
+        source=Code.BY_ESCS() if law.source == "esc" else Code.BY_COMMANDS(),
+        poles=Code.POLES_WRONG(share=logged_share) if is_miscounted else None,
+        times=THRESHOLD,
+        faint=Code.FAINT_LINES(motors=faint) if faint else None,
+    )

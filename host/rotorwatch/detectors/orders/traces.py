@@ -1,0 +1,17 @@
+"""The curves that the method leaves for reports and trends."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from rotorwatch.detectors.orders.section import NAME
+from rotorwatch.flight import MOTORS, Signal
+
+TIMES = {motor: f"{NAME}.{motor}" for motor in MOTORS}  # its amplitude over the healthy one
+SPEEDS_HZ = {motor: f"{NAME}.{motor}_hz" for motor in MOTORS}
+
+
+def usual_times(traces: Mapping[str, Signal]) -> dict[str, float]:
+    """Each rotor's median over the flight; empty if the lines were not followed."""
+    found = {motor: traces[name] for motor, name in TIMES.items() if traces.get(name)}
+    return {motor: float(np.median(trace.values)) for motor, trace in found.items()}
