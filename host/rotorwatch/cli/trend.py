@@ -86,7 +86,7 @@ def command(
         require_writable_csv(csv_path)
     if page_path:
         require_writable(page_path)
-    inspection = Inspection(ProfileShelf(profile), read_options, models, digest)
+    inspection = Inspection(ProfileShelf(profile), read_options, models, digest, keep_traces=True)
     found = found_logs(logs, but=marks_path)
     names = log_names(found.logs)
     try:

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from rotorwatch.fleet.levels import SIGNALS, Levels, Quantity, Vibration, leads
+from rotorwatch.fleet.levels import SIGNALS, Levels, Quantity, Vibration, imbalance_table, leads
 from rotorwatch.flight import Floats
 
 FIRST_FLIGHTS = 3
@@ -24,6 +24,7 @@ class MotorChanges:
 @dataclass(frozen=True)
 class Changes:
     vibration: Floats  # (flights,), times the baseline
+    imbalance: Floats  # (flights, rotors), times the profile's
     motors: dict[Quantity, MotorChanges]
     baseline: str  # where it came from, in words
 
@@ -53,7 +54,8 @@ def against_baseline(flights: Sequence[Levels], healthy: Sequence[Levels]) -> Ch
             motors[quantity] = _motor_changes(quantity, table, np.array(base))
     first = f"the first {FIRST_FLIGHTS} flights"
     exceptions = f", and {first} for {', '.join(dict.fromkeys(borrowed))}" if borrowed else ""
-    return Changes(vibration, motors, f"the profile{exceptions}" if healthy else first)
+    baseline = f"the profile{exceptions}" if healthy else first
+    return Changes(vibration, imbalance_table(flights), motors, baseline)
 
 
 def _like(own: Vibration, flights: Sequence[Levels]) -> list[float]:

@@ -1,13 +1,21 @@
 """Finds steady drifts among an aircraft's flights between two maintenance marks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from rotorwatch.fleet.levels import SIGNALS, Levels, Quantity, Vibration, leads, on_scale
+from rotorwatch.fleet.levels import (
+    SIGNALS,
+    Levels,
+    Quantity,
+    Vibration,
+    imbalance_table,
+    leads,
+    on_scale,
+)
 from rotorwatch.fleet.rise import STRETCHES, steady_rises
 
 # Vibration's alarm is at 2 times or more. The vertical measure hardly feels a payload.
@@ -20,6 +28,7 @@ _LEAST_LEAD: dict[Quantity, float] = {
     "current": 0.075,
     "temperature": 4.0,
 }
+_LEAST_IMBALANCE, _FAINT_IMBALANCE = 1.4, 0.7  # times; a check raises its alarm at about 1.8
 _WANDER_SHARE = 0.1  # of a standing imbalance, which is never quite the same from day to day
 _NAMED_TOO = 0.6  # of the largest lead
 
@@ -30,7 +39,7 @@ LEAST_FLIGHTS = STRETCHES[0]
 class Drift:
     """`first` and `last` count among the flights given. `rise` is in the unit of `leads`."""
 
-    quantity: Quantity | Literal["vibration"]
+    quantity: Quantity | Literal["vibration", "imbalance"]
     motors: tuple[int, ...]  # from 0
     first: int
     last: int
@@ -39,13 +48,14 @@ class Drift:
 
 def can_tell_drift(flights: Sequence[Levels]) -> bool:
     series = [*_by_sensor(flights), *(_with_motors(flights, quantity) for quantity in SIGNALS)]
+    series.append([index for index, flight in enumerate(flights) if flight.imbalance])
     return max(map(len, series)) >= LEAST_FLIGHTS
 
 
 def find_drifts(flights: Sequence[Levels]) -> list[Drift]:
     drifts = [_vibration_drift(flights, among) for among in _by_sensor(flights)]
     drifts += [_motor_drift(quantity, flights) for quantity in SIGNALS]
-    return [drift for drift in drifts if drift]
+    return [drift for drift in (*drifts, *_imbalance_drifts(flights)) if drift]
 
 
 def _by_sensor(flights: Sequence[Levels]) -> list[list[int]]:
@@ -72,6 +82,20 @@ def _vibration_drift(flights: Sequence[Levels], among: Sequence[int]) -> Drift |
         if rise.size - _VIBRATION_PER_EFFORT * np.fmax(rise.of(effort), 0.0) >= least:
             return Drift("vibration", (), among[rise.first], among[rise.last], rise.size)
     return None
+
+
+def _imbalance_drifts(flights: Sequence[Levels]) -> Iterator[Drift]:
+    table = imbalance_table(flights)
+    among = np.flatnonzero(np.isfinite(table).any(axis=1)).tolist()
+    # A line that has grown faint says nothing more by growing fainter.
+    levels = np.log(np.maximum(table[among], _FAINT_IMBALANCE))
+    for rotor, series in enumerate(levels.T if among else ()):
+        others = np.median(np.delete(levels, rotor, axis=1), axis=1)
+        for rise in steady_rises(series, math.log(_LEAST_IMBALANCE)):
+            # A load or a harder mount raises every rotor's.
+            if rise.size - np.fmax(rise.of(others), 0.0) >= math.log(_LEAST_IMBALANCE):
+                yield Drift("imbalance", (rotor,), among[rise.first], among[rise.last], rise.size)
+                break
 
 
 def _motor_drift(quantity: Quantity, flights: Sequence[Levels]) -> Drift | None:

@@ -70,6 +70,8 @@ class Levels(BaseModel):
     vibration: Vibration | None = None
     # A value for each motor, or for a plane's one engine. A quantity is there for all or none.
     motors: dict[Quantity, Annotated[list[_Level], Field(min_length=1, max_length=8)]] = {}
+    # Each rotor's own vibration over that in the profile, where the check followed it.
+    imbalance: list[_Level] = Field(default=[], exclude=True)
 
 
 def on_scale(quantity: Quantity, levels: Floats) -> Floats:
@@ -87,6 +89,13 @@ def leads(quantity: Quantity, levels: Floats) -> Floats:
     if count == 1:
         return values
     return (values - values.mean(axis=-1, keepdims=True)) * count / (count - 1)
+
+
+def imbalance_table(flights: Sequence[Levels]) -> Floats:
+    """(flights, rotors), and NaN for a flight in which they were not followed."""
+    count = max((len(flight.imbalance) for flight in flights), default=0)
+    rows = [f.imbalance if len(f.imbalance) == count else [np.nan] * count for f in flights]
+    return np.array(rows, float).reshape(len(flights), count)
 
 
 def levels_of(flight: Flight) -> Levels:

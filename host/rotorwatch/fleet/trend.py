@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from rotorwatch.airframe import Airframe
+from rotorwatch.detectors.orders.traces import usual_times
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.fleet.baseline import remembered
 from rotorwatch.fleet.changes import Changes, against_baseline
@@ -53,8 +54,11 @@ class _Aircraft:
 
 
 def digest(flight: Flight, result: Result) -> Levels:
-    """The result's info has the airframe of the profile, if the log states none."""
-    return levels_of(replace(flight, info=result.info))
+    """`result` should have kept its traces."""
+    # Its info has the airframe of the profile, if the log states none.
+    levels = levels_of(replace(flight, info=result.info))
+    imbalance = [round(times, 3) for times in usual_times(result.traces).values()]
+    return levels.model_copy(update={"imbalance": imbalance})
 
 
 class Logbook:

@@ -58,6 +58,8 @@ def _rows(trend: Trend) -> Iterator[dict[str, object]]:
             ),
             "vibration_times": _number(trend.changes.vibration[index], 3),
         }
+        for rotor, times in enumerate(trend.changes.imbalance[index], 1):
+            row[f"imbalance{rotor}_times"] = _number(times, 3)
         for quantity, changes in trend.changes.motors.items():
             unit = "degc" if quantity == "temperature" else "pct"
             row[f"{quantity}_all_{unit}"] = _number(changes.together[index], 2)

@@ -80,13 +80,20 @@ def _charts(trend: Trend) -> Iterator[Chart]:
         ]
         return Lane(lines, label, stressed)
 
+    def drifting(quantity: str) -> set[int]:
+        return {m for drift in trend.drifts if drift.quantity == quantity for m in drift.motors}
+
     if np.isfinite(trend.changes.vibration).any():
         lanes = [lane(trend.changes.vibration, 1.0)]
         yield Chart("Vibration", "times the baseline", lanes, include=_LEAST_VIBRATION_RANGE)
+    if lanes := [
+        lane(series, 1.0, words.motor_in_words(trend, rotor), rotor in drifting("imbalance"))
+        for rotor, series in enumerate(trend.changes.imbalance.T)
+    ]:
+        yield Chart("Imbalance", "times the profile", lanes, include=_LEAST_VIBRATION_RANGE)
     for quantity, changes in trend.changes.motors.items():
-        drifting = {m for drift in trend.drifts if drift.quantity == quantity for m in drift.motors}
         lanes = [
-            lane(series, 0.0, words.motor_in_words(trend, motor), motor in drifting)
+            lane(series, 0.0, words.motor_in_words(trend, motor), motor in drifting(quantity))
             for motor, series in enumerate(changes.apart.T if changes.apart.shape[1] > 1 else ())
         ]
         lanes.append(lane(changes.together, 0.0, "all together"))

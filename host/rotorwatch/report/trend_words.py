@@ -11,8 +11,9 @@ from rotorwatch.fleet.order import Entry
 from rotorwatch.fleet.trend import Trend
 
 HOW_TO_READ = (
-    "Vibration is in times the baseline. Under “all” is the change of the motors' mean, which a "
-    "payload or a battery moves. Under each motor is how far it has moved from the others."
+    "Vibration is in times the baseline, and so is imbalance, each rotor's own vibration. Under "
+    "“all” is the change of the motors' mean, which a payload or a battery moves. Under each "
+    "motor beside it is how far it has moved from the others."
 )
 
 
@@ -49,6 +50,9 @@ def drift_in_words(trend: Trend, drift: Drift) -> str:
             f"Vibration rose steadily to {math.exp(drift.rise):.1f} times what it was, {flights}."
         )
     motors = " and ".join(motor_in_words(trend, motor) for motor in drift.motors)
+    if drift.quantity == "imbalance":
+        times = f"{math.exp(drift.rise):.1f} times what it was"
+        return f"The imbalance of {motors} rose steadily to {times}, {flights}."
     size = f"{in_shown_unit(drift.quantity, drift.rise):.0f}"
     size += " °C" if drift.quantity == "temperature" else "%"
     return (
@@ -93,6 +97,9 @@ def columns(trend: Trend) -> Iterator[Column]:
     if any(entry.levels.vibration for entry in trend.entries):
         cells = [_cell(times, ".2f") for times in trend.changes.vibration]
         yield Column("vibration", "×", cells, drifting("vibration"))
+    for rotor, series in enumerate(trend.changes.imbalance.T):
+        cells = [_cell(times, ".1f") for times in series]
+        yield Column("imbalance ×", f"M{rotor + 1}", cells, drifting("imbalance", rotor))
     for quantity, changes in trend.changes.motors.items():
         group = f"{quantity} {unit_of(quantity)}"
         yield Column(group, "all", [_cell(change, "+z.0f") for change in changes.together])

@@ -91,3 +91,16 @@ def test_real_growing_cuts_name_their_motor_wherever_it_sits(data_dir):
     mirror = SYMMETRIES[1]
     (drift,) = find_drifts([levels_of(mirror.apply(flight)) for flight in series])
     assert [f"motor{motor + 1}" for motor in drift.motors] == [mirror.motor("motor3")]
+
+
+def test_one_rotors_growing_imbalance_is_a_drift_and_that_of_all_is_not():
+    rising = np.linspace(0, 0.55, 14)[:, None]
+
+    def drifts(growth):
+        rows = np.exp(growth + scatter(14, 6, size=0.04)).tolist()
+        return find_drifts([Levels(), *(Levels(imbalance=row) for row in rows)])
+
+    (drift,) = drifts(rising * (np.arange(6) == 4))
+    assert (drift.quantity, drift.motors) == ("imbalance", (4,))
+    assert drift.rise == pytest.approx(0.55, abs=0.1)
+    assert not drifts(rising)

@@ -99,3 +99,20 @@ def test_the_red_boundary_is_crossed_when_the_detector_says_so(tmp_path):
     }
     assert set(lines["faulty"]) == {1.0}
     assert (lines["main"] > lines["failure"]).tolist() == [False, False, True]
+
+
+def test_rotor_speeds_lie_on_their_aliased_lines_though_samples_were_lost(tmp_path):
+    time_s = np.flatnonzero(np.random.default_rng(0).uniform(size=7200) > 0.1) / 400
+    shaking = {name: Signal(time_s, np.sin(2 * np.pi * 290 * time_s)) for name in names.ACCEL}
+    flight = replace(flown(), signals={**flown().signals, **shaking})
+    ticks_s = np.arange(18.0)
+    traces = {"orders.motor1_hz": Signal(ticks_s, 290 + 0 * ticks_s)}
+    traces["orders.motor1"] = Signal(ticks_s, 1.3 + 0 * ticks_s)
+    page = written(tmp_path / "r.html", (flight, result_of(flight, traces=traces)))
+    chart = charts_in(page)["Spectrogram"]
+    shades = np.array(Image.open(io.BytesIO(base64.b64decode(chart["image"]["png"]))))
+    low_hz, high_hz = chart["image"]["y"]
+    drawn_hz = high_hz - (shades.mean(axis=1).argmax() + 0.5) / len(shades) * (high_hz - low_hz)
+    (line,) = chart["lanes"][0]["lines"]
+    assert abs(drawn_hz - 110) < 3 and np.allclose(floats(line["y"]), 110, atol=1)
+    assert "1.3×</text>" in page.read_text()

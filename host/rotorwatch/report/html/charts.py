@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from rotorwatch.flight import Floats
 
-# Each differs from the others in weight or dashes, not in colour alone. The last two are
-# boundaries, and carry their name in the plot.
-Style = Literal["main", "area", "dots", "faint", "dashed", "faulty", "failure"]
+# Each differs from the others in weight or dashes, not in colour alone. A rotor's is for drawing
+# over an image. The last two are boundaries, and carry their name in the plot.
+Style = Literal[
+    "main", "area", "dots", "faint", "dashed", "rotor", "bad-rotor", "faulty", "failure"
+]
 
 _BINS = 2500  # each keeps its lowest and its highest sample
 _CLOSE_UP_BINS = 250

@@ -12,6 +12,7 @@ from rotorwatch.finding import actuator_in_words
 _REACH = 104.0  # of the rotors' tips from the centre, in the top view's units
 _LARGEST_ROTOR = 0.5  # of the longest arm
 _COAXIAL_ARMS = {"upper": 1.0, "lower": 0.52, None: 1.0}
+_BAR_TIMES = (0.5, 4.0)
 
 _GRAPH_WIDTH = 360
 _ROW_PITCH = 96
@@ -51,6 +52,25 @@ def rotors_of(airframe: Airframe) -> list[Rotor]:
         )
         for number, (motor, (x, y)) in enumerate(zip(airframe.motors, places, strict=True), 1)
     ]
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A rotor's vibration. `filled` and `healthy` are shares of the bar's length."""
+
+    times: float
+    filled: float
+    healthy: float
+
+
+def bars_of(times: Mapping[str, float]) -> dict[str, Bar]:
+    """On one logarithmic scale, which reaches to the highest."""
+    lowest, highest = _BAR_TIMES[0], max([_BAR_TIMES[1], *times.values()])
+
+    def share(value: float) -> float:
+        return round(math.log(max(value, lowest) / lowest) / math.log(highest / lowest), 3)
+
+    return {motor: Bar(value, share(value), share(1)) for motor, value in times.items()}
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from rotorwatch.detectors.orders.traces import SPEEDS_HZ, TIMES
 from rotorwatch.finding import Kind, actuator_in_words
-from rotorwatch.flight import ACCEL, GYRO, MOTORS, PLANE_OUTPUTS, Flight, Floats, Signal
+from rotorwatch.flight import ACCEL, GYRO, MOTORS, PLANE_OUTPUTS, RPM, Flight, Floats, Signal
 from rotorwatch.monitor.verdict import Result
 from rotorwatch.report.html.charts import Chart, Lane, Line, Style, level
 from rotorwatch.report.html.spectrogram import RANGE_DB, SLOWEST_HZ, spectrogram
@@ -23,12 +24,13 @@ def flight_charts(flight: Flight, result: Result) -> tuple[list[Chart], list[str
             _vibration(result.traces)
         ),
         f"No spectrogram is drawn: that needs an IMU logged at {SLOWEST_HZ:g} Hz.": (
-            _spectrum(flight)
+            _spectrum(flight, result)
         ),
         "No motor commands are drawn: the log has none.": _commands(flight.signals, result),
     }
     charts = [chart for chart in main.values() if chart]
-    charts += [*_balance(flight.signals, result), *_opinions(result), *_context(flight.signals)]
+    charts += [*_imbalance(result), *_balance(flight.signals, result)]
+    charts += [*_opinions(result), *_context(flight.signals)]
     return charts, [sentence for sentence, chart in main.items() if chart is None]
 
 
@@ -61,16 +63,48 @@ def _vibration(traces: Signals) -> Chart | None:
     return None
 
 
-def _spectrum(flight: Flight) -> Chart | None:
+def _spectrum(flight: Flight, result: Result) -> Chart | None:
     # Betaflight logs its accelerometer smoothed, so the rotors show only in the gyro.
     by_gyro = flight.info.autopilot == "betaflight" or not flight.signals.keys() & ACCEL
     sensor, axes = ("gyro", GYRO) if by_gyro else ("accelerometer", ACCEL)
-    image = spectrogram([flight.signals[name] for name in axes if name in flight.signals])
+    logged = [flight.signals[name] for name in axes if name in flight.signals]
+    if not (image := spectrogram(logged)):
+        return None
     caption = (
         f"Of the {sensor}: brighter is stronger, over {RANGE_DB} dB. A damaged propeller shows as "
         "a bright line that follows its motor's speed."
     )
-    return Chart("Spectrogram", "Hz", [Lane(())], caption, image=image) if image else None
+    lines = list(_rotor_speeds(flight.signals, result, rate_hz=2 * (image.y[1] - image.y[0])))
+    if lines:
+        caption += " A speed above half the sample rate is drawn where it aliases to."
+    return Chart("Spectrogram", "Hz", [Lane(lines)], caption, image=image)
+
+
+def _rotor_speeds(signals: Signals, result: Result, rate_hz: float) -> Iterator[Line]:
+    """As the `orders` method followed them; or else as logged, with any error in the poles."""
+    is_followed = SPEEDS_HZ[MOTORS[0]] in result.traces
+    for motor, rpm in zip(MOTORS, RPM, strict=True):
+        if speed := result.traces.get(SPEEDS_HZ[motor]) if is_followed else signals.get(rpm):
+            cycles = speed.values / (rate_hz if is_followed else 60 * rate_hz)
+            aliased_hz = np.abs(cycles - cycles.round()) * rate_hz
+            if motor in _accused(result):
+                yield Line("a suspect's speed", speed.time_s, aliased_hz, "bad-rotor")
+            elif speed.values.any():
+                yield Line("a rotor's speed", speed.time_s, aliased_hz, "rotor")
+
+
+def _imbalance(result: Result) -> Iterator[Chart]:
+    lanes = [
+        _actuator_lane(motor, result, Line(motor, trace.time_s, np.maximum(trace.values, 0.5)))
+        for motor, name in TIMES.items()
+        if (trace := result.traces.get(name))
+    ]
+    if lanes:
+        caption = (
+            "Method orders: what shakes the frame with each turn of that rotor, over the last "
+            "10 s. A far stronger line hides the others."
+        )
+        yield Chart("Each rotor's vibration", "× healthy", lanes, caption, (0.5, 2), log=True)
 
 
 def _actuator_lane(name: str, result: Result, line: Line) -> Lane:

@@ -13,7 +13,7 @@ from rotorwatch.monitor.conclusion import Span
 from rotorwatch.monitor.verdict import Result
 from rotorwatch.report.html import story
 from rotorwatch.report.html.charts import Plots
-from rotorwatch.report.html.drawings import graph_of, rotors_of
+from rotorwatch.report.html.drawings import bars_of, graph_of, rotors_of
 from rotorwatch.report.html.flight_charts import flight_charts
 from rotorwatch.report.html.page import render
 from rotorwatch.report.html.privacy import public, public_name
@@ -76,6 +76,7 @@ def sheet_of(flight: Flight, result: Result) -> Sheet:
         is_twisted=bool(twist_advice(result.suspects)),
         dissent=story.dissent(result),
         rotors=rotors_of(info.airframe) if info.airframe and info.airframe.motors else [],
+        bars=bars_of(story.rotor_vibration(result)),
         spans=_visible(result.spans),
         seconds_in=_seconds_in(result.spans),
         crashes=crashes,

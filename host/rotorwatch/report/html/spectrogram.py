@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image as Pillow
 
+from rotorwatch.detectors.orders.windows import ticks_of, usual_step_s
 from rotorwatch.flight import Floats, Signal
 from rotorwatch.report.html.charts import Image
 
@@ -21,10 +22,12 @@ _MOST_COLUMNS = 2400
 _BATCH = 2048
 _SHADES = 63  # and one more that is transparent
 _MOST_STRETCH = 0.25  # of a window's length, by lost samples or another rate
+_LEAST_LOST, _MOST_FILLED = 0.02, 8  # a share of the samples; steps in a row
 
 
 def spectrogram(axes: Sequence[Signal]) -> Image | None:
     """The axes' power, summed. A column shows the strongest of its windows, or else nothing."""
+    axes = [_mended(axis) for axis in axes]
     rate_hz = max((axis.rate_hz for axis in axes), default=0.0)
     if rate_hz < SLOWEST_HZ:
         return None
@@ -38,6 +41,19 @@ def spectrogram(axes: Sequence[Signal]) -> Image | None:
         return None
     half_row_hz = rate_hz / size / 2
     return Image(_png(power), (start_s, end_s), (half_row_hz, rate_hz / 2 + half_row_hz))
+
+
+def _mended(axis: Signal) -> Signal:
+    """With single lost samples filled in, or every frequency would be drawn too low."""
+    if len(axis) < _WINDOW_SAMPLES[0]:
+        return axis
+    steps_s, usual_s = np.diff(axis.time_s), usual_step_s(axis.time_s)
+    if axis.rate_hz * usual_s > 1 - _LEAST_LOST:
+        return axis
+    ticks = ticks_of(np.where(steps_s > _MOST_FILLED * usual_s, 0, steps_s), usual_s)
+    places = np.append(0, ticks.cumsum())
+    even = np.arange(places[-1] + 1)
+    return Signal(np.interp(even, places, axis.time_s), np.interp(even, places, axis.values))
 
 
 def _power(axis: Signal, rate_hz: float, size: int, edges_s: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from rotorwatch.detectors.orders.traces import usual_times
 from rotorwatch.finding import (
     Cause,
     Crash,
@@ -44,6 +45,7 @@ _HEADLINES: dict[Code | None, str] = {
 _FOR_A_MOTOR: dict[Kind | None, str] = {
     Kind.FLUCTUATION: "look for a loose connector, a bad solder joint or a failing ESC",
     Kind.LOCK: "check its ESC and its signal wire",
+    Kind.IMBALANCE: "look for a chipped, cracked or dirty blade, then for a bent shaft",
 }
 _FOR_ANY_MOTOR = "look for a chipped, bent or loose propeller, and feel for a rough bearing"
 _FOR_A_SURFACE = "look for damage, play or a jam in the surface, its linkage and its servo"
@@ -71,6 +73,15 @@ def standings(result: Result) -> dict[str, str]:
     """Whether each accused part is a `suspect`, or only a `candidate` in a tie."""
     candidates = {name: "candidate" for each in result.suspects for name in each.candidates}
     return candidates | {each.actuator: "suspect" for each in result.suspects if each.actuator}
+
+
+def rotor_vibration(result: Result) -> dict[str, float]:
+    """Each rotor's usual amplitude over the healthy one; or, where it is accused, that figure."""
+    times = usual_times(result.traces)
+    for suspect in (finding.suspect for finding in result.accusations):
+        if times and suspect.kind is Kind.IMBALANCE and suspect.severity:
+            times |= dict.fromkeys(suspect.accused, suspect.severity)
+    return times
 
 
 def headline(result: Result, told: Sequence[Crash]) -> str:

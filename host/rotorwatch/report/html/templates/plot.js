@@ -8,6 +8,8 @@ const STYLES = {
   dots: { colour: "line", radius: 2.6 },
   faint: { colour: "faint", width: 3 },
   dashed: { colour: "ink", width: 1.2, dashes: [5, 4] },
+  rotor: { colour: "over-image", width: 1, dashes: [2, 3] },
+  "bad-rotor": { colour: "over-image", width: 2, dashes: [7, 4] },
   faulty: { colour: "yellow-ink", width: 1.6, dashes: [7, 5], boundary: true },
   failure: { colour: "red-ink", width: 2, dashes: [12, 3, 2, 3], boundary: true },
 };
@@ -56,7 +58,7 @@ class Plot {
       }));
     }
     const count = chart.lanes.length;
-    this.laneHeight = count === 1 ? 150 : count <= 3 ? 92 : 68;
+    this.laneHeight = chart.image ? 220 : count === 1 ? 150 : count <= 3 ? 92 : 68;
     this.height = count * (this.laneHeight + LANE_GAP) + AXIS;
     canvas.style.height = `${this.height}px`;
     if (chart.image) {
