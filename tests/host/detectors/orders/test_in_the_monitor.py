@@ -1,0 +1,81 @@
+from dataclasses import replace
+
+import pytest
+
+from rotorwatch.finding import Evidence, Finding, Kind, State, Suspect
+from rotorwatch.monitor.calibration import calibrate
+from rotorwatch.monitor.suspects import join_suspects
+from rotorwatch.monitor.verdict import judge
+from rotorwatch.report.html.story import rotor_vibration
+from rotorwatch.sim.demo_flight import CHIPS, demo_flights
+from rotorwatch.statement import Code
+from tools.bench.orders import real
+from tools.bench.orders.outcomes import outcome_of
+
+
+@pytest.fixture(scope="module")
+def demo():
+    healthy, damaged = demo_flights()
+    return calibrate([healthy]).profile, healthy, damaged
+
+
+def test_both_of_the_demos_chips_are_named_by_their_vibration(demo):
+    profile, _, damaged = demo
+    result = judge(damaged, profile, keep_traces=True)
+    named = {f.suspect.actuator: f for f in result.accusations if f.method == "orders"}
+    assert set(named) == {chip.motor for chip in CHIPS}
+    bars = rotor_vibration(result)
+    for chip in CHIPS:
+        assert chip.time_s < named[chip.motor].time_s < chip.time_s + 10
+        assert chip.imbalance / 2 < bars.pop(chip.motor) < chip.imbalance * 2
+    assert len(bars) == 2 and max(bars.values()) < 1.5
+
+
+def test_normal_waits_for_it_unless_the_profile_lacks_its_section(demo):
+    profile, healthy, _ = demo
+    older = profile.model_copy(deep=True)
+    del older.sections["orders"]
+    short = healthy.between(0, 16)
+    assert judge(short, older).verdict is State.NORMAL
+    assert judge(short, profile).conclusion.code is Code.TOO_SHORT
+
+
+def test_it_neither_withholds_normal_nor_vouches_for_balance_alone(demo):
+    profile, healthy, _ = demo
+    elsewhere = profile.model_copy(deep=True)
+    (law,) = (each["law"] for each in elsewhere.sections["orders"]["autopilot"]["baselines"])
+    law["gains_hz"] = [1.5 * gain for gain in law["gains_hz"]]
+    result = judge(healthy, elsewhere)
+    assert result.verdict is State.NORMAL
+    assert result.stood_aside["orders"] == str(Code.LINES_NOT_FOUND())
+    alone = profile.model_copy(deep=True)
+    del alone.sections["vibration"]
+    assert judge(healthy, alone).covers == (Evidence.THRUST,)
+
+
+def test_an_imbalance_is_listed_beside_a_fault_of_thrust_and_hides_none():
+    def alarm(method, statement, motor, kind, severity=None):
+        return Finding(9.0, method, State.FAULTY, statement, Suspect(motor, None, kind, severity))
+
+    shakes = alarm("orders", Code.LINE_GREW(), "motor1", Kind.IMBALANCE, 5.0)
+    weak = alarm("cascade", Code.NETWORK_RESIDUAL(), "motor2", Kind.EFFICIENCY_LOSS, 0.2)
+    suspects, dissent = join_suspects([shakes, weak], None)
+    assert ([each.actuator for each in suspects], dissent) == (["motor2", "motor1"], [])
+    same = replace(weak, suspect=replace(weak.suspect, actuator="motor1"))
+    assert join_suspects([shakes, same], None)[0] == (same.suspect,)
+
+
+@pytest.mark.parametrize("source", real.SOURCES)
+def test_the_real_hexas_cut_is_named_and_its_healthy_flights_are_quiet(data_dir, source):
+    profile = real.profile("healthy5", "esc")
+
+    def outcome(name, motor=None):
+        return outcome_of(real.logged(real.flight(name), source), profile, motor)
+
+    assert [outcome(name).word for name in real.HEALTHY] == ["quiet"] * 3
+    cut = outcome("motor4_cut10", "motor4")
+    assert cut.word == "named"
+    assert cut.named_s - real.airborne_s("motor4_cut10")[0] < 15
+    assert outcome("motor2_cut5", "motor2").word != "wrong motor"
+    planted = real.logged(real.planted("healthy4", 0, "healthy5"), source)
+    assert outcome_of(planted, profile, "motor1").word == "named"
