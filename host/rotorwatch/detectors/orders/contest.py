@@ -11,16 +11,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rotorwatch.detectors.orders.lines import power_of
+from rotorwatch.detectors.orders.lines import power_of, unmix
 from rotorwatch.flight import Floats
 
 # All of these were chosen with uavfd and the simulator in view.
 _DAY_SD = 0.5  # of a healthy line's power, as a share of it
 # The error of a measured power, as a share of the lines': over a second, and however long it lasts.
 _SECOND_SD, _LASTING_SD = 0.6, 0.06
-_CLEAR = 6.0  # twice the log likelihood ratio at which a rotor is freed
+_CLEAR = 5.0  # twice the log likelihood ratio at which a rotor is freed
 # Another rotor does as well within this, plus a share of the ratio that is larger over few seconds.
 _TIE, _TIE_SHARE, _TIE_DOUBT_S = 3.0, 0.04, 1.0
+_COMMON_RIDGE = 0.03  # where the rotors never part, nothing is taken to be common
 _SIGNATURE_BONUS = 0.3  # a rotor that gets worse shakes the sensor the same way as before
 
 
@@ -80,6 +81,15 @@ class Contest:
 
     def changes(self, place: int, free: Sequence[int]) -> Floats:
         return self._solve(free)[1][place]
+
+    def common_factor(self, place: int, free: list[int]) -> float:
+        """On the power of all healthy lines, as far as the free ones could not stand in for it."""
+        expected, excess = self.expected[place], self._excess[place]
+        stand_in = unmix(self._leakage[place][:, free][:, :, free], expected[:, free])
+        size = (expected * self._lines).sum()
+        along = (excess * self._lines).sum() - (stand_in * excess[:, free]).sum()
+        own = size - (stand_in * expected[:, free]).sum()
+        return float(1 + along / (own + _COMMON_RIDGE * size + 1e-12))
 
     def _solve(self, free: Sequence[int]) -> tuple[Floats, Floats, Floats, Floats]:
         """For each scale: the fit, the lines' changes, their variances, and the ridge."""

@@ -19,6 +19,8 @@ _SURE, _SURE_SHARE = 2.0, 0.82  # less so many standard deviations, it must reac
 _OVER_THE_REST = 1.4  # what all rotors share is no one propeller's
 _FAINTEST_SHARE = 0.4  # of the mean line's power, which refitting a propeller may add to any
 _LEAST_LEVEL, _LIFTS = 1.15, (0.75, 1.35)  # see `_lift`
+# A line that aliases onto the aircraft's motion is mostly filtered out with it, and poorly known.
+_LEAST_SEEN, _HARDLY_SEEN = 0.05, 1.3  # a share of its weight; a factor on the threshold
 _FLANK_SHARE = 0.6  # a grown line has at most this share of its power beside it; noise has all
 _LOCKED_SHARE = 0.85  # the same for the healthy lines, which lie on each other's flanks
 # Beyond these changes of speed a rotor may have met a resonance, on whose flank the amplitude goes
@@ -79,7 +81,8 @@ class Isolator:
             lifts[worst] = _lift(levels, times, worst)
             doubt = 1 + (_DOUBT_S / seconds) ** _DOUBT_EXPONENT
             excuses = doubt * _by_speed(sums.speeds_hz * scale / self._usual_hz) / lifts
-            rest = _OVER_THE_REST * max(np.median(np.delete(times, free)), levels.min())
+            excuses[leakage[place, 0].diagonal() < _LEAST_SEEN * seconds] *= _HARDLY_SEEN
+            rest = _OVER_THE_REST * np.sqrt(max(contest.common_factor(place, free), 1))
             named = self._grown(rivals, changes, leakage[place], excuses, rest)
             times *= lifts
             grown = [Growth(tuple(sorted(rotors)), float(times[rotors[0]])) for rotors in named]

@@ -148,3 +148,12 @@ def unmix(leakage: Floats, measured: Floats) -> Floats:
     count = leakage.shape[-1]
     own = np.trace(leakage[..., :1, :, :], axis1=-2, axis2=-1)[..., None, None] / count
     return np.linalg.solve(leakage + (_RIDGE * own + 1e-12) * np.eye(count), measured)
+
+
+def one_way(covariances: Floats) -> Floats:
+    """The strongest component of each. One rotor shakes the sensor one way, and a mix does not."""
+    axes = math.isqrt(covariances.shape[-1])
+    powers, ways = np.linalg.eigh((covariances[0] + 1j * covariances[1]).reshape(-1, axes, axes))
+    way = ways[..., -1] * np.sqrt(powers[:, -1:].clip(0))
+    strongest = (way[:, :, None] * way[:, None].conj()).reshape(len(way), -1)
+    return np.stack([strongest.real, strongest.imag])

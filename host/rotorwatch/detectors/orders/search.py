@@ -10,7 +10,13 @@ from functools import cache, lru_cache
 import numpy as np
 
 from rotorwatch.detectors.orders.inputs import Inputs
-from rotorwatch.detectors.orders.lines import axis_levels, demodulate, mean_speeds_hz, unmix
+from rotorwatch.detectors.orders.lines import (
+    axis_levels,
+    demodulate,
+    mean_speeds_hz,
+    one_way,
+    unmix,
+)
 from rotorwatch.detectors.orders.section import SpeedLaw, SpeedSource
 from rotorwatch.detectors.orders.speeds import Drive
 from rotorwatch.detectors.orders.windows import Windows, cut, length_s_for, ticks_of
@@ -19,7 +25,7 @@ from rotorwatch.flight import Floats, Signal
 COARSE_WINDOW_S = 0.35
 LEAST_S = 8.0
 
-_MOST_COARSE_WINDOWS, _MOST_RIVAL_WINDOWS, _MOST_FINE_WINDOWS = 300, 80, 160
+_MOST_COARSE_WINDOWS, _MOST_RIVAL_WINDOWS, _MOST_FINE_WINDOWS = 300, 80, 260
 
 # From a 30-inch propeller to a 1.5-inch one, in steps of a quarter of a line's width.
 _SPEEDS_HZ = np.exp(np.arange(np.log(25.0), np.log(700.0), 0.004)).astype(np.float32)
@@ -38,7 +44,9 @@ _SCALE_STEP = 0.008
 _SHAPE = {"exponent": (0.08, 0.5, 1.15), "lag_s": (0.03, 0.0, 0.25), "delay_s": (0.04, -0.3, 0.1)}
 _MOST_STEPS = 3
 _OWN_GAIN_SPREAD, _OWN_GAIN_LIMIT = 0.015, 0.035  # between motors of one make
-_OWN_GAIN_COST = 0.1  # the share of the fit that a gain so far from the others must add
+# The share of the fit that such a gain must add, by the square and the fourth power of its
+# distance. Without the latter, a faint rotor settles on the skirt of a loud one's line.
+_OWN_GAIN_COSTS = (0.01, 0.06)
 
 
 def find_law(
@@ -136,8 +144,11 @@ class _Refiner:
         if np.abs(apart).max() > _OWN_GAIN_LIMIT:
             return -np.inf
         sums = demodulate(self._windows, self._turns(law), self._axis_units, harmonics=True)
-        cost = _OWN_GAIN_COST * ((apart / _OWN_GAIN_SPREAD) ** 2).mean()
-        return float((unmix(sums.leakage, sums.measured) * sums.measured).sum() * np.exp(-cost))
+        lines = one_way(unmix(sums.leakage[0], sums.measured[0]))
+        explained = ((2 * sums.measured[0] - sums.leakage[0] @ lines) * lines).sum()
+        spreads = (apart / _OWN_GAIN_SPREAD) ** 2
+        cost = _OWN_GAIN_COSTS[0] * spreads + _OWN_GAIN_COSTS[1] * spreads**2
+        return float(explained * np.exp(-cost.mean()))
 
     def shaped(self, law: SpeedLaw) -> SpeedLaw:
         """With the parameters that all rotors share, roughly."""
