@@ -23,6 +23,7 @@ _LEAST_LEVEL, _LIFTS = 1.15, (0.75, 1.35)  # see `_lift`
 _LEAST_SEEN, _HARDLY_SEEN = 0.05, 1.3  # a share of its weight; a factor on the threshold
 _FLANK_SHARE = 0.6  # a grown line has at most this share of its power beside it; noise has all
 _LOCKED_SHARE = 0.85  # the same for the healthy lines, which lie on each other's flanks
+_LEAST_FOUND = 0.1  # of their power; a peak in less is chance
 # Beyond these changes of speed a rotor may have met a resonance, on whose flank the amplitude goes
 # with about this power of the speed. A cut blade itself makes a rotor faster, and never slower.
 _FAMILIAR_SPEEDS, _RESONANCE_SLOPE = (-0.02, 0.05), 6.0
@@ -87,7 +88,8 @@ class Isolator:
             times *= lifts
             grown = [Growth(tuple(sorted(rotors)), float(times[rotors[0]])) for rotors in named]
         along = np.einsum("spra,pra->s", measured, self._lines)
-        is_locked = bool(grown) or self._peaks(along, place, _LOCKED_SHARE)
+        is_there = along[place] > _LEAST_FOUND * (contest.expected[place] * self._lines).sum()
+        is_locked = bool(grown or (is_there and self._peaks(along, place, _LOCKED_SHARE)))
         return Reading(seconds, scale, times, grown, is_locked)
 
     def _times(self, powers: Floats, rotors: list[int] | slice = slice(None)) -> Floats:
