@@ -22,6 +22,7 @@ from rotorwatch.statement import Code, Statement
 _MOST_S = 120.0  # of each flight; over more, an unlogged battery would smear the lines
 _MOST_FLIGHTS_SEARCHED = 3
 _SAME_POLES = 0.03  # neighbouring pole counts differ by 5% or more
+_LEAST_OVER_NOISE = 0.5  # of the mean once-a-turn line; with less, the search has fitted noise
 _FAINT = 0.5  # of the power that a rotor's growth is counted in
 _NO_LINES = (
     "no vibration follows the rotors' speeds. That takes an IMU with little filtering, and "
@@ -65,7 +66,9 @@ def _learn(inputs: Inputs, flights: Sequence[Flight], baseline: Baseline | None)
         if baseline is None and (found := find_law(flight.signals, inputs, _span_s(flight))):
             law, windows = found
             baseline = _measured(law, windows, axis_levels(windows, windows.turns(law)))
-            if _scale_in(windows, baseline, has_battery=True) is None:
+            power = power_of(baseline.covariances)[: inputs.rotors].mean()
+            is_heard = power >= _LEAST_OVER_NOISE * baseline.floor
+            if not is_heard or _scale_in(windows, baseline, has_battery=True) is None:
                 baseline = None
             else:
                 others = [other for other in flights if other is not flight]

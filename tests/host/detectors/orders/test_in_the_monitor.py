@@ -2,6 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from rotorwatch.detectors import orders
+from rotorwatch.detectors.base import Lesson
+from rotorwatch.detectors.signals import conditioned
+from rotorwatch.errors import CannotCalibrate
 from rotorwatch.finding import Evidence, Finding, Kind, State, Suspect
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.suspects import join_suspects
@@ -9,6 +13,7 @@ from rotorwatch.monitor.verdict import judge
 from rotorwatch.report.html.story import rotor_vibration
 from rotorwatch.sim.demo_flight import CHIPS, demo_flights
 from rotorwatch.statement import Code
+from tools.bench.field.cache import flights_of
 from tools.bench.orders import real
 from tools.bench.orders.outcomes import outcome_of
 
@@ -79,3 +84,9 @@ def test_the_real_hexas_cut_is_named_and_its_healthy_flights_are_quiet(data_dir,
     assert outcome("motor2_cut5", "motor2").word != "wrong motor"
     planted = real.logged(real.planted("healthy4", 0, "healthy5"), source)
     assert outcome_of(planted, profile, "motor1").word == "named"
+
+
+def test_a_racers_noise_is_not_learnt_as_lines(data_dir):
+    (racer,) = flights_of("betaflight/btfl_002.bbl")
+    with pytest.raises(CannotCalibrate, match="no vibration follows"):
+        orders.calibrate(Lesson([conditioned(racer)]))
