@@ -13,8 +13,8 @@ from rotorwatch.finding import Finding, State, Suspect
 from rotorwatch.flight import Chunk, FlightInfo
 from rotorwatch.monitor.accusations import Accusations
 from rotorwatch.monitor.coverage import Coverage, Judge
-from rotorwatch.monitor.migration import migrated
 from rotorwatch.monitor.methods import METHODS, SUPPLEMENTS
+from rotorwatch.monitor.migration import migrated
 from rotorwatch.monitor.opinions import SecondOpinions
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.profile import Profile

@@ -16,8 +16,8 @@ from rotorwatch.detectors.anomaly.hbos import BINS, Hbos, fit_edges
 from rotorwatch.detectors.anomaly.intake import read_whole
 from rotorwatch.detectors.anomaly.novelty import KEPT_FEATURES, feature_rows
 from rotorwatch.detectors.anomaly.rotor import Multirotor
-from rotorwatch.detectors.anomaly.windows import Flags
 from rotorwatch.detectors.signals import conditioned
+from rotorwatch.detectors.signals.windows import Flags
 from rotorwatch.flight import Floats
 from rotorwatch.sim.run import Run
 from tools.bench import Figures

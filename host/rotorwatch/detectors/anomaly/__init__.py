@@ -19,8 +19,8 @@ from rotorwatch.detectors.anomaly.novelty import Stored
 from rotorwatch.detectors.anomaly.plane import Plane
 from rotorwatch.detectors.anomaly.rotor import Multirotor
 from rotorwatch.detectors.anomaly.rotor.parameters import Dynamics, Parameters
-from rotorwatch.detectors.anomaly.windows import ticks
 from rotorwatch.detectors.base import Detector, Lesson, Setup, parse_section
+from rotorwatch.detectors.signals.windows import ticks
 from rotorwatch.errors import CannotCalibrate, StandsAside
 from rotorwatch.finding import Evidence
 from rotorwatch.flight import Flight, Floats

@@ -13,8 +13,8 @@ from rotorwatch.detectors.anomaly.learning import Learner
 from rotorwatch.detectors.anomaly.moments import MOMENT_S, Moments
 from rotorwatch.detectors.anomaly.remarks import Remarks
 from rotorwatch.detectors.anomaly.residuals import Design, Detection, KnownFault, Model, Residuals
-from rotorwatch.detectors.anomaly.windows import Flags, Streak, ticks
 from rotorwatch.detectors.base import Tracer
+from rotorwatch.detectors.signals.windows import Flags, Streak, ticks
 from rotorwatch.finding import Finding, Kind, State, Suspect
 from rotorwatch.flight import Chunk, Floats
 from rotorwatch.statement import Code, Statement

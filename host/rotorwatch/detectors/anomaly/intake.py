@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from rotorwatch.detectors.anomaly.windows import Difference, Flags, Hold, Lag, Streak
 from rotorwatch.detectors.signals.grid import Grid
 from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING
+from rotorwatch.detectors.signals.windows import Difference, Flags, Hold, Lag, Streak
 from rotorwatch.flight import Chunk, Flight, Floats, Signal
 
 RATES_HZ = (100.0, 50.0, 20.0, 10.0)  # of the ticks

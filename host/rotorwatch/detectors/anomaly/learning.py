@@ -6,7 +6,7 @@ import numpy as np
 
 from rotorwatch.detectors.anomaly.intake import Recent, Samples
 from rotorwatch.detectors.anomaly.residuals import Design
-from rotorwatch.detectors.anomaly.windows import Flags, ticks
+from rotorwatch.detectors.signals.windows import Flags, ticks
 
 _UNPROVEN_S = 8.0  # the newest flight may hold a fault that has yet to show
 

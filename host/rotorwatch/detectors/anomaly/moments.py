@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rotorwatch.detectors.anomaly.intake import Samples
-from rotorwatch.detectors.anomaly.windows import Flags, Ticks
+from rotorwatch.detectors.signals.windows import Flags, Ticks
 from rotorwatch.flight import Floats
 
 MOMENT_S = 1.0

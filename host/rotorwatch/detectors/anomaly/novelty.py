@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from rotorwatch.detectors.anomaly import spot
 from rotorwatch.detectors.anomaly.features import window_features
 from rotorwatch.detectors.anomaly.hbos import BINS, Hbos, fit_edges
-from rotorwatch.detectors.anomaly.windows import Flags, Ticks, ticks
+from rotorwatch.detectors.signals.windows import Flags, Ticks, ticks
 from rotorwatch.flight import Floats
 
 # Those of greatest information gain on simulated faults; the benchmark ranks them anew.

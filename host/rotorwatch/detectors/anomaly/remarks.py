@@ -3,7 +3,7 @@
 import numpy as np
 
 from rotorwatch.detectors.anomaly.residuals import Model, Residuals
-from rotorwatch.detectors.anomaly.windows import Streak, ticks
+from rotorwatch.detectors.signals.windows import Streak, ticks
 from rotorwatch.flight import Floats
 from rotorwatch.statement import Code, Statement
 

@@ -8,7 +8,7 @@ from rotorwatch.detectors.anomaly.graph import States
 from rotorwatch.detectors.anomaly.intake import Samples
 from rotorwatch.detectors.anomaly.moments import Level
 from rotorwatch.detectors.anomaly.scales import Scale
-from rotorwatch.detectors.anomaly.windows import Flags, Ticks
+from rotorwatch.detectors.signals.windows import Flags, Ticks
 from rotorwatch.finding import Suspect
 from rotorwatch.flight import Floats
 from rotorwatch.statement import Statement

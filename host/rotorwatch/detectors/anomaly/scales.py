@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rotorwatch.detectors.anomaly.windows import Lag, Past, ticks
+from rotorwatch.detectors.signals.windows import Lag, Past, ticks
 from rotorwatch.flight import Floats
 
 _MEMORY_S, _MEMORY_WINDOWS = 6.0, 8

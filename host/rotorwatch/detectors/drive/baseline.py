@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from rotorwatch.detectors.anomaly.windows import box, inner, ticks
 from rotorwatch.detectors.drive.telemetry import RATE_HZ, Telemetry
 from rotorwatch.detectors.signals.curves import USUAL_CURRENT_POWER, USUAL_SPEED_POWER, power_law
+from rotorwatch.detectors.signals.windows import box, inner, ticks
 from rotorwatch.flight import Floats
 
 LEAST_FLIGHT_S = 8.0

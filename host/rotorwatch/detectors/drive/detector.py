@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.anomaly.windows import Difference, Flags, Hold, Streak, ticks
 from rotorwatch.detectors.drive.baseline import WINDOW_S, Baseline
 from rotorwatch.detectors.drive.dropouts import DropoutTest
 from rotorwatch.detectors.drive.offsets import EXPLANATIONS, Offsets, OffsetTest
 from rotorwatch.detectors.drive.telemetry import RATE_HZ, Reader, Telemetry
+from rotorwatch.detectors.signals.windows import Difference, Flags, Hold, Streak, ticks
 from rotorwatch.finding import Component, Finding, Kind, State, Suspect, actuator_in_words
 from rotorwatch.flight import RPM, Chunk
 from rotorwatch.statement import Code, Statement

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.anomaly.windows import Flags, Hold, Lag, Past, Streak, ticks
 from rotorwatch.detectors.drive.telemetry import RATE_HZ, Telemetry, middle
+from rotorwatch.detectors.signals.windows import Flags, Hold, Lag, Past, Streak, ticks
 
 _DROPPED = 0.4  # of the least speed that its command should give
 _SPIN_UP_S = 0.3  # a command counts once it has stood this long, and for a sample's age besides

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rotorwatch.detectors.anomaly.windows import Flags, Lag, Past, ticks
 from rotorwatch.detectors.drive.baseline import WINDOW_S, Baseline, logarithm
 from rotorwatch.detectors.drive.telemetry import RATE_HZ, Telemetry, middle
+from rotorwatch.detectors.signals.windows import Flags, Lag, Past, ticks
 from rotorwatch.flight import Floats
 from rotorwatch.statement import Code
 

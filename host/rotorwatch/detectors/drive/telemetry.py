@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.anomaly.windows import Flags
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.signals.grid import Grid
 from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING
+from rotorwatch.detectors.signals.windows import Flags
 from rotorwatch.errors import StandsAside
 from rotorwatch.flight import CURRENT, ESC_TEMPERATURE, RPM, Chunk, Floats
 

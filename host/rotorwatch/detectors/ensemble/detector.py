@@ -6,9 +6,9 @@ import numpy as np
 
 from rotorwatch.detectors.anomaly.detector import ResidualDetector
 from rotorwatch.detectors.anomaly.moments import Moments
-from rotorwatch.detectors.anomaly.windows import Streak
 from rotorwatch.detectors.base import Tracer
 from rotorwatch.detectors.ensemble.network import FIRST_MOTOR, NAME, Vote, Voter
+from rotorwatch.detectors.signals.windows import Streak
 from rotorwatch.finding import Finding, Kind, State, Suspect, actuator_in_words
 from rotorwatch.flight import Chunk
 from rotorwatch.statement import Code, Statement

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rotorwatch.detectors.anomaly.moments import MOMENT_S
-from rotorwatch.detectors.anomaly.windows import Past
+from rotorwatch.detectors.signals.windows import Past
 from rotorwatch.flight import Floats
 
 Singles = NDArray[np.float32]

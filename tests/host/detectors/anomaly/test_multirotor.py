@@ -5,8 +5,8 @@ import pytest
 
 from rotorwatch.airframe import load_airframe
 from rotorwatch.detectors import anomaly
-from rotorwatch.detectors.anomaly.windows import Lag
 from rotorwatch.detectors.base import Setup
+from rotorwatch.detectors.signals.windows import Lag
 from rotorwatch.errors import CannotCalibrate, NotHealthy, StandsAside
 from rotorwatch.finding import Kind, State
 from rotorwatch.flight import ACCEL, ATTITUDE, GYRO, MOTORS, Signal

@@ -9,7 +9,7 @@ from rotorwatch.detectors.anomaly import spot
 from rotorwatch.detectors.anomaly.features import FEATURES, information_gain, window_features
 from rotorwatch.detectors.anomaly.graph import SignedGraph
 from rotorwatch.detectors.anomaly.hbos import Hbos, fit_edges
-from rotorwatch.detectors.anomaly.windows import Difference, Lag, Past, Streak
+from rotorwatch.detectors.signals.windows import Difference, Lag, Past, Streak
 
 RNG = np.random.default_rng
 

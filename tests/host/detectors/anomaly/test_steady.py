@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rotorwatch.detectors import anomaly
 from rotorwatch.detectors.anomaly.rotor.airflow import Levers
-from rotorwatch.detectors.anomaly.windows import Hold
+from rotorwatch.detectors.signals.windows import Hold
 from rotorwatch.finding import Kind, State
 from rotorwatch.flight import Signal, joined_signals
 from rotorwatch.monitor.stream import Options

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from rotorwatch.airframe import load_airframe
 from rotorwatch.detectors import anomaly, drive
-from rotorwatch.detectors.anomaly.windows import Lag
 from rotorwatch.detectors.drive.telemetry import middle
 from rotorwatch.detectors.signals.curves import power_law
+from rotorwatch.detectors.signals.windows import Lag
 from rotorwatch.finding import Component, Evidence, Kind, State
 from rotorwatch.flight import CURRENT, ESC_TEMPERATURE, RPM, Signal
 from rotorwatch.logs import read_log

@@ -21,7 +21,7 @@ from rotorwatch.detectors.anomaly.plane.terms import (
     Terms,
     groups_of,
 )
-from rotorwatch.detectors.anomaly.windows import Flags, Ticks, box, inner, sustained, ticks
+from rotorwatch.detectors.signals.windows import Flags, Ticks, box, inner, sustained, ticks
 from rotorwatch.flight import Floats
 
 LEAST_FLIGHT_S = 15.0

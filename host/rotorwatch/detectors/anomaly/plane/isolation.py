@@ -8,7 +8,7 @@ from rotorwatch.detectors.anomaly.graph import SignedGraph
 from rotorwatch.detectors.anomaly.plane.terms import TESTS, NodeModel
 from rotorwatch.detectors.anomaly.residuals import Isolation
 from rotorwatch.detectors.anomaly.scales import Scale
-from rotorwatch.detectors.anomaly.windows import Ticks, box, ticks
+from rotorwatch.detectors.signals.windows import Ticks, box, ticks
 from rotorwatch.finding import Kind, Suspect
 from rotorwatch.flight import Floats
 from rotorwatch.statement import Code

@@ -18,7 +18,7 @@ from rotorwatch.detectors.anomaly.plane.terms import (
 )
 from rotorwatch.detectors.anomaly.residuals import Detection, Isolation, Residuals, Support
 from rotorwatch.detectors.anomaly.scales import Scale
-from rotorwatch.detectors.anomaly.windows import Difference, Flags, Past, Ticks, ticks
+from rotorwatch.detectors.signals.windows import Difference, Flags, Past, Ticks, ticks
 from rotorwatch.flight import Floats
 from rotorwatch.statement import Statement
 

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from rotorwatch.detectors.anomaly.intake import Groups, Rate, Samples
 from rotorwatch.detectors.anomaly.novelty import Novelty, Stored
-from rotorwatch.detectors.anomaly.windows import Difference, Lag
+from rotorwatch.detectors.signals.windows import Difference, Lag
 from rotorwatch.flight import ACCEL, ATTITUDE, ATTITUDE_CMD, GRAVITY_MS2, GYRO, VELOCITY, Floats
 
 Node = Literal["roll", "pitch", "yaw", "thrust", "energy", "side_force", "bank", "nose"]

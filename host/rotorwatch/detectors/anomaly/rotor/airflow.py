@@ -11,7 +11,7 @@ import numpy as np
 from rotorwatch.detectors.anomaly.rotor.explanations import TILT, TURN
 from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
 from rotorwatch.detectors.anomaly.rotor.steps import STEADY, Steps
-from rotorwatch.detectors.anomaly.windows import Lag
+from rotorwatch.detectors.signals.windows import Lag
 from rotorwatch.flight import Floats
 
 # Of the rotors' drag from the centre of mass, in arms.

@@ -16,7 +16,7 @@ from rotorwatch.detectors.anomaly.rotor.model import STEADY_THRESHOLDS, THRESHOL
 from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
 from rotorwatch.detectors.anomaly.rotor.steady import day_variance
 from rotorwatch.detectors.anomaly.rotor.steps import STEADY, SUDDEN
-from rotorwatch.detectors.anomaly.windows import sustained, ticks
+from rotorwatch.detectors.signals.windows import sustained, ticks
 from rotorwatch.errors import NotHealthy
 from rotorwatch.finding import actuator_in_words
 from rotorwatch.flight import Floats

@@ -15,7 +15,7 @@ from rotorwatch.detectors.anomaly.rotor.explanations import LIFT, TILT, TURN, YA
 from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
 from rotorwatch.detectors.anomaly.rotor.steps import SCALES, STEADY, SUDDEN, WINDOW_S, Steps
 from rotorwatch.detectors.anomaly.scales import Noise
-from rotorwatch.detectors.anomaly.windows import Difference, Flags, Lag, Past, ticks
+from rotorwatch.detectors.signals.windows import Difference, Flags, Lag, Past, ticks
 from rotorwatch.flight import Floats
 
 UNSEEN = 1e3  # the variance of an axis that no signal shows

@@ -14,8 +14,8 @@ from rotorwatch.detectors.anomaly.rotor.parameters import (
     Parameters,
 )
 from rotorwatch.detectors.anomaly.rotor.response import Responder, Response
-from rotorwatch.detectors.anomaly.windows import Flags, Lag, band, box, inner, ticks
 from rotorwatch.detectors.signals.curves import USUAL_SPEED_POWER, power_law
+from rotorwatch.detectors.signals.windows import Flags, Lag, band, box, inner, ticks
 from rotorwatch.flight import GRAVITY_MS2, Floats
 
 CLEAR_OF_GROUND_S = 0.75

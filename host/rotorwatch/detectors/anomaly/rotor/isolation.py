@@ -17,7 +17,7 @@ from rotorwatch.detectors.anomaly.rotor.explanations import (
     Fits,
 )
 from rotorwatch.detectors.anomaly.rotor.response import Response
-from rotorwatch.detectors.anomaly.windows import Flags, Ticks, box, ticks
+from rotorwatch.detectors.signals.windows import Flags, Ticks, box, ticks
 from rotorwatch.finding import Kind, Suspect
 from rotorwatch.flight import Floats
 

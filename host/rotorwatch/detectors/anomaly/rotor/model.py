@@ -30,7 +30,7 @@ from rotorwatch.detectors.anomaly.rotor.response import Responder
 from rotorwatch.detectors.anomaly.rotor.steady import LONG, Levels, calmness
 from rotorwatch.detectors.anomaly.rotor.steps import SCALES, STEADY, SUDDEN, Stepper
 from rotorwatch.detectors.anomaly.scales import Scale
-from rotorwatch.detectors.anomaly.windows import Flags, Past, Streak, Ticks, ticks
+from rotorwatch.detectors.signals.windows import Flags, Past, Streak, Ticks, ticks
 from rotorwatch.finding import Kind, actuator_in_words
 from rotorwatch.flight import Floats
 from rotorwatch.statement import Code, Statement

@@ -13,7 +13,7 @@ from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.intake import Groups, Samples
 from rotorwatch.detectors.anomaly.residuals import KnownFault
 from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
-from rotorwatch.detectors.anomaly.windows import Difference, Flags, Lag
+from rotorwatch.detectors.signals.windows import Difference, Flags, Lag
 from rotorwatch.finding import Kind
 from rotorwatch.flight import ACCEL, ATTITUDE, GRAVITY_MS2, GYRO, RPM, Floats
 

@@ -13,7 +13,7 @@ from rotorwatch.detectors.anomaly.rotor.explanations import LIFT, TURN, YAW
 from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
 from rotorwatch.detectors.anomaly.rotor.steps import STEADY, Steps
 from rotorwatch.detectors.anomaly.scales import Scale
-from rotorwatch.detectors.anomaly.windows import Flags, Hold, Past, ticks
+from rotorwatch.detectors.signals.windows import Flags, Hold, Past, ticks
 from rotorwatch.flight import Floats
 
 LONG = Scale(8.0, 4.0, steady=True)

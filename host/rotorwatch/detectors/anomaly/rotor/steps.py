@@ -8,7 +8,7 @@ from rotorwatch.detectors.anomaly.intake import Samples
 from rotorwatch.detectors.anomaly.rotor.explanations import LIFT
 from rotorwatch.detectors.anomaly.rotor.response import Response
 from rotorwatch.detectors.anomaly.scales import Scale, Windows
-from rotorwatch.detectors.anomaly.windows import Flags
+from rotorwatch.detectors.signals.windows import Flags
 from rotorwatch.flight import Floats
 
 # A large fault shows in a short window. A small one must outlast every healthy excursion.
