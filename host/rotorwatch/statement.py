@@ -69,6 +69,10 @@ class Code(Enum):
         "{motor} turns {share:.1%} faster than its command should make it{current}, as with a "
         "propeller that is damaged or gone"
     )
+    DRAWS_LESS = (
+        "{motor} draws {share:.0%} less current than its speed should take, as with a damaged "
+        "propeller"
+    )
     ON_LESS_CURRENT = ", on {less:.0%} less current"
     RUNS_HEAVY = (
         "{motor} draws {share:.0%} more current than its speed should take, as with a worn "
@@ -159,6 +163,11 @@ class Code(Enum):
     OUT_OF_RANGE = "the motion is outside the range that its model was trained on"
     INPUT_FROZEN = "a sensor or the motor commands are frozen"
     INPUT_MISSING = "a signal is missing or frozen"
+    ESCS_UNEVEN = (
+        "several ESCs differ from the rest, which no one motor explains; inspect the motors, and "
+        "check that the ESCs report in the motors' order"
+    )
+    ESCS_MISORDERED = "the ESCs report in another order than the motors are numbered"
     ESC_SILENT = "the speed of a motor stopped coming, or froze"
 
     # Why a kind of evidence is not judged.
@@ -192,9 +201,10 @@ class Code(Enum):
     BLIND_AT_THE_END = "Nothing found, but the flight's end could not be judged ({why})."
     TOO_SHORT = "Nothing found, but {airborne_s:.1f} s is too little time in the air to tell."
     HEALTHY = (
-        "Like the healthy profile, over {normal_s:.0f} s in the air. This covers {covered}, and "
-        "not {uncovered}.{rest}"
+        "Like the healthy profile, over {normal_s:.0f} s in the air. This covers {covered}"
+        "{uncovered}.{rest}"
     )
+    UNCOVERED = ", and not {kinds}"
     REST_UNJUDGED = " Another {unknown_s:.0f} s could not be judged ({why})."
 
     # Notes.
@@ -338,6 +348,7 @@ FROM_THE_ESCS = frozenset(
         Code.DROPPED_OUT,
         Code.SPEED_SHORT,
         Code.RUNS_LIGHT,
+        Code.DRAWS_LESS,
         Code.RUNS_HEAVY,
         Code.RUNS_HOT,
     )

@@ -103,11 +103,12 @@ def conclude(
         return State.UNKNOWN, Code.ENDS_IN_A_TUMBLE()
     normal_s = sum(own.length_s for own in aloft if own.state is State.NORMAL)
     unknown_s, why = sum(own.length_s for own in aloft) - normal_s, _commonest_gap(aloft)
-    kinds = monitor.coverage.kinds
+    covered = [KIND_WORDS[kind] for kind in monitor.coverage.kinds]
+    uncovered = " or ".join(words for words in KIND_WORDS.values() if words not in covered)
     return State.NORMAL, Code.HEALTHY(
         normal_s=normal_s,
-        covered=" and ".join(KIND_WORDS[kind] for kind in kinds),
-        uncovered=" or ".join(words for kind, words in KIND_WORDS.items() if kind not in kinds),
+        covered=" and ".join(filter(None, (", ".join(covered[:-1]), covered[-1]))),
+        uncovered=Code.UNCOVERED(kinds=uncovered) if uncovered else None,
         rest=Code.REST_UNJUDGED(unknown_s=unknown_s, why=why) if why and unknown_s > 1 else None,
     )
 

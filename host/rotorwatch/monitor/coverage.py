@@ -10,7 +10,7 @@ from rotorwatch.detectors.signals.switches import ACCEL_ALIVE, COMMANDS_ALIVE, G
 from rotorwatch.detectors.vibe.figure import owner_of
 from rotorwatch.detectors.vibration.sources import shows_rotors
 from rotorwatch.finding import Evidence, Finding, State
-from rotorwatch.flight import ATTITUDE_CMD, MOTORS, PLANE_OUTPUTS
+from rotorwatch.flight import ATTITUDE_CMD, MOTORS, PLANE_OUTPUTS, RPM
 from rotorwatch.statement import Code, Statement
 
 KIND_WORDS = {Evidence.BALANCE: "vibration", Evidence.THRUST: "thrust", Evidence.DRIVE: "the ESCs"}
@@ -31,6 +31,7 @@ def _recorded(setup: Setup, methods: Container[str]) -> set[Evidence]:
     commands = (*PLANE_OUTPUTS, *ATTITUDE_CMD) if setup.is_plane else MOTORS
     shakes = shows_rotors(setup) or (vibe.NAME in methods and owner_of(setup))
     shown = {Evidence.BALANCE: shakes, Evidence.THRUST: any(map(setup.has, commands))}
+    shown[Evidence.DRIVE] = any(map(setup.has, RPM))
     return {kind for kind, is_shown in shown.items() if is_shown}
 
 

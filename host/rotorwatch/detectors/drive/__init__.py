@@ -3,6 +3,8 @@
 docs/drive.md tells how.
 """
 
+from pydantic import ValidationError
+
 from rotorwatch.detectors.base import Detector, Lesson, Setup, parse_section
 from rotorwatch.detectors.drive import baseline
 from rotorwatch.detectors.drive.detector import NAME, DriveDetector
@@ -35,8 +37,11 @@ def calibrate(lesson: Lesson) -> Section | None:
     for flight in flights:
         airframe = motors_of(Setup(flight.info, flight.rates_hz))
         telemetry = Reader(airframe).update(Chunk(flight.end_s, flight.signals))
-        if telemetry and (found := baseline.of_flight(telemetry)):
-            learnt.append(found)
+        try:
+            if telemetry and (found := baseline.of_flight(telemetry)):
+                learnt.append(found)
+        except ValidationError as error:
+            raise CannotCalibrate("no motors would turn so under these commands") from error
     if len(learnt) == known:
         raise CannotCalibrate(
             f"it needs {baseline.LEAST_FLIGHT_S + 3:g} s in the air with every ESC's speed"

@@ -7,14 +7,25 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from rotorwatch.detectors.drive.telemetry import RATE_HZ, Telemetry
-from rotorwatch.detectors.signals.curves import USUAL_CURRENT_POWER, USUAL_SPEED_POWER, power_law
+from rotorwatch.detectors.signals.curves import (
+    USUAL_CURRENT_POWER,
+    USUAL_SPEED_POWER,
+    is_in_order,
+    power_law,
+)
 from rotorwatch.detectors.signals.windows import box, inner, ticks
+from rotorwatch.errors import CannotCalibrate
 from rotorwatch.flight import Floats
+from rotorwatch.statement import Code
 
 LEAST_FLIGHT_S = 8.0
 WINDOW_S = 1.0
 _CLEAR_OF_GROUND_S = 1.5
 _LEAST = 1e-3
+_LEAST_CURRENT = 0.06  # of the mean; less is a sensor that failed
+
+_Level = Annotated[float, Field(ge=-3, le=3)]
+_Power = tuple[Annotated[float, Field(gt=0, le=6)], Annotated[float, Field(gt=0, le=1)]]
 
 
 class Baseline(BaseModel):
@@ -24,15 +35,15 @@ class Baseline(BaseModel):
 
     version: Literal[1] = 1
     flown_s: Annotated[float, Field(gt=0)]
-    command: list[float]
-    speed: list[float]
-    current: list[float] | None = None
+    command: list[_Level]
+    speed: list[_Level]
+    current: list[_Level] | None = None
     heat_degc: list[float] | None = None
-    speed_power: tuple[float, float] = USUAL_SPEED_POWER
-    current_power: tuple[float, float] = USUAL_CURRENT_POWER
+    speed_power: _Power = USUAL_SPEED_POWER
+    current_power: _Power = USUAL_CURRENT_POWER
     # The standard deviations of one window's offsets.
-    speed_noise: Annotated[float, Field(ge=0)] = 0.03
-    current_noise: Annotated[float, Field(ge=0)] = 0.25
+    speed_noise: Annotated[float, Field(ge=0, le=1)] = 0.03
+    current_noise: Annotated[float, Field(ge=0, le=2)] = 0.25
 
     @model_validator(mode="after")
     def _has_every_motor(self) -> Self:
@@ -55,10 +66,10 @@ def of_flight(telemetry: Telemetry) -> Baseline | None:
         return None
 
     def means(rows: Floats) -> Floats | None:
-        there = np.isfinite(rows)
+        there = np.nan_to_num(rows) != 0
         if not (there[:, usable].mean(axis=1) > 0.9).all():
             return None
-        rows = np.where(there, rows, np.nanmean(rows[:, usable], axis=1, keepdims=True))
+        rows = np.where(there, rows, np.nanmedian(rows[:, usable], axis=1, keepdims=True))
         return box(rows, window)[:, usable]
 
     def level(rows: Floats) -> list[float]:
@@ -70,11 +81,13 @@ def of_flight(telemetry: Telemetry) -> Baseline | None:
     commanded, turning = means(telemetry.command), means(telemetry.speed_rpm)
     assert commanded is not None
     assert turning is not None
+    if not is_in_order(commanded, turning):
+        raise CannotCalibrate(str(Code.ESCS_MISORDERED()))
     command, speed = logarithm(commanded), logarithm(turning)
     power = power_law(command, speed, RATE_HZ, *USUAL_SPEED_POWER)
     found = {"speed_power": power, "speed_noise": noise(speed - power[0] * command)}
-    # Some ESCs fill the field with a constant.
-    if (drawn := means(telemetry.current_a)) is not None and (drawn.std(axis=1) > _LEAST).all():
+    drawn = means(telemetry.current_a)
+    if drawn is not None and (drawn > _LEAST_CURRENT * drawn.mean(axis=0)).all():
         current = logarithm(drawn)
         power = power_law(speed, current, RATE_HZ, *USUAL_CURRENT_POWER)
         found |= {"current_power": power, "current_noise": noise(current - power[0] * speed)}

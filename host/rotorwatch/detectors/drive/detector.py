@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.drive.baseline import WINDOW_S, Baseline
 from rotorwatch.detectors.drive.dropouts import DropoutTest
 from rotorwatch.detectors.drive.offsets import EXPLANATIONS, Offsets, OffsetTest
 from rotorwatch.detectors.drive.telemetry import RATE_HZ, Reader, Telemetry
-from rotorwatch.detectors.signals.windows import Difference, Flags, Hold, Streak, ticks
+from rotorwatch.detectors.signals.windows import Flags, Streak, ticks
 from rotorwatch.finding import Component, Finding, Kind, State, Suspect, actuator_in_words
 from rotorwatch.flight import RPM, Chunk
 from rotorwatch.statement import Code, Statement
@@ -24,7 +25,7 @@ _NOTE_HOLD_S = 10.0
 # Above the other ESCs, with a profile and without. One in still air runs 15 °C warmer.
 _HOT_DEGC, _HOT_UNKNOWN_DEGC, _HOT_S = 25.0, 40.0, 5.0
 _HOT_ITSELF_DEGC = 70.0
-_FROZEN_S, _MOVED = 3.0, 0.02
+_LEAST_TOLD = 0.005  # of the speed
 _STOPPED, _STUMBLED, _BRIEF, _LONG, _HOT = range(5)  # the tests, the gravest first
 
 
@@ -39,8 +40,7 @@ class DriveDetector:
         self._reader, self._dropouts = Reader(airframe), DropoutTest(airframe, period_s)
         self._offsets = OffsetTest(len(self._names), healthy)
         self._holds = np.array([ticks(s, RATE_HZ) for s in (*_HOLDS_S, _HOT_S, _NOTE_HOLD_S)])
-        self._lasting, self._repeats, self._step = Streak(), Streak(), Difference()
-        self._last_command, self._has_moved = Hold(), Hold()
+        self._lasting = Streak()
         self._accused: dict[int, int] = {}  # each motor's gravest test
         self._said: tuple[State, Code | None] = (State.UNKNOWN, None)
         self._notes: dict[tuple[Code, int], Statement] = {}
@@ -50,9 +50,9 @@ class DriveDetector:
         if not (now := self._reader.update(chunk)):
             return []
         dropouts = self._dropouts.update(now)
-        frozen = self._frozen(now)
-        offsets = self._offsets.update(now, dropouts.silent | frozen)
-        hot = offsets.excess_degc > (_HOT_DEGC if self._healthy else _HOT_UNKNOWN_DEGC)
+        offsets = self._offsets.update(now, dropouts.silent)
+        knows_heat = self._healthy and self._healthy.heat_degc
+        hot = offsets.excess_degc > (_HOT_DEGC if knows_heat else _HOT_UNKNOWN_DEGC)
         past = [
             *((offsets.sigmas > _THRESHOLD) & offsets.is_large),
             hot & (now.heat_degc > _HOT_ITSELF_DEGC),
@@ -61,25 +61,21 @@ class DriveDetector:
         lasting = self._lasting(np.array(past) & now.cruising)
         *due, noteworthy = lasting == self._holds[:, None, None]
         due = np.array((dropouts.stopped, dropouts.stumbled, *due))
-        heard = np.isfinite(now.speed_rpm) & ~dropouts.unanswered & ~frozen
+        heard = (np.isfinite(now.speed_rpm) & ~dropouts.unanswered).all(axis=0)
+        heard &= (now.speed_rpm > 0).any(axis=0) | ~now.cruising
+        uneven = ((offsets.sigmas_alone > _THRESHOLD) & offsets.is_large)[-1].any(axis=0)
+        states = now.flying * (1 + heard * (2 - uneven))
         self._remark(now, offsets, dropouts.unanswered, noteworthy)
-        return list(self._findings(now, offsets, due, heard))
+        return list(self._findings(now, offsets, due, states))
 
     def notes(self) -> list[Statement]:
         return list(self._notes.values())
 
-    def _frozen(self, now: Telemetry) -> Flags:
-        """A speed that stays while its command moves is the last one that came."""
-        stays = self._step(now.speed_rpm) == 0
-        moved = np.abs(now.command - self._last_command(now.command, ~stays)) > _MOVED
-        has_moved = self._has_moved(moved.astype(float), moved | ~stays) > 0
-        return has_moved & (self._repeats(stays) > ticks(_FROZEN_S, RATE_HZ))
-
     def _findings(
-        self, now: Telemetry, offsets: Offsets, due: Flags, heard: Flags
+        self, now: Telemetry, offsets: Offsets, due: Flags, states: NDArray[np.int64]
     ) -> Iterator[Finding]:
-        states = now.flying * (1 + heard.all(axis=0))
-        says = ((State.UNKNOWN, None), (State.UNKNOWN, Code.ESC_SILENT), (State.NORMAL, None))
+        says = [(State.UNKNOWN, why) for why in (None, Code.ESC_SILENT, Code.ESCS_UNEVEN)]
+        says.append((State.NORMAL, None))
         changed = np.diff(states, prepend=-1) != 0
         for at in np.flatnonzero(changed | due.any(axis=(0, 1))).tolist():
             time_s = float(now.time_s[at])
@@ -142,5 +138,7 @@ def _offset_in_words(motor: str, offsets: Offsets, at: tuple[int, int, int]) -> 
         return code(motor=motor, share=current)
     if code is Code.SPEED_SHORT:
         return code(motor=motor, share=-speed)
+    if speed < _LEAST_TOLD:
+        return Code.DRAWS_LESS(motor=motor, share=-current)
     less = Code.ON_LESS_CURRENT(less=-current) if offsets.has_current[at] and current < 0 else None
     return code(motor=motor, share=speed, current=less)

@@ -10,7 +10,7 @@ import numpy as np
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.drive.telemetry import RATE_HZ, Telemetry, middle
-from rotorwatch.detectors.signals.windows import Flags, Hold, Lag, Past, Streak, ticks
+from rotorwatch.detectors.signals.windows import Difference, Flags, Hold, Lag, Past, Streak, ticks
 
 _DROPPED = 0.4  # of the least speed that its command should give
 _SPIN_UP_S = 0.3  # a command counts once it has stood this long, and for a sample's age besides
@@ -21,9 +21,9 @@ _ANSWER_S = 0.5  # after the speed is back
 _ANSWERING_S = 0.15
 # In shares of its commanded thrust that the others' commands show it not to give. The most
 # lopsided healthy aircraft of the field benchmark has 0.5.
-_NOT_LIFTING, _ANSWER, _ANSWER_SIGMAS = 0.7, 0.35, 3.0
+_NOT_LIFTING, _ANSWER, _ANSWER_SIGMAS = 0.7, 0.55, 5.0
 _LASTING_S = 1.0
-_WORKING = 0.4  # of the others' current
+_DISTRUST_S = 30.0  # after a dropout that needed no answer
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class DropoutTest:
             Past(ticks(_LASTING_S, RATE_HZ)),
         )
         self._past = Past(ticks(2 * _USUAL_S + _ANSWER_S, RATE_HZ))
+        self._step, self._ends = Difference(), Past(ticks(_DISTRUST_S, RATE_HZ))
         self._dead, self._alive = Streak(), Streak()
 
     def update(self, now: Telemetry) -> Dropouts:
@@ -75,9 +76,10 @@ class DropoutTest:
         limit = mean + np.maximum(_ANSWER, _ANSWER_SIGMAS * np.sqrt(np.abs(square - mean**2)))
         limit = np.where(past[-1] > 0.5, limit, np.inf)
         stumbled = silent & (dropped_for <= ticks(_LASTING_S, RATE_HZ)) & (brief > limit)
+        ended = self._ends.extend(self._step(silent.astype(float)) < 0)
+        stumbled &= ended.mean(ticks(_DISTRUST_S, RATE_HZ)) < 1e-6
 
-        draws = now.current_a > _WORKING * middle(now.current_a)
-        is_dead = dropped & (lasting > _NOT_LIFTING) & ~draws
+        is_dead = dropped & (lasting > _NOT_LIFTING)
         longer = ticks(_LASTING_S, RATE_HZ)
         return Dropouts(
             silent,

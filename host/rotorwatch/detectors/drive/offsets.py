@@ -31,6 +31,8 @@ _LEAST = np.array([2.5, 1.0])[:, None, None]  # times that, in each window
 _DAY, _MAKE = (0.0045, 0.04), (0.025, 0.15)
 _CURRENT_TAIL = 0.4  # a few samples of a current may be off by any amount
 _ROUGHER_DAY = 1.4
+_SWAPPED = 0.5
+_DEAD_SENSOR = 0.5  # of the current; on less, a motor would run well over its speed
 _MEMORY_S = 20.0
 _INDEPENDENT_S = 2.0
 _LEAST_SHARE = 0.9
@@ -45,6 +47,7 @@ class Offsets:
     current: Floats  # zero where it is not known
     has_current: Flags
     sigmas: Floats  # of the best explanation, from healthy
+    sigmas_alone: Floats  # the same, had the other motors not moved
     is_large: Flags
     explanation: NDArray[np.intp]
     excess_degc: Floats  # (motors, ticks)
@@ -80,7 +83,9 @@ class OffsetTest:
         # Each cause, and what is left of its effect, among the motors.
         power, power_sd = np.transpose((self._healthy.speed_power, self._healthy.current_power))
         brief = np.array((logs[:2], logs[1:] - power[:, None, None] * logs[:2]))
-        brief = np.nan_to_num(brief - middle(np.moveaxis(brief, 2, 0))[:, :, None]) * usable[1:]
+        brief = np.nan_to_num(brief - middle(np.moveaxis(brief, 2, 0))[:, :, None])
+        usable[2] &= (brief[1, 1] > np.log(_DEAD_SENSOR)) | (brief[1, 0] > _MARKS[1, 0])
+        brief *= usable[1:]
         *totals, weight = self._long(np.array((*brief, usable[1:])))
         cause, offset = np.stack((brief, totals / np.maximum(weight, 1e-9)), axis=2)
 
@@ -91,12 +96,16 @@ class OffsetTest:
         variance[1] += (_CURRENT_TAIL * offset[1]) ** 2 * WINDOW_S / np.maximum(seen_s[1], WINDOW_S)
         variance += _UNSEEN * (seen_s < WINDOW_S / 2)
         # Where the others have moved too, it is new propellers or rough flying.
-        moved = offset**2 / variance
-        variance *= np.maximum((moved.sum(axis=2, keepdims=True) - moved) / (len(rows[0]) - 1), 1)
+        alone = _fit(offset, variance)[0]
+        variance *= np.maximum(np.median(offset**2 / variance, axis=2, keepdims=True), 1)
+        # One motor too fast and another too slow are ESCs that have changed places.
+        fastest, slowest = (pick(offset[0], axis=1, keepdims=True) for pick in (np.max, np.min))
+        opposite = np.where(offset[0] > 0, slowest, fastest)
+        variance *= (
+            1 + (_SWAPPED * np.minimum(np.abs(opposite), np.abs(offset[0]))) ** 2 / variance[0]
+        )
 
-        along = np.einsum("ek,kwmt->ewmt", _MARKS, offset / variance)
-        norm = np.einsum("ek,kwmt->ewmt", _MARKS**2, 1 / variance)
-        sigmas = along / np.sqrt(norm)
+        sigmas, sizes = _fit(offset, variance)
         # With no current to tell them apart, the first of two explanations stands for both.
         best = sigmas.round(2).argmax(axis=0)
         excess_degc = now.heat_degc - self._heat_degc
@@ -105,7 +114,15 @@ class OffsetTest:
             current=offset[1],
             has_current=seen_s[1] >= WINDOW_S / 2,
             sigmas=sigmas.max(axis=0),
-            is_large=np.take_along_axis(along / norm > _LEAST, best[None], axis=0)[0],
+            sigmas_alone=alone.max(axis=0),
+            is_large=np.take_along_axis(sizes > _LEAST, best[None], axis=0)[0],
             explanation=best,
             excess_degc=np.nan_to_num(excess_degc - middle(excess_degc)),
         )
+
+
+def _fit(offset: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """Each explanation's standard deviations from healthy, and its size over the least."""
+    along = np.einsum("ek,kwmt->ewmt", _MARKS, offset / variance)
+    norm = np.einsum("ek,kwmt->ewmt", _MARKS**2, 1 / variance)
+    return along / np.sqrt(norm), along / norm

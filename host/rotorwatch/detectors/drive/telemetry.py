@@ -8,18 +8,20 @@ from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.signals.grid import Grid
 from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING
-from rotorwatch.detectors.signals.windows import Flags
+from rotorwatch.detectors.signals.windows import Difference, Flags, Hold, Streak, ticks
 from rotorwatch.errors import StandsAside
 from rotorwatch.flight import CURRENT, ESC_TEMPERATURE, RPM, Chunk, Floats
 
 RATE_HZ = 20.0
 SLOWEST_HZ = 0.8
 _STALE_S = 2.5
+_FROZEN_S, _MOVED = 3.0, 0.02
+_HOTTEST_DEGC = 200.0  # from here up, as at 0, an ESC has no sensor
 
 
 @dataclass(frozen=True)
 class Telemetry:
-    """Each is (motors, ticks) or (ticks,). What is missing is NaN."""
+    """Each is (motors, ticks) or (ticks,). What is missing or frozen is NaN."""
 
     time_s: Floats
     flying: Flags
@@ -49,15 +51,29 @@ class Reader:
         count = len(airframe.motors)
         names = (*airframe.motor_names, *RPM[:count], *CURRENT[:count], *ESC_TEMPERATURE[:count])
         self._grid = Grid((*names, AIRBORNE, CRUISING, "wingborne"), RATE_HZ, _STALE_S)
+        self._step, self._repeats = Difference(), Streak()
+        self._last_command, self._has_moved = Hold(), Hold()
 
     def update(self, chunk: Chunk) -> Telemetry | None:
         time_s, rows = self._grid.update(chunk.signals, chunk.end_s)
         if not len(time_s):
             return None
         airborne, cruising, wingborne = rows.T[-3:] == 1
-        command, speed_rpm, current_a, heat_degc = np.split(rows.T[:-3], 4)
+        command, *measured, heat_degc = np.split(rows.T[:-3], 4)
+        frozen = np.split(self._frozen(np.vstack(measured), np.vstack((command, command))), 2)
+        # No speed at all may be the truth.
+        speed_rpm = np.where(frozen[0] & (measured[0] != 0), np.nan, measured[0])
+        current_a = np.where(frozen[1], np.nan, measured[1])
+        heat_degc = np.where((heat_degc == 0) | (heat_degc >= _HOTTEST_DEGC), np.nan, heat_degc)
         flying = airborne & ~wingborne
         return Telemetry(time_s, flying, cruising, command, np.abs(speed_rpm), current_a, heat_degc)
+
+    def _frozen(self, values: Floats, command: Floats) -> Flags:
+        """A value that stays while its command moves is the last one that came."""
+        stays = np.abs(self._step(values)) < 1e-9
+        moved = np.abs(command - self._last_command(command, ~stays)) > _MOVED
+        has_moved = self._has_moved(moved.astype(float), moved | ~stays) > 0
+        return has_moved & (self._repeats(stays) > ticks(_FROZEN_S, RATE_HZ))
 
 
 def middle(rows: Floats) -> Floats:

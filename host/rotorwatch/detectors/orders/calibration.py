@@ -8,6 +8,7 @@ from rotorwatch.detectors.base import Lesson, Setup, parse_section
 from rotorwatch.detectors.orders.inputs import BATTERY, Inputs, inputs_of
 from rotorwatch.detectors.orders.isolation import THRESHOLD, Isolator, reference_powers
 from rotorwatch.detectors.orders.lines import axis_levels, demodulate, power_of, unmix
+from rotorwatch.detectors.orders.plausibility import escs_mislead
 from rotorwatch.detectors.orders.search import LEAST_S, find_law
 from rotorwatch.detectors.orders.section import NAME, Baseline, OrdersSection, SpeedLaw
 from rotorwatch.detectors.orders.tracker import trial_scales
@@ -40,6 +41,8 @@ def calibrate(lesson: Lesson) -> Section | None:
     sources = inputs_of(setups[0], *((previous.axes, previous.rate_hz) if previous else ()))
     for inputs in sources:
         alike = [flight for flight in flights if inputs.are_in(flight)]
+        if inputs.source == "esc":
+            alike = [f for f in alike if not escs_mislead(f.signals, inputs.rotors, _span_s(f), {})]
         if baseline := _learn(inputs, alike, known.get(inputs.source)):
             known[inputs.source] = baseline
     if not known:

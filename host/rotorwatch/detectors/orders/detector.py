@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.orders.culprits import Culprits
 from rotorwatch.detectors.orders.inputs import BATTERY, Backlog, inputs_of
+from rotorwatch.detectors.orders.plausibility import escs_mislead
 from rotorwatch.detectors.orders.section import NAME, OrdersSection
 from rotorwatch.detectors.orders.speeds import HISTORY_S, LOOK_AHEAD_S
 from rotorwatch.detectors.orders.tracker import Tracker
@@ -13,7 +14,7 @@ from rotorwatch.detectors.orders.windows import BLOCK_S, cut
 from rotorwatch.detectors.signals.switches import AIRBORNE
 from rotorwatch.errors import StandsAside
 from rotorwatch.finding import Finding, State, Suspect
-from rotorwatch.flight import Chunk
+from rotorwatch.flight import MOTORS, Chunk
 from rotorwatch.statement import Code, Statement
 
 # Only a line near the threshold takes longer, up to a minute.
@@ -37,8 +38,9 @@ class OrdersDetector:
         ]
         if not self._trackers:
             raise StandsAside("the log lacks the rotor speeds that its profile was learnt with")
-        self._axis = section.axes[0]
-        self._backlog = Backlog([name for inputs, _ in self._trackers for name in inputs.names])
+        self._axis, self._laws = section.axes[0], {b.law.source: b.law for b in section.baselines}
+        names = [name for inputs, _ in self._trackers for name in inputs.names]
+        self._backlog, self._escs_mislead = Backlog([*names, *MOTORS]), False
         self._take_off_s = math.inf  # while on the ground
         self._blocks = 0  # judged since then
         self._blind_blocks = 0
@@ -66,7 +68,7 @@ class OrdersDetector:
 
     def _start_anew(self) -> None:
         self._blind_blocks, self._is_locked, self._why_not = 0, True, None
-        self._culprits, self._told = Culprits(), ()
+        self._culprits, self._told, self._escs_mislead = Culprits(), (), False
         for _, tracker in self._trackers:
             tracker.forget()
 
@@ -83,10 +85,15 @@ class OrdersDetector:
         return self._take_off_s + blocks * BLOCK_S
 
     def _judge(self, start_s: float, end_s: float) -> None:
-        """The commands stand in for as long as the ESCs are silent."""
+        """The commands stand in while the ESCs are silent, and for good once they mislead."""
         signals = self._backlog.between(start_s - HISTORY_S, end_s + LOOK_AHEAD_S)
         self._blind_blocks += 1
         for inputs, tracker in self._trackers:
+            if inputs.source == "esc":
+                span_s = (start_s, end_s)
+                self._escs_mislead |= escs_mislead(signals, inputs.rotors, span_s, self._laws)
+                if self._escs_mislead:
+                    continue
             if windows := cut(signals, inputs, (start_s, end_s), tracker.length_s):
                 self._blind_blocks = 0
                 readings = tracker.add(windows)

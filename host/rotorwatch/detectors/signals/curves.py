@@ -1,4 +1,4 @@
-"""The power by which one of a motor's quantities follows another, such as speed and command."""
+"""How one of a motor's quantities follows another, such as its speed its command."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from rotorwatch.flight import Floats
 USUAL_SPEED_POWER, USUAL_CURRENT_POWER = (0.75, 0.2), (2.7, 0.5)
 _INDEPENDENT_S = 2.0
 _LEAST_SD_SHARE = 0.04  # no motor follows a power exactly
+_CLEARLY_WORSE, _SLACK = 2.0, 0.01  # in what a correlation lacks of 1
 
 
 def power_law(
@@ -29,3 +30,14 @@ def power_law(
     trust = usual_sd**2 / (usual_sd**2 + variance)
     power = usual + trust * (low - usual)
     return round(float(power), 3), round(float(np.sqrt(trust * variance)), 3)
+
+
+def is_in_order(commands: Floats, speeds: Floats) -> bool:
+    """False if a motor's speed plainly follows another's command, as ESCs in another order do."""
+    moves = np.array([rows / np.maximum(rows.mean(axis=0), 1e-9) for rows in (commands, speeds)])
+    moves -= moves.mean(axis=2, keepdims=True)
+    asked, turned = moves / (np.linalg.norm(moves, axis=2, keepdims=True) + 1e-9)
+    likeness = turned @ asked.T
+    return bool(
+        (1 - np.diag(likeness) < _CLEARLY_WORSE * (1 + _SLACK - likeness.max(axis=1))).all()
+    )

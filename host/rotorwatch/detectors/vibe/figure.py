@@ -53,6 +53,8 @@ class Figure:
         time_s, rows = self._grid.update(chunk.signals, chunk.end_s)
         self._throttle.update(chunk.signals, chunk.end_s)
         squares = rows[:, 1:] ** 2
+        # An axis that reads nothing beside one that shakes is dead.
+        squares[(squares == 0) & (squares.max(axis=1, keepdims=True) > LEAST_MS2**2)] = np.nan
         levels = [squares.sum(axis=1)]
         if squares.shape[1] == 3:
             levels.append(squares[:, self._rotor_plane].sum(axis=1))

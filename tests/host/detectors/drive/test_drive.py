@@ -8,10 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rotorwatch.airframe import load_airframe
-from rotorwatch.detectors import anomaly, drive
+from rotorwatch.detectors import anomaly, drive, orders
 from rotorwatch.detectors.drive.telemetry import middle
 from rotorwatch.detectors.signals.curves import power_law
 from rotorwatch.detectors.signals.windows import Lag
+from rotorwatch.errors import CannotCalibrate
 from rotorwatch.finding import Component, Evidence, Kind, State
 from rotorwatch.flight import CURRENT, ESC_TEMPERATURE, RPM, Signal
 from rotorwatch.logs import read_log
@@ -172,3 +173,91 @@ def test_real_telemetry_accuses_no_sound_motor(data_dir):
         result = judge(flight, profile, ALONE)
         assert {s.actuator for s in result.suspects} <= {name[:6]}
         assert result.verdict is State.NORMAL or "cut" in name
+
+
+def altered(flight, **changes):
+    """Each change takes a signal's times and values, and gives other values."""
+    signals = {
+        name: Signal(s.time_s, changes[name](s.time_s, s.values) + 0 * s.values)
+        if name in changes
+        else s
+        for name, s in flight.signals.items()
+    }
+    return replace(flight, signals=signals)
+
+
+def swapped(flight, one, other):
+    places = {f"rpm{one}": f"rpm{other}", f"rpm{other}": f"rpm{one}"}
+    return replace(flight, signals={places.get(n, n): s for n, s in flight.signals.items()})
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"current3_a": lambda t, _: 0.01},
+        {"current3_a": lambda t, amps: np.where(t < ONSET_S, amps, 0.02 * amps)},
+        {"esc3_degc": lambda t, _: 255.0},
+        {name: lambda t, _, hot=name == "esc3_degc": 75.0 * hot for name in ESC_TEMPERATURE},
+    ],
+)
+def test_a_failed_sensor_of_current_or_heat_is_no_fault(fly, profile, change):
+    assert judge(altered(fly("healthy"), **change), profile, ALONE).verdict is State.NORMAL
+
+
+def test_speeds_that_are_all_zero_or_mostly_missing_are_not_normal(fly, profile):
+    flight = fly("healthy")
+    few = replace(flight, signals={n: s for n, s in flight.signals.items() if n not in RPM[:5]})
+    for each in (few, altered(flight, **dict.fromkeys(RPM, lambda t, _: 0.0))):
+        assert judge(each, profile, ALONE).verdict is State.UNKNOWN
+
+
+def test_a_jammed_motor_is_not_taken_for_failed_telemetry(fly):
+    jammed = altered(fly("dead", speed=0.0), current3_a=lambda t, _: 9 + np.sin(t))
+    assert judge(jammed, None, ALONE).findings[-1].code is Code.STOPPED
+
+
+def test_escs_in_another_order_are_not_learnt(fly):
+    with pytest.raises(CannotCalibrate, match="another order"):
+        calibrate([swapped(fly("taught"), 2, 5)], ALONE)
+
+
+def test_a_normal_that_covers_everything_says_so(fly):
+    flight = fly("taught")
+    assert judge(flight, calibrate([flight]).profile).reason.endswith(
+        "vibration, thrust and the ESCs."
+    )
+
+
+@pytest.fixture(scope="module")
+def real_hexa(data_dir):
+    healthy, other, cut = (
+        read_log(data_dir / f"uavfd/{name}.csv")[0]
+        for name in ("healthy4", "healthy5", "motor4_cut10")
+    )
+    both = Options(methods=(drive, orders))
+    profile = calibrate([healthy], both).profile
+    return other, cut, lambda flight: judge(flight, profile, both)
+
+
+def test_lost_samples_of_real_telemetry_are_no_desync(real_hexa):
+    flight, _, judged = real_hexa
+    rng = np.random.default_rng(0)
+    lossy = dict.fromkeys(RPM, lambda t, rpm: rpm * (rng.random(len(t)) > 0.01))
+    assert judged(altered(flight, **lossy)).findings == []
+
+
+def test_escs_that_changed_places_are_unknown_and_accuse_nobody(real_hexa):
+    flight, _, judged = real_hexa
+    result = judged(swapped(flight, 1, 2))
+    assert (result.verdict, result.findings) == (State.UNKNOWN, [])
+
+
+@pytest.mark.parametrize("trouble", ["poles", "frozen", "order"])
+def test_misleading_speeds_leave_the_cut_propeller_to_the_commands(real_hexa, trouble):
+    _, cut, judged = real_hexa
+    flight = {
+        "poles": altered(cut, **dict.fromkeys(RPM, lambda t, rpm: rpm * 14 / 12)),
+        "frozen": altered(cut, rpm4=lambda t, rpm: np.where(t < 10, rpm, rpm[t.searchsorted(10)])),
+        "order": swapped(cut, 4, 5),
+    }[trouble]
+    assert [suspect.actuator for suspect in judged(flight).suspects] == ["motor4"]
