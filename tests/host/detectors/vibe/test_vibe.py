@@ -79,6 +79,13 @@ def test_a_frozen_figure_vouches_for_nothing():
     assert "frozen" in judge(flight, PROFILE, ALONE).reason
 
 
+def test_dead_axes_vouch_for_nothing():
+    flight = flown((40, 4))
+    for name in ARDUPILOT[:2]:
+        flight.signals[name].values[:] = 0
+    assert judge(flight, PROFILE, ALONE).verdict == "unknown"
+
+
 def test_the_figure_does_not_cover_for_frozen_samples():
     def with_samples(*rows):
         flight = flown((20, 4))
