@@ -33,7 +33,7 @@ from rotorwatch.profile import ProfileShelf
 STEP_S = 0.02
 # A call of the monitor costs much the same for one sample as for fifty, so a formation is judged
 # less often, in longer chunks.
-_ROUND_S, _ROUND_PER_VEHICLE_S, _LONGEST_ROUND_S = 0.11, 0.014, 0.5
+_ROUND_S, _ROUND_PER_VEHICLE_S, _LONGEST_ROUND_S = 0.15, 0.014, 0.5
 _BEHIND_S, _COMPLAINT_EVERY_S = 1.0, 30.0
 _NOISE = "bytes arrive that are not MAVLink; is the baud rate right?"
 
