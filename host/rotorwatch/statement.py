@@ -168,7 +168,7 @@ class Code(Enum):
         "check that the ESCs report in the motors' order"
     )
     ESCS_MISORDERED = "the ESCs report in another order than the motors are numbered"
-    ESC_SILENT = "the speed of a motor stopped coming, or froze"
+    ESC_SILENT = "a motor's command, speed, current or temperature stopped coming, or froze"
 
     # Why a kind of evidence is not judged.
     STARTING = "its slowest test has not run yet"

@@ -14,7 +14,7 @@ from rotorwatch.detectors.drive.offsets import EXPLANATIONS, Offsets, OffsetTest
 from rotorwatch.detectors.drive.telemetry import RATE_HZ, Reader, Telemetry
 from rotorwatch.detectors.signals.windows import Flags, Streak, ticks
 from rotorwatch.finding import Component, Finding, Kind, State, Suspect, actuator_in_words
-from rotorwatch.flight import RPM, Chunk
+from rotorwatch.flight import CURRENT, ESC_TEMPERATURE, RPM, Chunk
 from rotorwatch.statement import Code, Statement
 
 NAME = "drive"
@@ -36,6 +36,10 @@ class DriveDetector:
         self, airframe: Airframe, rates_hz: Mapping[str, float], healthy: Baseline | None
     ) -> None:
         self._names, self._healthy = airframe.motor_names, healthy
+        # What both the profile and the recording have must be judged.
+        self._needs_current = bool(healthy and healthy.current) and any(map(rates_hz.get, CURRENT))
+        self._knows_heat = bool(healthy and healthy.heat_degc)
+        self._needs_heat = self._knows_heat and any(map(rates_hz.get, ESC_TEMPERATURE))
         period_s = 1 / min(rates_hz[name] for name in RPM if rates_hz.get(name))
         self._reader, self._dropouts = Reader(airframe), DropoutTest(airframe, period_s)
         self._offsets = OffsetTest(len(self._names), healthy)
@@ -51,8 +55,7 @@ class DriveDetector:
             return []
         dropouts = self._dropouts.update(now)
         offsets = self._offsets.update(now, dropouts.silent)
-        knows_heat = self._healthy and self._healthy.heat_degc
-        hot = offsets.excess_degc > (_HOT_DEGC if knows_heat else _HOT_UNKNOWN_DEGC)
+        hot = offsets.excess_degc > (_HOT_DEGC if self._knows_heat else _HOT_UNKNOWN_DEGC)
         past = [
             *((offsets.sigmas > _THRESHOLD) & offsets.is_large),
             hot & (now.heat_degc > _HOT_ITSELF_DEGC),
@@ -61,7 +64,10 @@ class DriveDetector:
         lasting = self._lasting(np.array(past) & now.cruising)
         *due, noteworthy = lasting == self._holds[:, None, None]
         due = np.array((dropouts.stopped, dropouts.stumbled, *due))
-        heard = (np.isfinite(now.speed_rpm) & ~dropouts.unanswered).all(axis=0)
+        blind = np.isnan(now.speed_rpm + now.command) | dropouts.unanswered
+        blind |= self._needs_current & offsets.lacks_current
+        blind |= self._needs_heat & np.isnan(now.heat_degc)
+        heard = ~blind.any(axis=0)
         heard &= (now.speed_rpm > 0).any(axis=0) | ~now.cruising
         uneven = ((offsets.sigmas_alone > _THRESHOLD) & offsets.is_large)[-1].any(axis=0)
         states = now.flying * (1 + heard * (2 - uneven))

@@ -50,7 +50,8 @@ class Offsets:
     sigmas_alone: Floats  # the same, had the other motors not moved
     is_large: Flags
     explanation: NDArray[np.intp]
-    excess_degc: Floats  # (motors, ticks)
+    excess_degc: Floats  # (motors, ticks), as is the next
+    lacks_current: Flags  # its speed is judged, and its current cannot be
 
 
 class OffsetTest:
@@ -117,6 +118,7 @@ class OffsetTest:
             sigmas_alone=alone.max(axis=0),
             is_large=np.take_along_axis(sizes > _LEAST, best[None], axis=0)[0],
             explanation=best,
+            lacks_current=usable[1] & ~usable[2],
             excess_degc=np.nan_to_num(excess_degc - middle(excess_degc)),
         )
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.moments import Moments
 from rotorwatch.detectors.ensemble import views
-from rotorwatch.detectors.ensemble.history import WIDTH, History, inputs_of
+from rotorwatch.detectors.ensemble.history import WIDTH, History, Singles, inputs_of
 from rotorwatch.detectors.model import Model, Shape
 from rotorwatch.errors import FileError, first_problem
 from rotorwatch.flight import Floats
@@ -96,7 +96,7 @@ class _ViewsVoter:
 
     def __init__(self, model: Model, airframe: Airframe) -> None:
         self._model, self._quad = model, views.Quad(airframe)
-        self._healthy: views.Singles | None = None
+        self._healthy: Singles | None = None
 
     def restart(self) -> None:
         pass
@@ -113,5 +113,5 @@ class _ViewsVoter:
         probabilities = self._run(window, self._healthy)["probabilities"][0].astype(float)
         return Vote(np.insert(probabilities, HARMLESS, 0.0, axis=1))
 
-    def _run(self, window: Floats, healthy: views.Singles) -> dict[str, views.Singles]:
+    def _run(self, window: Floats, healthy: Singles) -> dict[str, Singles]:
         return self._model.run({views.NAME: self._quad.views(window)[None], "healthy": healthy})

@@ -9,8 +9,6 @@ from rotorwatch.detectors.model import Shape
 from rotorwatch.errors import StandsAside
 from rotorwatch.flight import Floats
 
-__all__ = ["NAME", "OUTPUTS", "Quad", "Singles", "input_shapes", "window_of"]
-
 NAME, OUTPUTS = "views", ("features", "probabilities")
 _RATE_HZ, _TICKS, _LEAST_TICKS, _CHANNELS = 5, 40, 10, 13
 _USUAL_COMMAND, _MOST_SCALED = 0.45, 8.0

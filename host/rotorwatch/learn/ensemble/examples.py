@@ -37,7 +37,6 @@ class Examples:
     history: Singles
     target: NDArray[np.int64]  # the class
     loss: Singles  # the share of thrust, if that is a motor
-    since_s: Floats  # how long that has lasted
     circumstances: Floats  # (examples, BELIEFS), each from -1 to 1
 
 
@@ -132,7 +131,6 @@ def draw_examples(
         inputs_of(sums, day_variance[flight], mixer),
         np.where(since_s > 0, target, HEALTHY),
         (loss[flight] * np.where(is_planted[flight], grown[flight, at], 1)).astype(np.float32),
-        since_s,
         circumstances[flight],
     )
 

@@ -200,8 +200,9 @@ def swapped(flight, one, other):
         {name: lambda t, _, hot=name == "esc3_degc": 75.0 * hot for name in ESC_TEMPERATURE},
     ],
 )
-def test_a_failed_sensor_of_current_or_heat_is_no_fault(fly, profile, change):
-    assert judge(altered(fly("healthy"), **change), profile, ALONE).verdict is State.NORMAL
+def test_a_failed_sensor_of_current_or_heat_is_neither_a_fault_nor_normal(fly, profile, change):
+    result = judge(altered(fly("healthy"), **change), profile, ALONE)
+    assert (result.verdict, result.findings) == (State.UNKNOWN, [])
 
 
 def test_speeds_that_are_all_zero_or_mostly_missing_are_not_normal(fly, profile):
