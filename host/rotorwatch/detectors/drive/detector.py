@@ -25,6 +25,7 @@ _NOTE_HOLD_S = 10.0
 # Above the other ESCs, with a profile and without. One in still air runs 15 °C warmer.
 _HOT_DEGC, _HOT_UNKNOWN_DEGC, _HOT_S = 25.0, 40.0, 5.0
 _HOT_ITSELF_DEGC = 70.0
+_LACKING_TICKS = ticks(3.0, RATE_HZ)  # a slow ESC's current dips for a second, as a dead one does
 _LEAST_TOLD = 0.005  # of the speed
 _STOPPED, _STUMBLED, _BRIEF, _LONG, _HOT = range(5)  # the tests, the gravest first
 
@@ -44,7 +45,7 @@ class DriveDetector:
         self._reader, self._dropouts = Reader(airframe), DropoutTest(airframe, period_s)
         self._offsets = OffsetTest(len(self._names), healthy)
         self._holds = np.array([ticks(s, RATE_HZ) for s in (*_HOLDS_S, _HOT_S, _NOTE_HOLD_S)])
-        self._lasting = Streak()
+        self._lasting, self._lacking = Streak(), Streak()
         self._accused: dict[int, int] = {}  # each motor's gravest test
         self._said: tuple[State, Code | None] = (State.UNKNOWN, None)
         self._notes: dict[tuple[Code, int], Statement] = {}
@@ -65,7 +66,7 @@ class DriveDetector:
         *due, noteworthy = lasting == self._holds[:, None, None]
         due = np.array((dropouts.stopped, dropouts.stumbled, *due))
         blind = np.isnan(now.speed_rpm + now.command) | dropouts.unanswered
-        blind |= self._needs_current & offsets.lacks_current
+        blind |= self._needs_current & (self._lacking(offsets.lacks_current) > _LACKING_TICKS)
         blind |= self._needs_heat & np.isnan(now.heat_degc)
         heard = ~blind.any(axis=0)
         heard &= (now.speed_rpm > 0).any(axis=0) | ~now.cruising

@@ -262,3 +262,8 @@ def test_misleading_speeds_leave_the_cut_propeller_to_the_commands(real_hexa, tr
         "order": swapped(cut, 4, 5),
     }[trouble]
     assert [suspect.actuator for suspect in judged(flight).suspects] == ["motor4"]
+
+
+def test_a_slow_escs_noisy_current_is_not_a_failed_sensor(data_dir):
+    (flight,) = read_log(data_dir / "px4/motor_failure.ulg")
+    assert judge(flight, calibrate([flight], ALONE).profile, ALONE).verdict is State.NORMAL
