@@ -154,6 +154,12 @@ class Code(Enum):
     REMOUNTED = "the sensor is mounted another way than in the profile; calibrate again"
     LEARNING = "with no profile it first learns from the flight's beginning"
     SIGNALS_STOPPED = "the signals that it judges by stopped or froze"
+    OUTSIDE_THE_MODEL = "it flew too wildly, too slowly or too near the ground for its model"
+    OUTPUT_FROZEN = "a control surface moved while its logged output stood still"
+    SATURATED = (
+        "the commands were far from a hover's, and the log has no gyro or attitude to show that "
+        "the aircraft stayed under control"
+    )
     ESCS_UNEVEN = (
         "several ESCs differ from the rest, which no one motor explains; inspect the motors, and "
         "check that the ESCs report in the motors' order"
@@ -193,9 +199,10 @@ class Code(Enum):
     TOO_SHORT = "Nothing found, but {airborne_s:.1f} s is too little time in the air to tell."
     HEALTHY = (
         "Like the healthy profile, over {normal_s:.0f} s in the air. This covers {covered}"
-        "{uncovered}.{rest}"
+        "{uncovered}{caveat}.{rest}"
     )
     UNCOVERED = ", and not {kinds}"
+    LASTING_LOSS_ONLY = ". With no gyro or attitude it finds a lasting loss, and no unsteady motor"
     REST_UNJUDGED = " Another {unknown_s:.0f} s could not be judged ({why})."
 
     # Notes.

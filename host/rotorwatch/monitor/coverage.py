@@ -10,7 +10,7 @@ from rotorwatch.detectors.signals.switches import ACCEL_ALIVE, COMMANDS_ALIVE, G
 from rotorwatch.detectors.vibe.figure import owner_of
 from rotorwatch.detectors.vibration.sources import shows_rotors
 from rotorwatch.finding import Evidence, Finding, State
-from rotorwatch.flight import ATTITUDE_CMD, MOTORS, PLANE_OUTPUTS, RPM
+from rotorwatch.flight import ATTITUDE, ATTITUDE_CMD, GYRO, MOTORS, PLANE_OUTPUTS, RPM
 from rotorwatch.statement import Code, Statement
 
 KIND_WORDS = {Evidence.BALANCE: "vibration", Evidence.THRUST: "thrust", Evidence.DRIVE: "the ESCs"}
@@ -67,6 +67,10 @@ class Coverage:
         vouched = {judge.kind for judge in judges.values() if judge.vouches}
         shown = _recorded(setup, judges) | vouched
         self.kinds = tuple(kind for kind in Evidence if kind in profiled & shown)
+        has_motion = any(all(map(setup.has, group)) for group in (GYRO, ATTITUDE))
+        self.is_thrust_static = (
+            Evidence.THRUST in self.kinds and setup.is_multirotor and not has_motion
+        )
         self._dead: set[str] = set()
         self._time_s = -math.inf
 

@@ -196,14 +196,14 @@ class ResidualDetector:
             )
             if not model.isolate(self._until(at, len(samples)), detection, 0):
                 continue
-            findings += self._quiet(samples, residuals.judged, range(among.start, at))
+            findings += self._quiet(samples, residuals, range(among.start, at))
             tick, self._has_alarmed = self._tick + at, True
             onset_s = -math.inf if scale.steady else samples.time_s[at] - scale.lead_s * 0.7
             ages_s = _STEADY_REVIEWS_S if scale.steady else _REVIEWS_S
             reviews = [tick, *(tick + ticks(age_s, self._rate_hz) for age_s in ages_s)]
             self._episode = _Episode(detection, tick, onset_s, reviews)
             return at
-        findings += self._quiet(samples, residuals.judged, among)
+        findings += self._quiet(samples, residuals, among)
         return among.stop
 
     def _review(
@@ -248,17 +248,17 @@ class ResidualDetector:
             joined[new.accused or new.kind] = new
         return tuple(joined.values())
 
-    def _quiet(self, samples: Samples, judged: Flags, among: range) -> list[Finding]:
+    def _quiet(self, samples: Samples, residuals: Residuals, among: range) -> list[Finding]:
         if self._is_alarmed or not among:
             return []
-        codes = (samples.flown[among] > 0) * (1 + judged[among])
+        cases = [samples.flown == 0, *residuals.gaps.values(), np.ones(len(samples), bool)]
+        codes = np.argmax(np.array(cases)[:, among], axis=0)
         says = [
-            (State.UNKNOWN, None),
-            (State.UNKNOWN, Code.SIGNALS_STOPPED),
+            *((State.UNKNOWN, why) for why in (None, *residuals.gaps)),
             (State.NORMAL, None if self._learner else Code.EXPLAINED),
         ]
         if self._learner and not self._learner.has_learnt:
-            says = [(State.UNKNOWN, Code.LEARNING)] * 3
+            says = [(State.UNKNOWN, Code.LEARNING)] * len(says)
         changes = np.flatnonzero(np.diff(codes, prepend=-1))
         times_s = samples.time_s[among]
         return [finding for at in changes for finding in self._say(times_s[at], *says[codes[at]])]

@@ -1,8 +1,10 @@
 """What the model of a multirotor, or of a plane, gives the decision."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
+
+import numpy as np
 
 from rotorwatch.detectors.anomaly.graph import States
 from rotorwatch.detectors.anomaly.intake import Samples
@@ -11,7 +13,7 @@ from rotorwatch.detectors.anomaly.scales import Scale
 from rotorwatch.detectors.signals.windows import Flags, Ticks
 from rotorwatch.finding import Suspect
 from rotorwatch.flight import Floats
-from rotorwatch.statement import Statement
+from rotorwatch.statement import Code, Statement
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,15 @@ class Residuals:
 
     mean: Floats  # zero where a window cannot be used
     variance: Floats
-    judged: Flags  # (ticks,): whether finding nothing means anything
+    gaps: Mapping[Code, Flags]  # the ticks that cannot be judged, by reason; the first one counts
     record: Floats  # (rows, ticks), for `isolate` and `is_novel`
     calm: Floats | None = None  # how well each sudden window shows the noise alone, from 0 to 1
     level: Level | None = None
+
+    @property
+    def judged(self) -> Flags:
+        """Whether finding nothing means anything."""
+        return ~np.any(list(self.gaps.values()), axis=0)
 
 
 @dataclass(frozen=True)

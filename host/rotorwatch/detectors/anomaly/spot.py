@@ -1,7 +1,7 @@
-"""Thresholds by peaks over threshold: SPOT of Siffer et al., and its bilateral form.
+"""Thresholds by peaks over threshold: SPOT of Siffer et al..
 
 They are fitted once, on healthy flight. Refitting in flight would let a slow fault raise its own
-threshold. `windows.py` takes the drift out first, which makes this DSPOT.
+threshold. The residuals come with their drift taken out, which makes this DSPOT.
 """
 
 import numpy as np
@@ -24,10 +24,6 @@ def threshold(values: Floats, risk: float, level: float = LEVEL) -> float:
     gamma, sigma = fit_pareto(excesses)
     log_rarity = np.log(len(excesses) / (risk * len(values)))
     return float(start + sigma * np.expm1(gamma * log_rarity) / gamma)
-
-
-def bilateral(values: Floats, risk: float) -> tuple[float, float]:
-    return -threshold(-values, risk), threshold(values, risk)
 
 
 def fit_pareto(excesses: Floats) -> tuple[float, float]:

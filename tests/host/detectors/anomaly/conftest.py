@@ -11,7 +11,7 @@ from rotorwatch.finding import Kind
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
-from rotorwatch.sim import Fault, Mission, Scenario, Wind, draw_aircraft, simulate
+from rotorwatch.sim import TWIST, Fault, Mission, Scenario, Wind, draw_aircraft, simulate
 
 ALONE = Options(methods=(anomaly,))
 
@@ -70,6 +70,26 @@ def quad():
         "unsteady": ("mixed", 3, Fault("motor3", Kind.FLUCTUATION, 0.2, 20)),
     }
     return _fly("quad-x", 48, cases, {"laden": (0.3, 0.0), "lopsided": (0.25, 0.7)})
+
+
+@pytest.fixture(scope="session")
+def lopsided():
+    """A quad that always carries a load off centre, and has only ever hovered in a calm."""
+    loss = Kind.EFFICIENCY_LOSS
+    cases = {
+        "taught": ("hover", 0, None),
+        "stuck high": ("mixed", 3, Fault("motor1", Kind.LOCK, 1.25, 20)),
+        "powerless": ("mixed", 3, [Fault(f"motor{n}", loss, 1, 25) for n in range(1, 5)]),
+        "twisted": ("hover", 2, [Fault("motor1", TWIST, 11, 8), Fault("motor3", loss, 0.3, 28)]),
+    }
+    return _fly("quad-x", 48, cases, dict.fromkeys(cases, (0.15, 0.35)))
+
+
+@pytest.fixture(scope="session")
+def lopsided_hexa():
+    patterns = enumerate(("mixed", "curved", "hard_turns") * 3)
+    cases = {"taught": ("hover", 0, None), **{n: (pattern, 9, None) for n, pattern in patterns}}
+    return _fly("hexa-x", 48, cases, dict.fromkeys(cases, (0.2, 0.4)))
 
 
 @pytest.fixture(scope="session")

@@ -67,9 +67,10 @@ def test_the_pareto_fit_is_scipys(gamma):
     assert spot.fit_pareto(excesses) == pytest.approx((shape, scale), abs=0.01)
 
 
-def test_bilateral_thresholds_find_each_tails_own_quantile():
+def test_the_threshold_finds_each_tails_own_quantile():
     law = stats.gumbel_r()
-    thresholds = spot.bilateral(law.rvs(100_000, random_state=4), 1e-4)
+    values = law.rvs(100_000, random_state=4)
+    thresholds = -spot.threshold(-values, 1e-4), spot.threshold(values, 1e-4)
     assert thresholds == pytest.approx(law.ppf([1e-4, 1 - 1e-4]), rel=0.06)
 
 

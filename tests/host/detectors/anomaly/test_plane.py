@@ -87,3 +87,48 @@ def test_an_engine_that_shakes_more_at_full_throttle_has_lost_nothing(plane):
         noise = np.random.default_rng(seed).normal(0, 3.0, len(push)) * (push.time_s % 25 > 20)
         signals = {**flight.signals, "ax_ms2": Signal(push.time_s, push.values + noise)}
         assert not plane.judge(replace(flight, signals=signals)).findings
+
+
+def _changed(flight, **changes):
+    """Each change maps a signal's times and values to its new values."""
+    changed = {
+        name: Signal(old.time_s, change(old.time_s, old.values))
+        for name, change in changes.items()
+        for old in [flight.signals[name]]
+    }
+    return replace(flight, signals={**flight.signals, **changed})
+
+
+@pytest.mark.parametrize("braking_ms2", [30.0, 3.0])
+def test_a_touchdown_far_from_the_origins_height_is_no_fault(plane, braking_ms2):
+    flight = _changed(
+        plane.flight("stormy"),
+        down_m=lambda _, down_m: down_m - 100,
+        ax_ms2=lambda _, forward_ms2: np.maximum(forward_ms2, -braking_ms2),
+    )
+    assert plane.judge(flight).verdict is State.NORMAL
+
+
+def test_a_plane_learns_from_a_flight_and_landing_with_no_height(plane):
+    taught, engine = (plane.flight(name, without=["down_m"]) for name in ("taught", "engine"))
+    (first, *_) = plane.judge(engine, profile=plane.calibrate(taught)).findings
+    assert ONSET_S < first.time_s < ONSET_S + 0.5
+
+
+@pytest.mark.parametrize("surface", ["aileron", "elevator"])
+def test_one_output_that_freezes_in_the_log_is_neither_normal_nor_a_fault(plane, surface):
+    def freeze(time_s, output):
+        return np.where(time_s < ONSET_S, output, output[time_s.searchsorted(ONSET_S)])
+
+    result = plane.judge(_changed(plane.flight("stormy"), **{surface: freeze}))
+    assert result.verdict is State.UNKNOWN
+    assert "logged output stood still" in result.reason
+
+
+def test_a_flight_that_stays_outside_the_model_is_not_normal(plane):
+    flight = _changed(
+        plane.flight("stormy"), airspeed_ms=lambda t, ms: np.where(t > 30, ms / 3, ms)
+    )
+    result = plane.judge(flight)
+    assert result.verdict is State.UNKNOWN
+    assert "too slowly" in result.reason

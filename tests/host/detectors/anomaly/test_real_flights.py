@@ -42,6 +42,11 @@ def test_crazyflie_cuts_are_placed_and_healthy_flights_left_out_are_normal(data_
     assert named == [symmetry.motor("motor3")] * 15
 
 
+def test_a_hard_landing_that_skids_names_no_motor(data_dir):
+    (flight,) = read_log(data_dir / "field/erle/aux_baroexterno_bmp085.BIN")
+    assert not judge(flight, None, ALONE).findings
+
+
 def test_most_alfa_sequences_are_right(data_dir):
     judged = alfa_results(folds=2)
     assert sum(sequence.is_right(result) for sequence, result in judged) >= 0.6 * len(judged)

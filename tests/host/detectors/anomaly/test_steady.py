@@ -93,3 +93,34 @@ def test_a_ground_stations_link_shows_what_lasts(quad, rate_hz):
     assert quad.judge(slow("from take-off")).suspect.actuator == "motor4"
     assert quad.judge(slow("stormy")).findings == []
     assert quad.judge(slow("healthy")).verdict is State.NORMAL
+
+
+def commands_of(flight):
+    kept = {name: signal for name, signal in flight.signals.items() if name.startswith("motor")}
+    return replace(flight, signals=kept)
+
+
+@pytest.mark.parametrize("name", ["stuck high", "powerless"])
+def test_commands_at_their_limits_are_not_normal_with_no_motion_logged(lopsided, name):
+    assert lopsided.judge(commands_of(lopsided.flight(name))).verdict is not State.NORMAL
+
+
+def test_commands_alone_say_what_they_do_not_cover(quad):
+    alone, whole = (quad.judge(f) for f in (commands_of(quad.flight("healthy")), "healthy"))
+    assert alone.verdict is whole.verdict is State.NORMAL
+    assert "no unsteady motor" in alone.reason
+    assert "no unsteady motor" not in whole.reason
+
+
+def test_strong_wind_on_a_load_seldom_alarms_with_commands_alone(lopsided_hexa):
+    calm, *windy = (commands_of(lopsided_hexa.flight(name)) for name in lopsided_hexa.names)
+    profile = lopsided_hexa.calibrate(calm)
+    assert sum(bool(lopsided_hexa.judge(each, profile=profile).findings) for each in windy) <= 1
+
+
+def test_a_weak_motor_shows_after_a_twisted_one(lopsided):
+    suspects = lopsided.judge("twisted").suspects
+    assert {(s.actuator, s.kind) for s in suspects} == {
+        (None, Kind.YAW_IMBALANCE),
+        ("motor3", Kind.EFFICIENCY_LOSS),
+    }

@@ -9,7 +9,8 @@ from rotorwatch.detectors.anomaly import spot
 from rotorwatch.detectors.anomaly.graph import SignedGraph
 from rotorwatch.detectors.anomaly.intake import Samples
 from rotorwatch.detectors.anomaly.novelty import Novelty
-from rotorwatch.detectors.anomaly.plane.model import PlaneModel, in_flight, settling_ticks
+from rotorwatch.detectors.anomaly.plane.envelope import Envelope
+from rotorwatch.detectors.anomaly.plane.model import PlaneModel, settling_ticks
 from rotorwatch.detectors.anomaly.plane.terms import (
     RECIPES,
     TERMS,
@@ -91,7 +92,7 @@ def _fit_node(
     names = [name for name in names if cruise_ms or name != "pressure" or "one" not in names]
     names.append(recipe.target)
     rows, moment = Terms(names, cruise_ms, lag_s, rate_hz).make(samples)
-    good = in_flight(samples, moment.pace)
+    good = Envelope(rate_hz).holds(samples, moment.pace)
     good &= samples.flown > settling_ticks(recipe.commanded, rate_hz)
     good &= np.all([samples.alive[group] for group in groups_of(names)], axis=0)
     good = inner(good, ticks(1.0, rate_hz))

@@ -8,6 +8,12 @@ import numpy as np
 
 from rotorwatch.detectors.anomaly.graph import SignedGraph
 from rotorwatch.detectors.anomaly.intake import Samples
+from rotorwatch.detectors.anomaly.plane.envelope import (
+    LONGEST_REST_S,
+    Braking,
+    Envelope,
+    OutputWatch,
+)
 from rotorwatch.detectors.anomaly.plane.isolation import Isolator
 from rotorwatch.detectors.anomaly.plane.terms import (
     SUDDEN_TESTS,
@@ -18,19 +24,17 @@ from rotorwatch.detectors.anomaly.plane.terms import (
 )
 from rotorwatch.detectors.anomaly.residuals import Detection, Isolation, Residuals, Support
 from rotorwatch.detectors.anomaly.scales import Scale
-from rotorwatch.detectors.signals.windows import Difference, Flags, Past, Ticks, ticks
+from rotorwatch.detectors.signals.windows import Difference, Flags, Past, Streak, Ticks, ticks
 from rotorwatch.flight import Floats
-from rotorwatch.statement import Statement
+from rotorwatch.statement import Code, Statement
 
 _THRESHOLD = 5.0  # standard deviations: the variance is scaled to each node's own limit
 _SMOOTH_S = 0.04
 _SETTLE_S, _CAPTURE_S = 1.0, 10.0
-_LONGEST_GAP_S, _LONGEST_REST_S, _GAP_ECHO_S = 0.03, 0.15, 0.25
+_LONGEST_GAP_S, _GAP_ECHO_S = 0.03, 0.25
 _UNSEEN_AIRSPEED = 2.0
 _TIMING_MARGIN = 1.6
-_NEAR_GROUND_M = 3.0
-_STALLING_PACE = 0.55
-_FASTEST_RADS = 5.0
+_LONGEST_OUTSIDE_S = 20.0  # longer than a take-off or a landing
 _ROUGHNESS_S = 12.0
 _SHAKING_TICKS = 50
 _LEAST_ALIKE = 0.7
@@ -150,6 +154,10 @@ class PlaneModel:
             pitch = order.index("pitch")
             self._wing = order.index("roll"), pitch, -self._weights[2, pitch].sum()
         self._shake, self._shakes = Difference(), Past(ticks(_ROUGHNESS_S, self._rate_hz))
+        self._braking = Braking([test.window for test in self.tests], self._rate_hz)
+        self._outputs = OutputWatch([model.terms[0] for model in nodes], self._rate_hz)
+        self._outside = Streak()
+        self._envelope = Envelope(self._rate_hz)
         self._isolator = Isolator(graph, nodes, self._rate_hz)
 
     def take(self, samples: Samples) -> tuple[Floats, Flags]:
@@ -161,7 +169,9 @@ class PlaneModel:
         rows, moment = self._terms.make(samples)
         rows = self._raw.extend(rows).mean(self._smooth)
         alive = ~(self._needs @ ~np.array([samples.alive[group] for group in self._groups]))
-        usable = alive & in_flight(samples, moment.pace) & (samples.flown > self._settling)
+        usable = (
+            alive & self._envelope.holds(samples, moment.pace) & (samples.flown > self._settling)
+        )
         gap, fresh = self._gaps_in(samples)
         usable &= ~(self._commanded & gap)
         parts = self._weights @ rows
@@ -178,7 +188,7 @@ class PlaneModel:
         rested, held = np.min(surfaces or [never], axis=0), samples.held.get("gyro", never)
         gap = held > ticks(_LONGEST_GAP_S, self._rate_hz)
         gap |= np.maximum(rested, samples.held.get("accel", never)) > ticks(
-            _LONGEST_REST_S, self._rate_hz
+            LONGEST_REST_S, self._rate_hz
         )
         return self._gaps.extend(gap).mean(self._gap_echo) > 0, held + rested == 0
 
@@ -229,6 +239,7 @@ class PlaneModel:
 
     def measure(self, samples: Samples) -> Residuals:
         record, alive = self.take(samples)
+        _, commanded, _, usable = record[:-1].reshape(4, len(self._nodes), -1)
         seen, valid = self.changes()
         roughness = self.roughness(seen, valid)
         if self._engine is not None:
@@ -238,8 +249,18 @@ class PlaneModel:
         for index in np.flatnonzero((sizes > limits).any(axis=(1, 2))):
             limits[index] += self.slack(self.tests[index]) * (sizes[index] > limits[index])
         mean = np.copysign(sizes, seen) * (not self._is_spent)
+        if self._engine is not None:
+            mean *= ~self._braking.explains(mean, limits, self._engine, commanded[self._engine])
+        resting, frozen = self._outputs.watch(samples, np.abs(mean) > limits)
+        mean *= ~resting
+        outside = self._outside((samples.flown > 0) & (usable.sum(axis=0) == 0))
+        gaps = {
+            Code.SIGNALS_STOPPED: ~alive,
+            Code.OUTPUT_FROZEN: frozen,
+            Code.OUTSIDE_THE_MODEL: outside > ticks(_LONGEST_OUTSIDE_S, self._rate_hz),
+        }
         scores = (mean / limits).reshape(-1, len(samples))
-        return Residuals(mean, (limits / _THRESHOLD) ** 2, alive, np.concatenate((record, scores)))
+        return Residuals(mean, (limits / _THRESHOLD) ** 2, gaps, np.concatenate((record, scores)))
 
     def explain(self, scale: int, mean: Floats, variance: Floats) -> Support:
         """Each part moves a node of its own, and a wing two. The air is in the variance."""
@@ -278,13 +299,3 @@ def _view(past: Past, test: Test, rows: int | EllipsisType = ...) -> Floats:
 def settling_ticks(commanded: bool, rate_hz: float) -> int:
     """An autopilot takes a while to reach its course and height; a surface acts at once."""
     return ticks(_SETTLE_S if commanded else _CAPTURE_S, rate_hz)
-
-
-def in_flight(samples: Samples, pace: Floats) -> Flags:
-    """Clear of the runway, and neither stalled nor tumbling."""
-    flying = (samples.flown > 0) & (pace > _STALLING_PACE)
-    if "height" in samples.values:
-        flying &= (np.abs(samples.values["height"][0]) > _NEAR_GROUND_M) | ~samples.alive["height"]
-    if "gyro" in samples.values:
-        flying &= np.abs(samples.values["gyro"]).max(axis=0) < _FASTEST_RADS
-    return flying

@@ -27,7 +27,7 @@ _GROUPS = {
     "height": ("down_m",),
     **{name: (name,) for name in ("throttle", "aileron", "elevator", "rudder")},
 }
-_SURFACES = ("aileron", "elevator", "rudder")
+SURFACES = ("aileron", "elevator", "rudder")
 # A sum of lags can stand for any engine or autopilot between the first and the last.
 _LAGS_S = {"throttle": (0.05, 0.15, 0.5), "setpoint": (0.1, 0.5, 1.5)}
 _LEAST_PACE = 0.4
@@ -46,7 +46,7 @@ class Recipe:
 
     @property
     def commanded(self) -> bool:
-        return self.terms[0] in (*_SURFACES, "engine")
+        return self.terms[0] in (*SURFACES, "engine")
 
 
 # The first that a log allows is used. With no outputs, the setpoints stand in for the commands:
@@ -109,7 +109,7 @@ def _excess(m: Moment) -> Floats:
 TERMS = {
     "one": Term("", lambda m: np.ones_like(m.pace)),
     "pressure": Term("", lambda m: m.pressure),
-    **{name: _surface(name) for name in _SURFACES},
+    **{name: _surface(name) for name in SURFACES},
     "engine": Term("throttle", _engine, 7),
     "power": Term("throttle", lambda m: m.lagged["throttle"][1, 0] ** 2),
     "roll_setpoint": Term("setpoint", lambda m: m.lagged["setpoint"][:, 0], 3),
@@ -200,7 +200,7 @@ class Terms:
         ends = np.cumsum([TERMS[name].count for name in names])
         self._rows = {n: range(e - TERMS[n].count, e) for n, e in zip(names, ends, strict=True)}
         self.count = int(ends[-1])
-        lags_s = {**_LAGS_S, **dict.fromkeys(_SURFACES, (servo_lag_s,))}
+        lags_s = {**_LAGS_S, **dict.fromkeys(SURFACES, (servo_lag_s,))}
         self._lags = {
             group: [Lag(lag_s, rate_hz, 1.0 if rate_hz > 30 else 0.5) for lag_s in lags_s[group]]
             for group in groups_of(names) & lags_s.keys()

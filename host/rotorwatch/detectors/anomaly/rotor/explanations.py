@@ -14,6 +14,7 @@ TILT, TURN = slice(ROLL, YAW), slice(ROLL, None)
 # In one motor's hover thrust.
 LEAST_LOSS = 0.07
 _LEAST_OF_A_PAIR = 0.11
+_LEAST_LASTING_SURPLUS = 0.5
 _MOST_LACK = 3.5  # a dead motor at full command; a blow gives more
 _LEAST_TWIST = 0.22  # for each motor; the wind alone gives half as much
 _OCCAM = 1.5  # times the log of how many standard deviations the tilt is
@@ -76,8 +77,9 @@ class Explanations:
         if not any_size:
             sized = np.copysign(np.clip(np.abs(lack), LEAST_LOSS, _MOST_LACK), lack)
         single = total - 2 * sized * along + sized**2 * norm
-        # A motor can stick at a high thrust, but none is too strong for long.
-        single += (lack < 0) * (not any_size) * (_IMPOSSIBLE if steady else STRONG_PENALTY)
+        # A small surplus that lasts is a better propeller. A gross one is a motor that is stuck.
+        is_harmless = steady & (lack > -_LEAST_LASTING_SURPLUS)
+        single += (lack < 0) * (not any_size) * np.where(is_harmless, _IMPOSSIBLE, STRONG_PENALTY)
         best_lack = np.take_along_axis(sized, single.argmin(axis=0)[None], axis=0)[0]
         pair_lack, explained = self._fit_pairs(along, gram)
 

@@ -44,6 +44,7 @@ _LEVELS = [0, 0, 1, 2]  # which of the levels each steady scale judges
 _FLICKER = Scale(0.25, 0.04)
 _NO_LOAD_FLICKERS = 2.5  # twice the log of the odds
 _LONGEST_BLIND_S = 5.0
+_FULL_COMMAND, _LEAST_SHARE, _RECOVERY_S = 0.98, 0.5, 2.0  # that share is of the mean command
 
 
 class RotorModel:
@@ -79,13 +80,8 @@ class RotorModel:
         flicker = _FLICKER_THRESHOLD + _FLICKER_MISFIT * parameters.misfit
         sudden = [max(THRESHOLD, parameters.threshold)] * SUDDEN.stop
         self.thresholds = np.array([*sudden, *STEADY_THRESHOLDS, flicker])
-        # A fault that the model cannot take in would be found again and again.
-        self._is_spent = any(
-            fault.was_upset
-            or fault.suspect.kind is not Kind.EFFICIENCY_LOSS
-            or not fault.suspect.actuator
-            for fault in known
-        )
+        self._saturated = Past(ticks(_RECOVERY_S, rate_hz))
+        self._in_use = np.array([[[_can_go_on(scale, known)]] for scale in self.scales])
 
     def respond(self, samples: Samples, known: Sequence[KnownFault] = ()) -> Response:
         """To a stretch apart from the stream, with these faults and no others in the model."""
@@ -107,20 +103,35 @@ class RotorModel:
         quick = mean[1, TILT] / np.sqrt(variance[1, TILT])
         of_the_moment = variance[STEADY] - np.minimum(self._levels.day_variance[:, None], 1.0)
         blind = self._blind(~steps.valid[STEADY] & flying)
+        gaps = {
+            Code.SIGNALS_STOPPED: ~flying,
+            Code.OUTSIDE_THE_MODEL: blind > ticks(_LONGEST_BLIND_S, self.rate_hz),
+        }
+        if samples.values.keys().isdisjoint(("gyro", "attitude")):
+            gaps[Code.SATURATED] = self._has_saturated(samples)
         return Residuals(
-            np.concatenate((mean, [swing])) * (not self._is_spent),
+            np.concatenate((mean, [swing])) * self._in_use,
             np.concatenate((variance, [swing_variance])),
-            flying & (blind <= ticks(_LONGEST_BLIND_S, self.rate_hz)),
+            gaps,
             record_of(quick, response, flying, samples.cruising),
             doubt.calm,
             Level(
                 mean[STEADY] + self._responder.of_known_faults(samples),
                 of_the_moment,
-                calmness(of_the_moment) * steps.valid[STEADY] * (not self._is_spent),
+                calmness(of_the_moment) * steps.valid[STEADY] * self._in_use[STEADY, 0],
                 self._levels.day_variance,
                 self._responder.hover_commands,
             ),
         )
+
+    def _has_saturated(self, samples: Samples) -> Flags:
+        """With no motion logged, the model takes it that the controller holds a hover. Only
+        commands that keep clear of their limits show that it does."""
+        commands = samples.values["motors"]
+        saturated = commands.max(axis=0) > _FULL_COMMAND
+        saturated |= commands.min(axis=0) < _LEAST_SHARE * commands.mean(axis=0)
+        lately = self._saturated.extend(saturated & samples.cruising)
+        return lately.mean(ticks(_RECOVERY_S, self.rate_hz)) > 1e-9
 
     def _flicker(self, residual: Floats, spread: Floats) -> tuple[Floats, Floats]:
         """The part of each axis that swings with the tilt, as a motor's flicker would move it."""
@@ -142,9 +153,8 @@ class RotorModel:
         if self.scales[scale] is _FLICKER:
             tilt = (mean[TILT] ** 2 / variance[TILT]).sum(axis=0)
             misfit = fits.single.min(axis=0)
-            return Support(
-                np.minimum(tilt, fits.healthy - misfit), fits.load + _NO_LOAD_FLICKERS - misfit
-            )
+            harmless = np.minimum(fits.load, fits.turn) + _NO_LOAD_FLICKERS
+            return Support(np.minimum(tilt, fits.healthy - misfit), harmless - misfit)
         return Support(fits.healthy - fits.best_fault, lead(fits, self.scales[scale].steady))
 
     def isolate(self, record: Floats, detection: Detection, age: int) -> Isolation | None:
@@ -172,3 +182,15 @@ class RotorModel:
         if self.parameters.novelty is None:
             return np.zeros(len(ends), bool)
         return self.parameters.novelty.sees_news(record[QUICK], ends, self.rate_hz)
+
+
+def _can_go_on(scale: Scale, known: Sequence[KnownFault]) -> bool:
+    """Whether this test can look for another fault, and would not find a known one again."""
+    for fault in known:
+        kind = fault.suspect.kind
+        is_modelled = kind is Kind.EFFICIENCY_LOSS and fault.suspect.actuator is not None
+        # A twist is constant, so it drops out of a change against the last seconds.
+        cancels = kind is Kind.YAW_IMBALANCE and scale in SCALES[SUDDEN]
+        if fault.was_upset or not (is_modelled or cancels):
+            return False
+    return True

@@ -8,7 +8,7 @@ import numpy as np
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.rotor.airflow import LeverFit, push_variance
-from rotorwatch.detectors.anomaly.rotor.explanations import LIFT, TURN, YAW
+from rotorwatch.detectors.anomaly.rotor.explanations import LIFT, TILT, TURN, YAW
 from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
 from rotorwatch.detectors.anomaly.rotor.steps import STEADY, Steps
 from rotorwatch.detectors.anomaly.rotor.variance import UNSEEN, Variance
@@ -27,9 +27,11 @@ _SAME_DAY, _BASELINE_S = 0.5, 20.0  # where the profile is this flight's own
 _SAME_FLIGHT = 0.8  # of a day's variance
 _WANDER = 0.5
 _TRANSLATION = 0.35
-_UNFELT, _UNFELT_WIND = 1.2, 0.08  # with no accelerometer to tell the airflow
+# With no accelerometer to tell the airflow.
+_UNFELT, _UNFELT_WIND = 1.2, 0.08
+_WIND_YAW = 1.5  # times the yaw's wander so far; chosen on simulated hexas in 9 m/s
 
-_AIRFLOW, _HAS_FORCE = slice(4, 6), 6
+_AIRFLOW, _HAS_FORCE, _YAW_SQUARE = slice(4, 6), 6, 7
 
 
 class Levels:
@@ -43,6 +45,9 @@ class Levels:
         self._days = np.array(days)[..., None] * (1 if has_accel else _UNFELT)
         self.day_variance = self._days[0, :, 0]
         self._is_own_day = np.array([[parameters.is_own]] * 2 + [[True]])
+        # Drag yaws an aircraft whose load is off centre, and the trim shows such a load.
+        trim = parameters.exponent * airframe.mixer()[TILT] @ np.mean(parameters.trims, axis=0)
+        self._trim_square = float(trim @ trim)
         self._at_take_off = Hold()
         self._window = ticks(LONG.window_s, rate_hz)
         self._age = self._window + ticks(_GAP_S, rate_hz)
@@ -50,7 +55,8 @@ class Levels:
 
     def measure(self, steps: Steps, doubt: Variance, flown: Flags) -> tuple[Floats, Floats, Flags]:
         """The three residuals, their variances, and whether they know the force."""
-        rows = np.vstack((steps.residual[STEADY], steps.airflow_g[STEADY], steps.has_force[STEADY]))
+        level = steps.residual[STEADY]
+        rows = np.vstack((level, steps.airflow_g[STEADY], steps.has_force[STEADY], level[YAW] ** 2))
         is_valid = steps.valid[STEADY]
         weight = is_valid * calmness(doubt.passing)
         past = self._past.extend(np.vstack((rows * weight, weight, is_valid)))
@@ -80,6 +86,11 @@ class Levels:
         # With no force to go by, the wind's torque passes for a weak motor's.
         has_force = np.array((rows, now, now))[:, _HAS_FORCE] > 0.9
         variance[:, TURN] += ~has_force[:, None] * _UNFELT_WIND**2
+        # The yaw's wander shows how much wind there is today. Until then the trim has to.
+        wander = (beginning[_YAW_SQUARE] - beginning[YAW] ** 2).clip(0)
+        prior_share = self._least / (self._least + begun.clip(0))
+        wind_yaw = wander + prior_share * (self._trim_square - wander)
+        variance[:, YAW] += ~has_force * _WIND_YAW**2 * wind_yaw
         return residual, variance, has_force
 
 

@@ -33,6 +33,7 @@ _VEER = 2.4
 _REBOUND, _REBOUND_REFERENCES = 0.7, 3.0
 _SUPPORT, _SUPPORT_S, _GUST_SIGMAS = 0.55, 2.0, 0.8
 _GRIP_G, _GRIP_SIGMAS, _GRIP_S, _GRIP = 0.1, 5.0, 6.0, 0.35
+_BLOW_G, _BLOW_S, _BLOW = 0.8, 2.0, 1.0
 # Noise.
 _FLOOR, _FLOOR_PER_S, _YAW_FLOOR = 0.012, 0.005, 0.02
 _LIFT_FLOOR, _LIFT_FLOOR_PER_S = 0.01, 0.03  # for each motor
@@ -78,6 +79,7 @@ class VarianceModel:
         self._slope, self._earlier = Difference(), Past(ticks(0.5, rate_hz))
         self._settled = [Lag(_REBOUND_REFERENCES * s.reference_s, rate_hz) for s in SCALES[SUDDEN]]
         self._support, self._grips = Lag(_SUPPORT_S, rate_hz), Past(ticks(_GRIP_S, rate_hz))
+        self._blows = Past(ticks(_BLOW_S, rate_hz))
 
     def variance(self, steps: Steps) -> Variance:
         slope = self._slope(steps.asked_level) * self._rate_hz
@@ -140,9 +142,15 @@ class VarianceModel:
         )  # sooner, the day's gusts are not known
         surplus = np.maximum(surplus - _GUST_SIGMAS * gust, 0.0) ** 2
         held = self._grips.extend(gripped).mean(ticks(_GRIP_S, self._rate_hz)) > 1e-6
+        # No rotor pushes sideways, and no air does so this quickly.
+        struck = np.linalg.norm(steps.airflow_g[0], axis=0) > _BLOW_G
+        in_contact = (
+            self._blows.extend(struck & self._has_accel).mean(ticks(_BLOW_S, self._rate_hz)) > 1e-6
+        )
         return (
             _SUPPORT**2 * np.maximum(surplus, self._support(surplus))[:, None] * self._misfit
             + _GRIP**2 * held
+            + _BLOW**2 * in_contact
         )
 
     def _spare_the_reply(self, doubt: Floats, noise: Floats, steps: Steps) -> None:
