@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.orders.traces import usual_times
+from rotorwatch.detectors.orders.traces import median_ratios
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.fleet.baseline import remembered
 from rotorwatch.fleet.changes import Changes, against_baseline
@@ -63,7 +63,7 @@ def digest(shelf: ProfileShelf, folder: Path, flight: Flight, result: Result) ->
     profile = _fitting(shelf, result.info, folder / result.file)
     # Its info has the airframe of the profile, if the log states none.
     levels = levels_of(replace(flight, info=result.info), profile)
-    imbalance = [round(times, 3) for times in usual_times(result.traces).values()]
+    imbalance = [round(times, 3) for times in median_ratios(result.traces).values()]
     return levels.model_copy(update={"imbalance": imbalance})
 
 

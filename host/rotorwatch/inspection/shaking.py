@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from rotorwatch.detectors.orders.inputs import LEAST_IMU_HZ, LEAST_SPEED_HZ
-from rotorwatch.detectors.orders.search import LEAST_S
-from rotorwatch.detectors.orders.traces import LEAD, told_times
+from rotorwatch.detectors.orders.inputs import MIN_IMU_HZ, MIN_SPEED_HZ
+from rotorwatch.detectors.orders.search import MIN_SEARCH_S
+from rotorwatch.detectors.orders.traces import STRONGEST_OVER_NEXT, reported_ratios
 from rotorwatch.detectors.rules.limits import limit_for
 from rotorwatch.detectors.vibe.figure import LEAST_MS2
 from rotorwatch.finding import Kind, describe_all
@@ -104,7 +104,7 @@ def _counted(clips: int) -> str:
 
 
 def propellers(case: Case) -> Row | Lack:
-    if times := told_times(case.traces, case.findings):
+    if times := reported_ratios(case.traces, case.findings):
         # A suspect that is weak as well is told as weak, so the findings are asked.
         is_accused = any(finding.suspect.kind is Kind.IMBALANCE for finding in case.findings)
         each = ", ".join(f"{value:.1f}" for value in times.values())
@@ -113,7 +113,8 @@ def propellers(case: Case) -> Row | Lack:
         return Row(Subject.PROPELLERS, Standing.BAD if is_accused else standing, text, times)
     if accused := case.accused_of(Kind.IMBALANCE):
         return Row(Subject.PROPELLERS, Standing.BAD, describe_all(accused))
-    if not (lead := case.trace(LEAD).max(initial=0.0)) >= 1:  # less is lost in the noise
+    # Less is lost in the noise.
+    if not (lead := case.trace(STRONGEST_OVER_NEXT).max(initial=0.0)) >= 1:
         return _why_no_lines(case)
     numbers = {"times_next": lead}
     note = case.remark(Code.LINE_STANDS_OUT)
@@ -126,10 +127,10 @@ def _why_no_lines(case: Case) -> Lack:
     setup = case.setup
     if not setup.is_multirotor:
         return lacks.no_commands(setup)
-    if _fastest_hz(case, ACCEL + GYRO) < LEAST_IMU_HZ:
+    if _fastest_hz(case, ACCEL + GYRO) < MIN_IMU_HZ:
         return lacks.slow_imu(setup)
-    if _fastest_hz(case, MOTORS + RPM) < LEAST_SPEED_HZ:
+    if _fastest_hz(case, MOTORS + RPM) < MIN_SPEED_HZ:
         return Lack("the motor commands are logged too seldom", lacks.no_commands(setup).remedy)
-    if len(case.trace("rules.steady")) < 2 * LEAST_S:
+    if len(case.trace("rules.steady")) < 2 * MIN_SEARCH_S:
         return lacks.TOO_SHORT
     return Lack("the IMU does not show the rotors apart", lacks.slow_imu(setup).remedy)

@@ -1,18 +1,18 @@
-"""Learns the rotors' speeds and their healthy lines."""
+"""Learns the rotors' speed law and the healthy level of their spectral lines."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from rotorwatch.detectors.base import CalibrationData, Setup, parse_section
-from rotorwatch.detectors.orders.inputs import BATTERY, Inputs, inputs_of
-from rotorwatch.detectors.orders.isolation import THRESHOLD, Isolator, reference_powers
+from rotorwatch.detectors.orders.inputs import BATTERY, TrackingInputs, inputs_of
+from rotorwatch.detectors.orders.isolation import THRESHOLD, LineIsolator, reference_powers
 from rotorwatch.detectors.orders.lines import axis_levels, demodulate, power_of, unmix
-from rotorwatch.detectors.orders.plausibility import escs_mislead
-from rotorwatch.detectors.orders.search import LEAST_S, find_law
-from rotorwatch.detectors.orders.section import NAME, Baseline, OrdersSection, SpeedLaw
+from rotorwatch.detectors.orders.plausibility import esc_speeds_implausible
+from rotorwatch.detectors.orders.search import MIN_SEARCH_S, find_law
+from rotorwatch.detectors.orders.section import NAME, LineBaseline, OrdersSection, SpeedLaw
 from rotorwatch.detectors.orders.tracker import trial_scales
-from rotorwatch.detectors.orders.windows import Windows, cut, length_s_for
+from rotorwatch.detectors.orders.windows import ImuWindows, cut_windows, length_s_for
 from rotorwatch.detectors.signals.switches import AIRBORNE
 from rotorwatch.errors import CannotCalibrate
 from rotorwatch.finding import actuator_in_words
@@ -20,11 +20,11 @@ from rotorwatch.flight import MOTORS, NO_SAMPLES, Flight, Floats
 from rotorwatch.profile import Section
 from rotorwatch.statement import Code, Statement
 
-_MOST_S = 120.0  # of each flight; over more, an unlogged battery would smear the lines
-_MOST_FLIGHTS_SEARCHED = 3
-_SAME_POLES = 0.03  # neighbouring pole counts differ by 5% or more
-_LEAST_OVER_NOISE = 0.5  # of the mean once-a-turn line; with less, the search has fitted noise
-_FAINT = 0.5  # of the power that a rotor's growth is counted in
+_MAX_SPAN_S = 120.0  # of each flight; over more, an unlogged battery would smear the lines
+_MAX_FLIGHTS_SEARCHED = 3
+_POLE_TOLERANCE = 0.03  # relative; neighbouring pole counts differ by 5% or more
+_MIN_OVER_NOISE = 0.5  # mean line power over the noise floor; below it the search has fitted noise
+_FAINT_SHARE = 0.5  # of a rotor's reference power; a weaker line is reported as faint
 _NO_LINES = (
     "no vibration follows the rotors' speeds. That takes an IMU with little filtering, and "
     "half a minute of flight with turns and climbs"
@@ -40,38 +40,44 @@ def calibrate(data: CalibrationData) -> Section | None:
     known = {each.law.source: each for each in (previous.baselines if previous else ())}
     sources = inputs_of(setups[0], *((previous.axes, previous.rate_hz) if previous else ()))
     for inputs in sources:
-        alike = [flight for flight in flights if inputs.are_in(flight)]
+        usable = [flight for flight in flights if inputs.are_in(flight)]
         if inputs.source == "esc":
-            alike = [f for f in alike if not escs_mislead(f.signals, inputs.rotors, _span_s(f), {})]
-        if baseline := _learn(inputs, alike, known.get(inputs.source)):
+            usable = [
+                f
+                for f in usable
+                if not esc_speeds_implausible(f.signals, inputs.rotors, _span_s(f), {})
+            ]
+        if baseline := _learn(inputs, usable, known.get(inputs.source)):
             known[inputs.source] = baseline
     if not known:
         raise CannotCalibrate(_NO_LINES)
     baselines = [known[source] for source in ("esc", "commands") if source in known]
-    data.learnt[NAME] = _in_a_sentence(baselines[0])
+    data.learnt[NAME] = _summary(baselines[0])
     section = OrdersSection(rate_hz=sources[0].rate_hz, axes=sources[0].axes, baselines=baselines)
     return section.model_dump(mode="json")
 
 
 def _span_s(flight: Flight) -> tuple[float, float]:
-    """The start of its longest stay in the air."""
+    """The span to learn from: the first part of the longest airborne interval."""
     switch = flight.signals.get(AIRBORNE, NO_SAMPLES)
-    stays_s = np.diff(switch.time_s, append=flight.end_s) * switch.values
-    if not stays_s.any():
+    durations_s = np.diff(switch.time_s, append=flight.end_s) * switch.values
+    if not durations_s.any():
         return flight.start_s, flight.start_s
-    start_s = float(switch.time_s[stays_s.argmax()])
-    return start_s, start_s + min(float(stays_s.max()), _MOST_S)
+    start_s = float(switch.time_s[durations_s.argmax()])
+    return start_s, start_s + min(float(durations_s.max()), _MAX_SPAN_S)
 
 
-def _learn(inputs: Inputs, flights: Sequence[Flight], baseline: Baseline | None) -> Baseline | None:
+def _learn(
+    inputs: TrackingInputs, flights: Sequence[Flight], baseline: LineBaseline | None
+) -> LineBaseline | None:
     others = list(flights)
-    for flight in flights[:_MOST_FLIGHTS_SEARCHED]:
+    for flight in flights[:_MAX_FLIGHTS_SEARCHED]:
         if baseline is None and (found := find_law(flight.signals, inputs, _span_s(flight))):
             law, windows = found
             baseline = _measured(law, windows, axis_levels(windows, windows.turns(law)))
             power = power_of(baseline.covariances)[: inputs.rotors].mean()
-            is_heard = power >= _LEAST_OVER_NOISE * baseline.floor
-            if not is_heard or _scale_in(windows, baseline, has_battery=True) is None:
+            is_above_noise = power >= _MIN_OVER_NOISE * baseline.floor
+            if not is_above_noise or _scale_in(windows, baseline, has_battery=True) is None:
                 baseline = None
             else:
                 others = [other for other in flights if other is not flight]
@@ -80,14 +86,14 @@ def _learn(inputs: Inputs, flights: Sequence[Flight], baseline: Baseline | None)
     return baseline
 
 
-def _measured(law: SpeedLaw, windows: Windows, axis_units: Floats) -> Baseline:
+def _measured(law: SpeedLaw, windows: ImuWindows, axis_units: Floats) -> LineBaseline:
     first, *others = (
         demodulate(block, block.turns(law), axis_units, harmonics=True)
         for block in windows.blocks()
     )
     sums = sum(others, first)
     lines = unmix(sums.leakage, sums.measured)[0].swapaxes(0, 1)
-    return Baseline(
+    return LineBaseline(
         law=law,
         flown_s=float(sums.seconds),
         usual_hz=tuple(sums.speeds_hz),
@@ -98,21 +104,21 @@ def _measured(law: SpeedLaw, windows: Windows, axis_units: Floats) -> Baseline:
     )
 
 
-def _scale_in(windows: Windows, baseline: Baseline, *, has_battery: bool) -> float | None:
-    """Of the speeds, as a check would find it. None if a check would not find the lines."""
+def _scale_in(windows: ImuWindows, baseline: LineBaseline, *, has_battery: bool) -> float | None:
+    """The speed scale that a check would estimate, or None if it would not lock on the lines."""
     scales, flank = trial_scales(baseline, has_battery=has_battery)
     first, *others = (
         demodulate(block, block.turns(baseline.law), np.array(baseline.axis_units), scales)
         for block in windows.blocks()
     )
-    reading = Isolator(baseline, scales, flank).read(sum(others, first))
+    reading = LineIsolator(baseline, scales, flank).read(sum(others, first))
     return reading.scale if reading.is_locked else None
 
 
-def _extended(baseline: Baseline, inputs: Inputs, flight: Flight) -> Baseline:
+def _extended(baseline: LineBaseline, inputs: TrackingInputs, flight: Flight) -> LineBaseline:
     length_s = length_s_for(float(np.mean(baseline.usual_hz)))
-    windows = cut(flight.signals, inputs, _span_s(flight), length_s)
-    if not windows or windows.seconds < LEAST_S or inputs.rotors != len(baseline.usual_hz):
+    windows = cut_windows(flight.signals, inputs, _span_s(flight), length_s)
+    if not windows or windows.seconds < MIN_SEARCH_S or inputs.rotors != len(baseline.usual_hz):
         return baseline
     if (scale := _scale_in(windows, baseline, has_battery=flight.has(BATTERY))) is None:
         return baseline
@@ -124,14 +130,14 @@ def _extended(baseline: Baseline, inputs: Inputs, flight: Flight) -> Baseline:
         .tolist()
         for name in ("usual_hz", "levels", "floor", "lines")
     }
-    return Baseline.model_validate({**dict(baseline), **means, "flown_s": sum(weights)})
+    return LineBaseline.model_validate({**dict(baseline), **means, "flown_s": sum(weights)})
 
 
-def _in_a_sentence(baseline: Baseline) -> Statement:
+def _summary(baseline: LineBaseline) -> Statement:
     law, rotors = baseline.law, len(baseline.usual_hz)
     logged_share = 1 / (60 * law.gains_hz[0])
-    is_miscounted = law.source == "esc" and abs(logged_share - 1) > _SAME_POLES
-    is_faint = power_of(baseline.covariances)[:rotors] < _FAINT * reference_powers(baseline)
+    is_miscounted = law.source == "esc" and abs(logged_share - 1) > _POLE_TOLERANCE
+    is_faint = power_of(baseline.covariances)[:rotors] < _FAINT_SHARE * reference_powers(baseline)
     faint = " and ".join(actuator_in_words(MOTORS[rotor]) for rotor in np.flatnonzero(is_faint))
     return Code.LEARNT_LINES(
         flown_s=baseline.flown_s,

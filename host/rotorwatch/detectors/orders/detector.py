@@ -1,16 +1,16 @@
-"""Judges a stream block by block, and says whose propeller is out of balance."""
+"""Runs order tracking on a stream, block by block, and reports unbalanced propellers."""
 
 import math
 from collections.abc import Iterator, Sequence
 
 from rotorwatch.detectors.base import Setup
-from rotorwatch.detectors.orders.culprits import Culprits
-from rotorwatch.detectors.orders.inputs import BATTERY, Backlog, inputs_of
-from rotorwatch.detectors.orders.plausibility import escs_mislead
+from rotorwatch.detectors.orders.inputs import BATTERY, SignalBuffer, inputs_of
+from rotorwatch.detectors.orders.plausibility import esc_speeds_implausible
 from rotorwatch.detectors.orders.section import NAME, OrdersSection
 from rotorwatch.detectors.orders.speeds import HISTORY_S, LOOK_AHEAD_S
+from rotorwatch.detectors.orders.suspects import PropellerSuspects
 from rotorwatch.detectors.orders.tracker import Tracker
-from rotorwatch.detectors.orders.windows import BLOCK_S, cut
+from rotorwatch.detectors.orders.windows import BLOCK_S, cut_windows
 from rotorwatch.detectors.signals.switches import AIRBORNE
 from rotorwatch.errors import StandsAside
 from rotorwatch.finding import Finding, State, Suspect
@@ -19,13 +19,13 @@ from rotorwatch.statement import Code, Statement
 
 # Only a line near the threshold takes longer, up to a minute.
 _SLOWEST_TEST_S = 3 * BLOCK_S + LOOK_AHEAD_S
-_BLIND_BLOCKS = 2  # without a window to judge, after which it stands aside
+_MAX_EMPTY_BLOCKS = 2  # in a row without a usable window, after which it stands aside
 _LOCKING_S = 8.0  # healthy lines may be too faint to find in less
-_RESIZED = 1.15  # a size that has changed by this factor is told again
+_REPORT_AGAIN_FACTOR = 1.15  # a severity that has changed by this factor is reported again
 
 
 class OrdersDetector:
-    """A propeller does not mend in the air, so an alarm holds until the landing."""
+    """An alarm is latched until the landing, since a propeller does not repair itself."""
 
     slowest_test_s = _SLOWEST_TEST_S
 
@@ -40,88 +40,98 @@ class OrdersDetector:
             raise StandsAside("the log lacks the rotor speeds that its profile was learnt with")
         self._axis, self._laws = section.axes[0], {b.law.source: b.law for b in section.baselines}
         names = [name for inputs, _ in self._trackers for name in inputs.names]
-        self._backlog, self._escs_mislead = Backlog([*names, *MOTORS]), False
+        self._buffer, self._escs_implausible = SignalBuffer([*names, *MOTORS]), False
         self._take_off_s = math.inf  # while on the ground
-        self._blocks = 0  # judged since then
-        self._blind_blocks = 0
+        self._blocks = 0  # evaluated since take-off
+        self._empty_blocks = 0
         self._is_locked = True
-        self._culprits = Culprits()
-        self._told: Sequence[Suspect] = ()
-        self._why_not: Statement | None = None
+        self._suspects = PropellerSuspects()
+        self._reported: Sequence[Suspect] = ()
+        self._unknown_reason: Statement | None = None
 
     def update(self, chunk: Chunk) -> list[Finding]:
-        self._backlog.add(chunk.signals)
+        self._buffer.add(chunk.signals)
         findings: list[Finding] = []
         switch = chunk[AIRBORNE]
         for time_s, is_airborne in zip(switch.time_s.tolist(), switch.values, strict=True):
             findings += self._blocks_until(time_s)
             self._take_off_s, self._blocks = time_s if is_airborne else math.inf, 0
-            self._start_anew()
+            self._reset()
             findings.append(Finding(time_s, NAME, State.NORMAL if is_airborne else State.GROUND))
         findings += self._blocks_until(chunk.end_s)
         if self._take_off_s == math.inf:
-            self._backlog.between(chunk.end_s - HISTORY_S, chunk.end_s)
+            self._buffer.between(chunk.end_s - HISTORY_S, chunk.end_s)
         return findings
 
     def notes(self) -> list[Statement]:
         return []
 
-    def _start_anew(self) -> None:
-        self._blind_blocks, self._is_locked, self._why_not = 0, True, None
-        self._culprits, self._told, self._escs_mislead = Culprits(), (), False
+    def _reset(self) -> None:
+        self._empty_blocks, self._is_locked, self._unknown_reason = 0, True, None
+        self._suspects, self._reported, self._escs_implausible = PropellerSuspects(), (), False
         for _, tracker in self._trackers:
-            tracker.forget()
+            tracker.reset()
 
     def _blocks_until(self, time_s: float) -> Iterator[Finding]:
-        while (end_s := self._after(self._blocks + 1)) + LOOK_AHEAD_S <= time_s:
-            self._judge(self._after(self._blocks), end_s)
+        while (end_s := self._time_after_s(self._blocks + 1)) + LOOK_AHEAD_S <= time_s:
+            self._evaluate_block(self._time_after_s(self._blocks), end_s)
             self._blocks += 1
-            yield from self._news(end_s + LOOK_AHEAD_S)
-            if self._blind_blocks >= _BLIND_BLOCKS:  # so that a gap in the log costs nothing
-                next_s = min(self._backlog.next_sample_s(self._axis, end_s - BLOCK_S), time_s)
+            yield from self._new_findings(end_s + LOOK_AHEAD_S)
+            if self._empty_blocks >= _MAX_EMPTY_BLOCKS:  # so that a gap in the log costs nothing
+                next_s = min(self._buffer.next_sample_s(self._axis, end_s - BLOCK_S), time_s)
                 self._blocks = max(self._blocks, int((next_s - self._take_off_s) // BLOCK_S) - 1)
 
-    def _after(self, blocks: int) -> float:
+    def _time_after_s(self, blocks: int) -> float:
         return self._take_off_s + blocks * BLOCK_S
 
-    def _judge(self, start_s: float, end_s: float) -> None:
-        """The commands stand in while the ESCs are silent, and for good once they mislead."""
-        signals = self._backlog.between(start_s - HISTORY_S, end_s + LOOK_AHEAD_S)
-        self._blind_blocks += 1
+    def _evaluate_block(self, start_s: float, end_s: float) -> None:
+        """Falls back on the commands while ESC speeds are missing, and latches that if they are
+        implausible.
+        """
+        signals = self._buffer.between(start_s - HISTORY_S, end_s + LOOK_AHEAD_S)
+        self._empty_blocks += 1
         for inputs, tracker in self._trackers:
             if inputs.source == "esc":
                 span_s = (start_s, end_s)
-                self._escs_mislead |= escs_mislead(signals, inputs.rotors, span_s, self._laws)
-                if self._escs_mislead:
+                self._escs_implausible |= esc_speeds_implausible(
+                    signals, inputs.rotors, span_s, self._laws
+                )
+                if self._escs_implausible:
                     continue
-            if windows := cut(signals, inputs, (start_s, end_s), tracker.length_s):
-                self._blind_blocks = 0
+            if windows := cut_windows(signals, inputs, (start_s, end_s), tracker.length_s):
+                self._empty_blocks = 0
                 readings = tracker.add(windows)
                 for reading in readings:
-                    self._culprits.hear(reading, end_s)
+                    self._suspects.update(reading, end_s)
                 if readings and readings[0].seconds >= _LOCKING_S:
                     self._is_locked = any(reading.is_locked for reading in readings)
                 return
 
-    def _news(self, time_s: float) -> Iterator[Finding]:
-        if suspects := self._culprits.suspects():
-            fresh = [each for each in suspects if not any(_alike(each, old) for old in self._told)]
-            if not fresh and len(suspects) < len(self._told):
-                fresh = [suspects[0]]  # to tell of the shorter list
+    def _new_findings(self, time_s: float) -> Iterator[Finding]:
+        if suspects := self._suspects.suspects():
+            fresh = [
+                each
+                for each in suspects
+                if not any(_is_same_report(each, old) for old in self._reported)
+            ]
+            if not fresh and len(suspects) < len(self._reported):
+                fresh = [suspects[0]]  # so that the shorter list is reported
             for suspect in fresh:
-                self._told = suspects
+                self._reported = suspects
                 tie = Code.SHARED_LINE_GREW(motors=" and ".join(suspect.names().split(" or ")))
                 why = tie if suspect.candidates else Code.LINE_GREW()
                 yield Finding(time_s, NAME, State.FAULTY, why, suspect, suspects=suspects)
             return
-        why_not = None if self._is_locked else Code.LINES_NOT_FOUND()
-        if self._blind_blocks >= _BLIND_BLOCKS:
-            why_not = Code.SPEEDS_UNKNOWN()
-        if why_not != self._why_not:
-            self._why_not = why_not
-            yield Finding(time_s, NAME, State.UNKNOWN if why_not else State.NORMAL, why_not)
+        unknown_reason = None if self._is_locked else Code.LINES_NOT_FOUND()
+        if self._empty_blocks >= _MAX_EMPTY_BLOCKS:
+            unknown_reason = Code.SPEEDS_UNKNOWN()
+        if unknown_reason != self._unknown_reason:
+            self._unknown_reason = unknown_reason
+            yield Finding(
+                time_s, NAME, State.UNKNOWN if unknown_reason else State.NORMAL, unknown_reason
+            )
 
 
-def _alike(new: Suspect, old: Suspect) -> bool:
+def _is_same_report(new: Suspect, old: Suspect) -> bool:
     ratio = (new.severity or 1) / (old.severity or 1)
-    return new.accused == old.accused and 1 / _RESIZED < ratio < _RESIZED
+    return new.accused == old.accused and 1 / _REPORT_AGAIN_FACTOR < ratio < _REPORT_AGAIN_FACTOR

@@ -1,9 +1,9 @@
-"""Order tracking: the IMU demodulated at each rotor's angle, and what each line leaks into it.
+"""Order tracking: the IMU demodulated at each rotor's angle, and the leakage between rotors.
 
-A line is described by its covariance over the IMU's axes. Its trace is the line's power, and the
-rest is its signature: which way it shakes the sensor. A covariance is held as two flat rows, its
-real and its imaginary part, since a line that is mirrored by aliasing leaks with the second
-negated. For each part, the covariances that are measured are `leakage @` the lines' own.
+A spectral line is described by its complex covariance over the IMU's axes. The trace is its power,
+and the rest is its signature: the direction in which it moves the sensor. The real and imaginary
+parts are held as two flat rows, since a line that aliasing mirrors leaks with the imaginary part
+negated. For each part, measured covariances = `leakage @` the true ones.
 """
 
 import math
@@ -13,25 +13,25 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from rotorwatch.detectors.orders.windows import Windows
+from rotorwatch.detectors.orders.windows import ImuWindows
 from rotorwatch.flight import Floats
 
-# The noise is read this many turns a window below the slowest rotor, and above the fastest. A low
-# one of the ten readings is clear of other lines.
+# The noise floor is probed this many cycles per window below the slowest rotor and above the
+# fastest. A low order statistic of the ten probes is unlikely to hold another line.
 _PROBE_TURNS = np.array((3.0, 4.5, 6.0, 7.5, 9.0))
 _PROBE_RANK, _RANK_SHARE = 3, 0.479  # the fourth of ten exponential variables, over their mean
-AS_THEY_ARE = np.ones(1)
-_LEAST_AXIS_SHARE = 0.2
-_RIDGE = 0.01  # keeps rotors that never part from being solved for as huge opposites
+_UNIT_SCALE = np.ones(1)
+_MIN_AXIS_SHARE = 0.2
+_RIDGE = 0.01  # regularises the unmixing of rotors whose speeds never separate
 
 
 @dataclass(frozen=True)
-class Sums:
-    """Over some windows, for each trial scale of the speeds. Sums of like shape add."""
+class LineSums:
+    """Sums over some windows, for each trial scale of the speeds. They add across blocks."""
 
     measured: Floats  # (scales, 2, rows, axes²), less the noise
     leakage: Floats  # (scales, 2, rows, lines)
-    log_levels: Floats  # (scales, rows), of the amplitude as it is felt, times `seconds`
+    log_levels: Floats  # (scales, rows), of the raw amplitude, times `seconds`
     floor: Floats  # the noise's power, times `seconds`
     turns: Floats  # (rotors,), at a scale of 1
     seconds: Floats
@@ -52,28 +52,30 @@ def power_of(covariances: Floats) -> Floats:
     return covariances[..., 0, :, :: math.isqrt(covariances.shape[-1]) + 1].sum(axis=-1)
 
 
-def mean_speeds_hz(windows: Windows, turns: Floats) -> Floats:
+def mean_speeds_hz(windows: ImuWindows, turns: Floats) -> Floats:
     """(windows, rotors)."""
     return turns[..., -1] / (windows.time_s[:, -1:] - windows.time_s[:, :1])
 
 
 def demodulate(
-    windows: Windows,
+    windows: ImuWindows,
     turns: Floats,
     axis_units: Floats,
-    scales: Floats = AS_THEY_ARE,
+    scales: Floats = _UNIT_SCALE,
     *,
     harmonics: bool = False,
-) -> Sums:
-    """The lines are each rotor's once-a-turn, then each one's twice-a-turn, where the blades pass.
-    The rows are the first of these, and with `harmonics` all."""
+) -> LineSums:
+    """The lines are each rotor's first order, then each one's second order (blade pass).
+
+    Only the first orders are measured (the rows), unless `harmonics` is set.
+    """
     count, rotors, samples = turns.shape
     rows, values = rotors * (1 + harmonics), (windows.values / axis_units).astype(np.float32)
     angles = (2 * np.pi * turns).astype(np.float32)
     waves = _waves(angles[:, None] * scales.astype(np.float32)[:, None, None])
     tapered = waves[:, :, :, :rows] * windows.taper[:, None, None, None]
     tapered = tapered.reshape(count, len(scales), 2 * rows, samples)
-    # A jolt would otherwise outweigh seconds of calm flight.
+    # Down-weight energetic windows, or one jolt would outweigh seconds of calm flight.
     energies = np.einsum("ws,wsa->w", windows.taper, values * values) + 1e-12
     weights = 1 / np.maximum(energies, np.sort(energies)[count // 2])
     weights *= windows.seconds / weights.sum()
@@ -87,19 +89,27 @@ def demodulate(
     parts = np.stack([(cc * cc + ss * ss + cs * cs + sc * sc) / 2, cc * ss - cs * sc], axis=2)
     parts *= row_weights[:, :, None, :, None] * passed[:, :, None, None].astype(np.float32)
 
-    felt = (tapered.reshape(count, -1, samples) @ values).reshape(count, len(scales), 2, rows, -1)
-    log_levels = np.log((felt * felt).sum(axis=2) + 1e-12).sum(axis=0, dtype=float).mean(axis=-1)
-    felt = (felt * np.sqrt(row_weights)[:, :, None, :, None]).transpose(1, 3, 0, 2, 4)
-    felt = felt.reshape(len(scales), rows, count, -1)
+    demodulated = (tapered.reshape(count, -1, samples) @ values).reshape(
+        count, len(scales), 2, rows, -1
+    )
+    log_levels = (
+        np.log((demodulated * demodulated).sum(axis=2) + 1e-12)
+        .sum(axis=0, dtype=float)
+        .mean(axis=-1)
+    )
+    demodulated = (demodulated * np.sqrt(row_weights)[:, :, None, :, None]).transpose(1, 3, 0, 2, 4)
+    demodulated = demodulated.reshape(len(scales), rows, count, -1)
     axes = len(axis_units)
-    products = (felt.swapaxes(2, 3) @ felt).reshape(len(scales), rows, 2, axes, 2, axes)
+    products = (demodulated.swapaxes(2, 3) @ demodulated).reshape(
+        len(scales), rows, 2, axes, 2, axes
+    )
     (cc, cs), (sc, ss) = products.transpose(2, 4, 0, 1, 3, 5)
     measured = np.stack([cc + ss, cs - sc], axis=1).reshape(len(scales), 2, rows, -1).astype(float)
     noises = [_noise(windows, values, order * turns) for order in range(1, 2 + harmonics)]
     measured[:, 0, :, :: axes + 1] -= np.einsum(
         "wsr,rwa->sra", row_weights * passed[..., :rows], np.repeat(noises, rotors, axis=0)
     )
-    return Sums(
+    return LineSums(
         measured=measured,
         leakage=parts.sum(axis=0, dtype=float),
         log_levels=log_levels * windows.hop_s / 2,
@@ -109,13 +119,12 @@ def demodulate(
     )
 
 
-def axis_levels(windows: Windows, turns: Floats) -> Floats:
-    """What to divide each axis by: its usual amplitude at the rotors' speeds, and more where
-    that is mostly noise."""
-    felt = np.exp(-2j * np.pi * turns) @ (windows.values * windows.taper[..., None])
-    power = np.median((np.abs(felt) ** 2).mean(axis=1), axis=0) + 1e-12
+def axis_levels(windows: ImuWindows, turns: Floats) -> Floats:
+    """Each axis's divisor: its median amplitude at the rotor speeds, more if mostly noise."""
+    demodulated = np.exp(-2j * np.pi * turns) @ (windows.values * windows.taper[..., None])
+    power = np.median((np.abs(demodulated) ** 2).mean(axis=1), axis=0) + 1e-12
     lines_share = 1 - np.median(_noise(windows, windows.values, turns), axis=0) / power
-    return np.sqrt(power) / np.maximum(lines_share, _LEAST_AXIS_SHARE)
+    return np.sqrt(power) / np.maximum(lines_share, _MIN_AXIS_SHARE)
 
 
 def _waves(angles: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -131,8 +140,8 @@ def _waves(angles: NDArray[np.float32]) -> NDArray[np.float32]:
     return waves
 
 
-def _noise(windows: Windows, values: NDArray[np.float32], turns: Floats) -> Floats:
-    """Its power on each axis, (windows, axes)."""
+def _noise(windows: ImuWindows, values: NDArray[np.float32], turns: Floats) -> Floats:
+    """The noise floor's power on each axis, (windows, axes)."""
     whole, mean = turns[..., -1], turns.mean(axis=1, keepdims=True)
     probes = np.hstack(
         [whole.min(axis=1)[:, None] - _PROBE_TURNS, whole.max(axis=1)[:, None] + _PROBE_TURNS]
@@ -150,10 +159,10 @@ def unmix(leakage: Floats, measured: Floats) -> Floats:
     return np.linalg.solve(leakage + (_RIDGE * own + 1e-12) * np.eye(count), measured)
 
 
-def one_way(covariances: Floats) -> Floats:
-    """The strongest component of each. One rotor shakes the sensor one way, and a mix does not."""
+def principal_component(covariances: Floats) -> Floats:
+    """The rank-one part of each covariance: one rotor's line has rank one, and a mix does not."""
     axes = math.isqrt(covariances.shape[-1])
-    powers, ways = np.linalg.eigh((covariances[0] + 1j * covariances[1]).reshape(-1, axes, axes))
-    way = ways[..., -1] * np.sqrt(powers[:, -1:].clip(0))
-    strongest = (way[:, :, None] * way[:, None].conj()).reshape(len(way), -1)
+    powers, vectors = np.linalg.eigh((covariances[0] + 1j * covariances[1]).reshape(-1, axes, axes))
+    vector = vectors[..., -1] * np.sqrt(powers[:, -1:].clip(0))
+    strongest = (vector[:, :, None] * vector[:, None].conj()).reshape(len(vector), -1)
     return np.stack([strongest.real, strongest.imag])

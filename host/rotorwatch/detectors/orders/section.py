@@ -15,11 +15,11 @@ _Positive = Annotated[float, Field(ge=1e-9, le=1e6)]
 _Power = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
-class _Part(BaseModel):
+class _FrozenModel(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class SpeedLaw(_Part):
+class SpeedLaw(_FrozenModel):
     """A rotor turns at its `gains_hz` × signal ^ `exponent`, delayed and then lagged."""
 
     source: SpeedSource
@@ -34,15 +34,15 @@ class SpeedLaw(_Part):
         return self.model_copy(update={"gains_hz": gains_hz, **changes})
 
 
-class Baseline(_Part):
-    """The healthy lines, as one source of speeds shows them."""
+class LineBaseline(_FrozenModel):
+    """The healthy lines, as measured with one source of speeds."""
 
     law: SpeedLaw
     flown_s: _Positive
     usual_hz: tuple[Annotated[float, Field(ge=10, le=2000)], ...]  # each rotor's
     axis_units: tuple[_Positive, ...]  # what each axis is divided by, so that all count alike
-    levels: tuple[_Positive, ...]  # the usual amplitude at each rotor's speed, whatever its cause
-    floor: float = Field(ge=0, le=1e9)  # the power of the noise that comes with a line
+    levels: tuple[_Positive, ...]  # the raw amplitude at each rotor's speed, leakage included
+    floor: float = Field(ge=0, le=1e9)  # the noise power within a line's bandwidth
     # Each rotor's once-a-turn line, then each one's twice-a-turn line: the real part of its
     # covariance over the axes, row by row, and then the imaginary part.
     lines: list[list[_Power]]
@@ -61,11 +61,12 @@ class Baseline(_Part):
         return self
 
 
-class OrdersSection(_Part):
+class OrdersSection(_FrozenModel):
     version: Literal[1] = 1
     rate_hz: _Positive  # of the IMU
     axes: tuple[str, ...]
-    baselines: list[Baseline] = Field(min_length=1, max_length=2)  # one for each source of speeds
+    # One for each source of speeds.
+    baselines: list[LineBaseline] = Field(min_length=1, max_length=2)
 
     @model_validator(mode="after")
     def _has_known_axes(self) -> Self:

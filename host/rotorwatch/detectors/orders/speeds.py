@@ -10,20 +10,20 @@ from rotorwatch.detectors.orders.inputs import BATTERY
 from rotorwatch.detectors.orders.section import SpeedLaw
 from rotorwatch.flight import NO_SAMPLES, Floats, Signal
 
-HISTORY_S = 1.5  # what the slowest lag and signal need from before a window
-LOOK_AHEAD_S = 0.5  # and what late telemetry needs from after it
+HISTORY_S = 1.5  # needed before a window, by the slowest lag and signal
+LOOK_AHEAD_S = 0.5  # needed after it, by late telemetry
 
 _STEP_S = 0.005
 _SETTLING_LAGS = 4
 _STALE_S = 0.45  # two samples of the slowest telemetry that can follow a rotor
 _BATTERY_EXPONENT = 0.9  # 1 for a motor without losses, and 0.8 as measured on uavfd
-_LEAST_BATTERY_V = 2.0  # less is an input with no sensor on it
-_BATTERY_SHARES = (0.7, 1.4)  # no pack goes further from where it was; a sensor may
+_MIN_BATTERY_V = 2.0  # less is an input with no sensor on it
+_VOLTAGE_RATIO_RANGE = (0.7, 1.4)  # limits on voltage over the profile's; beyond is a bad sensor
 
 
 @dataclass(frozen=True)
-class Drive:
-    """The signals that the speeds come from, on an even grid."""
+class SpeedSignals:
+    """The commands or RPM that the speeds come from, on a uniform grid."""
 
     time_s: Floats
     values: Floats  # (rotors, ticks)
@@ -31,10 +31,10 @@ class Drive:
     battery_v: Floats | None
 
 
-def drive_of(
+def resample_speed_signals(
     signals: Mapping[str, Signal], names: tuple[str, ...], start_s: float, end_s: float
-) -> Drive:
-    """For the windows between these times."""
+) -> SpeedSignals:
+    """Covers the windows between these times, with history and look-ahead."""
     time_s = np.arange(start_s - HISTORY_S, end_s + LOOK_AHEAD_S, _STEP_S)
     values, is_known = np.zeros((len(names), len(time_s))), np.ones(len(time_s), bool)
     for row, name in zip(values, names, strict=True):
@@ -46,26 +46,28 @@ def drive_of(
     is_known &= values.min(axis=0) > 0
     battery = signals.get(BATTERY, NO_SAMPLES)
     battery_v = None
-    if (is_read := battery.values > _LEAST_BATTERY_V).any():
+    if (is_read := battery.values > _MIN_BATTERY_V).any():
         battery_v = np.interp(time_s, battery.time_s[is_read], battery.values[is_read])
-    return Drive(time_s, values.clip(0, 1e6), is_known, battery_v)
+    return SpeedSignals(time_s, values.clip(0, 1e6), is_known, battery_v)
 
 
-def speeds_hz(law: SpeedLaw, drive: Drive) -> Floats:
+def speeds_hz(law: SpeedLaw, speed_signals: SpeedSignals) -> Floats:
     """(rotors, ticks), before the law's delay."""
-    speeds = np.array(law.gains_hz)[:, None] * drive.values**law.exponent
-    if law.battery_v and drive.battery_v is not None:
-        speeds *= (drive.battery_v / law.battery_v).clip(*_BATTERY_SHARES) ** _BATTERY_EXPONENT
+    speeds = np.array(law.gains_hz)[:, None] * speed_signals.values**law.exponent
+    if law.battery_v and speed_signals.battery_v is not None:
+        speeds *= (speed_signals.battery_v / law.battery_v).clip(
+            *_VOLTAGE_RATIO_RANGE
+        ) ** _BATTERY_EXPONENT
     if law.lag_s > _STEP_S:
-        memory = np.exp(-np.arange(0, _SETTLING_LAGS * law.lag_s, _STEP_S) / law.lag_s)
-        memory /= memory.sum()
-        speeds = np.array([np.convolve(row, memory)[: len(row)] for row in speeds])
+        kernel = np.exp(-np.arange(0, _SETTLING_LAGS * law.lag_s, _STEP_S) / law.lag_s)
+        kernel /= kernel.sum()
+        speeds = np.array([np.convolve(row, kernel)[: len(row)] for row in speeds])
     return speeds
 
 
-def turns_at(law: SpeedLaw, drive: Drive, time_s: Floats) -> Floats:
-    totals = speeds_hz(law, drive).cumsum(axis=1) * _STEP_S
-    ticks = (time_s - law.delay_s - drive.time_s[0]) / _STEP_S - 0.5
-    before = ticks.astype(int).clip(0, len(drive.time_s) - 2)
+def turns_at(law: SpeedLaw, speed_signals: SpeedSignals, time_s: Floats) -> Floats:
+    totals = speeds_hz(law, speed_signals).cumsum(axis=1) * _STEP_S
+    ticks = (time_s - law.delay_s - speed_signals.time_s[0]) / _STEP_S - 0.5
+    before = ticks.astype(int).clip(0, len(speed_signals.time_s) - 2)
     turns = totals[:, before] + np.diff(totals)[:, before] * (ticks - before)
     return (turns - turns[..., :1]).swapaxes(0, 1)

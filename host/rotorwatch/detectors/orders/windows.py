@@ -7,32 +7,33 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from rotorwatch.detectors.orders.inputs import SWITCHES, Inputs
+from rotorwatch.detectors.orders.inputs import SWITCHES, TrackingInputs
 from rotorwatch.detectors.orders.section import SpeedLaw
-from rotorwatch.detectors.orders.speeds import Drive, drive_of, turns_at
+from rotorwatch.detectors.orders.speeds import SpeedSignals, resample_speed_signals, turns_at
 from rotorwatch.detectors.signals.switches import CRUISING
 from rotorwatch.flight import NO_SAMPLES, Floats, Signal, aligned
 
-BLOCK_S = 4.7  # judged at a time, from take-off on; three are then judged within 15 s
+BLOCK_S = 4.7  # evaluated at a time, from take-off on; three then finish within 15 s
 
-# Speeds from commands are good to about 1%, which is half a turn in a window of this many.
-_TURNS = 60.0
-_LENGTHS_S = (0.25, 0.8)
+# Speeds from commands are good to about 1%, which is half a turn of phase error in a window of this
+# many turns.
+_WINDOW_TURNS = 60.0
+_LENGTH_RANGE_S = (0.25, 0.8)
 _HOP = 0.5  # of a window
-_MOST_SAMPLES_HZ = 450.0  # a faster IMU gets fewer windows, which bounds the work
-_MOTION_HZ = 20.0  # the aircraft's own motion lies below this, and is filtered out
-_LEAST_FILLED = 0.6
-_LARGEST = 1e4  # no IMU reads more, in SI units
+_MAX_SAMPLES_HZ = 450.0  # a faster IMU gets fewer windows, which bounds the work
+_MOTION_HZ = 20.0  # the high-pass corner; rigid-body motion lies below it
+_MIN_FILLED = 0.6  # of the samples that a window should have
+_MAX_READING = 1e4  # no IMU reads more, in SI units
 
 
 @dataclass(frozen=True)
-class Windows:
+class ImuWindows:
     """A window with fewer samples than the longest is padded with a taper of 0."""
 
     time_s: Floats  # (windows, samples)
     taper: NDArray[np.float32]  # sums to 2, so that a sine's amplitude comes out as it is
     values: NDArray[np.float32]  # (windows, samples, axes), high-passed
-    drive: Drive
+    speed_signals: SpeedSignals
     step_s: float  # between samples, where none is lost
     taps: int  # of the high-pass filter
     hop_s: float  # the flight time that each window stands for
@@ -53,13 +54,13 @@ class Windows:
         return self.take(np.linspace(0, len(self) - 1, min(most, len(self))).round().astype(int))
 
     def blocks(self) -> Iterator[Self]:
-        """As a check takes them, since windows are weighed against the others of their block."""
+        """Grouped as in a check, since a window is weighted against the others of its block."""
         numbers = (self.time_s[:, -1] - self.time_s[0, 0]) // BLOCK_S
         return (self.take(np.flatnonzero(numbers == number)) for number in np.unique(numbers))
 
     def turns(self, law: SpeedLaw) -> Floats:
         """Each rotor's since its window began, (windows, rotors, samples)."""
-        return turns_at(law, self.drive, self.time_s)
+        return turns_at(law, self.speed_signals, self.time_s)
 
     def gain(self, frequency_hz: Floats) -> Floats:
         """The high-pass filter's, aliasing included."""
@@ -69,41 +70,48 @@ class Windows:
 
 
 def length_s_for(speed_hz: float) -> float:
-    return float(np.clip(_TURNS / speed_hz, *_LENGTHS_S))
+    return float(np.clip(_WINDOW_TURNS / speed_hz, *_LENGTH_RANGE_S))
 
 
-def cut(
-    signals: Mapping[str, Signal], inputs: Inputs, span_s: tuple[float, float], length_s: float
-) -> Windows | None:
-    """The windows that end within the span, in plain flight and with every signal alive."""
+def cut_windows(
+    signals: Mapping[str, Signal],
+    inputs: TrackingInputs,
+    span_s: tuple[float, float],
+    length_s: float,
+) -> ImuWindows | None:
+    """The windows that end within the span, while cruising and with every signal alive."""
     reach_s = (span_s[0] - length_s - 1 / _MOTION_HZ, span_s[1] + 1 / _MOTION_HZ)
     time_s, rows = aligned([signals.get(n, NO_SAMPLES).between(*reach_s) for n in inputs.axes])
-    hop_s = length_s * max(_HOP, inputs.rate_hz / _MOST_SAMPLES_HZ)
+    hop_s = length_s * max(_HOP, inputs.rate_hz / _MAX_SAMPLES_HZ)
     ends_s = hop_s * np.arange(*(np.floor(edge_s / hop_s) + 1 for edge_s in span_s))
     edges_s = np.stack([ends_s - length_s, ends_s])
     first, last = time_s.searchsorted(edges_s)
     filled = (last - first) / (inputs.rate_hz * length_s)
-    usable = (filled >= _LEAST_FILLED) & (filled <= 1 / _LEAST_FILLED)
+    usable = (filled >= _MIN_FILLED) & (filled <= 1 / _MIN_FILLED)
     for name in SWITCHES:
         switch = signals.get(name, NO_SAMPLES)
         before, after = switch.time_s.searchsorted(edges_s, "right")
         usable &= (before == after) & (np.append(name != CRUISING, switch.values)[before] == 1)
     if not usable.any():
         return None
-    drive = drive_of(signals, inputs.speed_names, *span_s)
-    unknown = np.append(0, (~drive.is_known).cumsum())[drive.time_s.searchsorted(edges_s)]
+    speed_signals = resample_speed_signals(signals, inputs.speed_names, *span_s)
+    unknown = np.append(0, (~speed_signals.is_known).cumsum())[
+        speed_signals.time_s.searchsorted(edges_s)
+    ]
     if not (usable := usable & (unknown[0] == unknown[1])).any():
         return None
     first, last, starts_s = first[usable, None], last[usable, None], edges_s[0, usable, None]
-    places = first + np.arange((last - first).max())
-    is_sample, places = places < last, np.minimum(places, last - 1)
-    taper = np.sin(np.pi * (time_s[places] - starts_s) / length_s) ** 2 * is_sample
+    indices = first + np.arange((last - first).max())
+    is_sample, indices = indices < last, np.minimum(indices, last - 1)
+    taper = np.sin(np.pi * (time_s[indices] - starts_s) / length_s) ** 2 * is_sample
     taps = round(inputs.rate_hz / _MOTION_HZ)
-    return Windows(
-        time_s=time_s[places],
+    return ImuWindows(
+        time_s=time_s[indices],
         taper=(2 * taper / (taper.sum(axis=1, keepdims=True) + 1e-9)).astype(np.float32),
-        values=_high_passed(rows.clip(-_LARGEST, _LARGEST), taps).T.astype(np.float32)[places],
-        drive=drive,
+        values=_high_passed(rows.clip(-_MAX_READING, _MAX_READING), taps).T.astype(np.float32)[
+            indices
+        ],
+        speed_signals=speed_signals,
         step_s=usual_step_s(time_s),
         taps=taps,
         hop_s=hop_s,
@@ -111,19 +119,19 @@ def cut(
 
 
 def _high_passed(rows: Floats, taps: int) -> Floats:
-    """Less a triangular moving mean, which delays nothing."""
+    """Subtracts a triangular moving average, which has zero phase."""
     kernel = np.convolve(np.ones(taps), np.ones(taps)) / taps**2
     padded = np.pad(rows, ((0, 0), (taps - 1, taps - 1)), "edge")
     return rows - np.array([np.convolve(row, kernel, "valid") for row in padded])
 
 
 def usual_step_s(time_s: Floats) -> float:
-    """Jitter averages out, and lost samples do not count."""
+    """The mean sample period, without the gaps of lost samples."""
     steps_s = np.diff(time_s)
     middle = len(steps_s) // 2
     return float(steps_s[steps_s < 1.5 * np.partition(steps_s, middle)[middle]].mean())
 
 
 def ticks_of(steps_s: Floats, usual_s: float) -> NDArray[np.intp]:
-    """How many ticks of an even clock each step takes: a late sample one, and a lost one more."""
+    """The sample periods in each step: one if the sample is only late, more if some were lost."""
     return np.maximum(np.rint(steps_s / usual_s - 0.2), 1).astype(np.intp)

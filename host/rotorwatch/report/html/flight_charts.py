@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from rotorwatch.detectors.orders.traces import SPEEDS_HZ, TIMES
+from rotorwatch.detectors.orders.traces import AMPLITUDE_RATIOS, SPEEDS_HZ
 from rotorwatch.finding import Kind, actuator_in_words
 from rotorwatch.flight import ACCEL, GYRO, MOTORS, PLANE_OUTPUTS, RPM, Flight, Floats, Signal
 from rotorwatch.monitor.verdict import Result
@@ -122,7 +122,7 @@ def _rotor_speeds(signals: Signals, result: Result, rate_hz: float) -> Iterator[
 def _imbalance(result: Result) -> Iterator[Chart]:
     lanes = [
         _actuator_lane(motor, result, line_of(trace))
-        for motor, name in TIMES.items()
+        for motor, name in AMPLITUDE_RATIOS.items()
         if (trace := result.traces.get(name))
     ]
     if lanes:

@@ -8,7 +8,7 @@ from datetime import datetime
 import numpy as np
 
 from rotorwatch import flight as signals
-from rotorwatch.detectors.orders.traces import told_times
+from rotorwatch.detectors.orders.traces import reported_ratios
 from rotorwatch.finding import Finding, Kind, State
 from rotorwatch.flight import Flight
 from rotorwatch.inspection import Standing
@@ -102,7 +102,7 @@ def sheet_of(flight: Flight, result: Result) -> Sheet:
         is_twisted=any(suspect.kind is Kind.YAW_IMBALANCE for suspect in result.suspects),
         dissent=story.dissent(result),
         rotors=rotors_of(info.airframe) if info.airframe and info.airframe.motors else [],
-        bars=bars_of(told_times(result.traces, result.findings)),
+        bars=bars_of(reported_ratios(result.traces, result.findings)),
         seconds_in=_seconds_in(result.spans),
         crashes=crashes,
         linked=list(close_ups),

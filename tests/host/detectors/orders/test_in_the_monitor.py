@@ -4,7 +4,7 @@ import pytest
 
 from rotorwatch.detectors import orders
 from rotorwatch.detectors.base import CalibrationData
-from rotorwatch.detectors.orders.traces import told_times
+from rotorwatch.detectors.orders.traces import reported_ratios
 from rotorwatch.detectors.signals import conditioned
 from rotorwatch.errors import CannotCalibrate
 from rotorwatch.finding import Evidence, Finding, Kind, State, Suspect
@@ -29,7 +29,7 @@ def test_both_of_the_demos_chips_are_named_by_their_vibration(demo):
     result = judge(damaged, profile, keep_traces=True)
     named = {f.suspect.actuator: f for f in result.accusations if f.method == "orders"}
     assert set(named) == {chip.motor for chip in CHIPS}
-    bars = told_times(result.traces, result.findings)
+    bars = reported_ratios(result.traces, result.findings)
     for chip in CHIPS:
         assert chip.time_s < named[chip.motor].time_s < chip.time_s + 10
         assert chip.imbalance / 2 < bars.pop(chip.motor) < chip.imbalance * 2

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from rotorwatch.detectors.orders.inputs import Inputs
+from rotorwatch.detectors.orders.inputs import TrackingInputs
 from rotorwatch.detectors.orders.lines import demodulate, power_of, unmix
 from rotorwatch.detectors.orders.section import SpeedLaw
-from rotorwatch.detectors.orders.windows import cut
+from rotorwatch.detectors.orders.windows import cut_windows
 from rotorwatch.flight import ACCEL, RPM, Signal
 
 RATE_HZ = 200.0
@@ -25,7 +25,7 @@ def sums_of(speed_hz, amplitudes, jitter_s=0.0, noise=0.0):
     pairs = (*zip(ACCEL, rows, strict=True), *zip(RPM, 60 * speeds_hz, strict=False))
     signals = {name: Signal(time_s, row) for name, row in pairs}
     signals["cruising"] = Signal(np.zeros(1), np.ones(1))
-    windows = cut(signals, Inputs(ACCEL, RATE_HZ, "esc", 4), (2.0, 28.0), 0.5)
+    windows = cut_windows(signals, TrackingInputs(ACCEL, RATE_HZ, "esc", 4), (2.0, 28.0), 0.5)
     return demodulate(windows, windows.turns(LAW), np.ones(3))
 
 
