@@ -8,7 +8,7 @@ from rotorwatch.detectors.orders.inputs import MIN_IMU_HZ, MIN_SPEED_HZ
 from rotorwatch.detectors.orders.search import MIN_SEARCH_S
 from rotorwatch.detectors.orders.traces import STRONGEST_OVER_NEXT, reported_ratios
 from rotorwatch.detectors.rules.limits import limit_for
-from rotorwatch.detectors.vibe.figure import LEAST_MS2
+from rotorwatch.detectors.vibe.figure import FLOOR_MS2
 from rotorwatch.finding import Kind, describe_all
 from rotorwatch.flight import ACCEL, GYRO, MOTORS, RPM, Floats
 from rotorwatch.inspection import lacks
@@ -26,7 +26,7 @@ def vibration(case: Case) -> Row | Lack:
     standing, parts, numbers = Standing.MEASURED, [], {}
     limit, levels_ms2 = limit_for(case.setup), case.trace("rules.vibration")
     is_dead = len(levels_ms2) > 2 and (
-        np.median(levels_ms2) < LEAST_MS2 or np.median(np.abs(np.diff(levels_ms2))) < 1e-9
+        np.median(levels_ms2) < FLOOR_MS2 or np.median(np.abs(np.diff(levels_ms2))) < 1e-9
     )
     if (times := _times_healthy(case, by_own_figure=not is_dead)) is not None:
         standing = Standing.WATCH if times >= _ROUGHER_TIMES else Standing.OK

@@ -10,14 +10,14 @@ from rotorwatch.detectors.vibration.throttle import ThrottleCurve
 from rotorwatch.flight import Floats
 from rwboard.block import CODES_PER_DOUBLING
 
-# The figure begins at 5 Hz, so gusts, a hand or brisk flying give this much with no rotor at all.
+# The figure's band starts at 5 Hz, so gusts, handling or brisk flying alone can give this much.
 LEAST_YELLOW_MS2 = 2.5
 
 Levels = list[Annotated[float, Field(gt=0, lt=1e6)]]
 
 
-class Baseline(BaseModel):
-    """Levels are those of `figure.Ticks`, at the usual throttle."""
+class VibeBaseline(BaseModel):
+    """Levels are those of `figure.FigureTicks`, at the usual throttle."""
 
     version: Literal[1] = 1
     owner: Owner
@@ -35,7 +35,7 @@ class Baseline(BaseModel):
         return self
 
 
-def gains(curve: ThrottleCurve | None, throttle: Floats) -> Floats:
+def throttle_gains(curve: ThrottleCurve | None, throttle: Floats) -> Floats:
     """What each tick's throttle multiplies the healthy levels by."""
     return (
         2 ** (curve.rise(throttle) / CODES_PER_DOUBLING) if curve else np.ones((len(throttle), 1))
