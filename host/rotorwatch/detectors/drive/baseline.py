@@ -1,4 +1,4 @@
-"""What a profile holds of the ESCs: how each stands among the others, and how they respond."""
+"""The profile's section: each motor's offset from the others, and the power laws of its drive."""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
@@ -18,17 +18,18 @@ from rotorwatch.errors import CannotCalibrate
 from rotorwatch.flight import Floats
 from rotorwatch.statement import Code
 
-LEAST_FLIGHT_S = 8.0
+MIN_FLIGHT_S = 8.0
 WINDOW_S = 1.0
 _CLEAR_OF_GROUND_S = 1.5
-_LEAST = 1e-3
-_LEAST_CURRENT = 0.06  # of the mean; less is a sensor that failed
+_LOG_FLOOR = 1e-3  # keeps the logarithm finite
+_MIN_CURRENT_SHARE = 0.06  # of the mean; less is a failed sensor
 
 _Level = Annotated[float, Field(ge=-3, le=3)]
-_Power = tuple[Annotated[float, Field(gt=0, le=6)], Annotated[float, Field(gt=0, le=1)]]
+# A power law's exponent, and its standard deviation.
+_Exponent = tuple[Annotated[float, Field(gt=0, le=6)], Annotated[float, Field(gt=0, le=1)]]
 
 
-class Baseline(BaseModel):
+class DriveBaseline(BaseModel):
     """Each list has a motor's mean, less that of all motors. All but `heat_degc` are logarithms."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
@@ -39,8 +40,8 @@ class Baseline(BaseModel):
     speed: list[_Level]
     current: list[_Level] | None = None
     heat_degc: list[float] | None = None
-    speed_power: _Power = USUAL_SPEED_POWER
-    current_power: _Power = USUAL_CURRENT_POWER
+    speed_power: _Exponent = USUAL_SPEED_POWER
+    current_power: _Exponent = USUAL_CURRENT_POWER
     # The standard deviations of one window's offsets.
     speed_noise: Annotated[float, Field(ge=0, le=1)] = 0.03
     current_noise: Annotated[float, Field(ge=0, le=2)] = 0.25
@@ -54,22 +55,22 @@ class Baseline(BaseModel):
 
 
 def logarithm(means: Floats) -> Floats:
-    return np.log(np.maximum(means, _LEAST))
+    return np.log(np.maximum(means, _LOG_FLOOR))
 
 
-def of_flight(telemetry: Telemetry) -> Baseline | None:
-    heard = (telemetry.speed_rpm > 0) & np.isfinite(telemetry.command)
+def learn_baseline(telemetry: Telemetry) -> DriveBaseline | None:
+    is_valid = (telemetry.speed_rpm > 0) & np.isfinite(telemetry.command)
     window = ticks(WINDOW_S, RATE_HZ)
     usable = inner(telemetry.cruising, ticks(_CLEAR_OF_GROUND_S, RATE_HZ))
-    usable &= box(heard, window).min(axis=0) > 0.999
-    if usable.sum() < LEAST_FLIGHT_S * RATE_HZ:
+    usable &= box(is_valid, window).min(axis=0) > 0.999
+    if usable.sum() < MIN_FLIGHT_S * RATE_HZ:
         return None
 
     def means(rows: Floats) -> Floats | None:
-        there = np.nan_to_num(rows) != 0
-        if not (there[:, usable].mean(axis=1) > 0.9).all():
+        is_present = np.nan_to_num(rows) != 0
+        if not (is_present[:, usable].mean(axis=1) > 0.9).all():
             return None
-        rows = np.where(there, rows, np.nanmedian(rows[:, usable], axis=1, keepdims=True))
+        rows = np.where(is_present, rows, np.nanmedian(rows[:, usable], axis=1, keepdims=True))
         return box(rows, window)[:, usable]
 
     def level(rows: Floats) -> list[float]:
@@ -87,14 +88,14 @@ def of_flight(telemetry: Telemetry) -> Baseline | None:
     power = power_law(command, speed, RATE_HZ, *USUAL_SPEED_POWER)
     found = {"speed_power": power, "speed_noise": noise(speed - power[0] * command)}
     drawn = means(telemetry.current_a)
-    if drawn is not None and (drawn > _LEAST_CURRENT * drawn.mean(axis=0)).all():
+    if drawn is not None and (drawn > _MIN_CURRENT_SHARE * drawn.mean(axis=0)).all():
         current = logarithm(drawn)
         power = power_law(speed, current, RATE_HZ, *USUAL_CURRENT_POWER)
         found |= {"current_power": power, "current_noise": noise(current - power[0] * speed)}
     else:
         current = None
     heat_degc = means(telemetry.heat_degc)
-    return Baseline.model_validate(
+    return DriveBaseline.model_validate(
         {
             "flown_s": round(usable.sum() / RATE_HZ, 1),
             "command": level(command),
@@ -106,11 +107,11 @@ def of_flight(telemetry: Telemetry) -> Baseline | None:
     )
 
 
-def merged(flights: Sequence[Baseline]) -> Baseline:
-    """Each flight counts alike, since days differ more than the seconds of one."""
+def merged(flights: Sequence[DriveBaseline]) -> DriveBaseline:
+    """Weights flights equally, since variation between days exceeds that within one flight."""
     update = {"flown_s": sum(flight.flown_s for flight in flights)}
-    for name in Baseline.model_fields.keys() - {"version", "flown_s"}:
+    for name in DriveBaseline.model_fields.keys() - {"version", "flown_s"}:
         known = [flight for flight in flights if flight.current or "current" not in name]
         if values := [value for flight in known if (value := getattr(flight, name)) is not None]:
             update[name] = np.mean(values, axis=0).round(5).tolist()
-    return Baseline.model_validate(flights[-1].model_dump() | update)
+    return DriveBaseline.model_validate(flights[-1].model_dump() | update)

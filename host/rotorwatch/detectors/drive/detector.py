@@ -1,4 +1,4 @@
-"""From the ESCs' tests to findings."""
+"""Turns the results of the dropout, offset and temperature tests into findings."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.base import Tracer
-from rotorwatch.detectors.drive.baseline import WINDOW_S, Baseline
+from rotorwatch.detectors.drive.baseline import WINDOW_S, DriveBaseline
 from rotorwatch.detectors.drive.dropouts import DropoutTest
-from rotorwatch.detectors.drive.offsets import EXPLANATIONS, Offsets, OffsetTest
-from rotorwatch.detectors.drive.telemetry import RATE_HZ, Reader, Telemetry
+from rotorwatch.detectors.drive.offsets import FAULT_SIGNATURES, Offsets, OffsetTest
+from rotorwatch.detectors.drive.telemetry import RATE_HZ, Telemetry, TelemetryResampler
 from rotorwatch.detectors.signals.windows import Flags, Streak, ticks
 from rotorwatch.finding import Component, Finding, Kind, State, Suspect, actuator_in_words
 from rotorwatch.flight import CURRENT, ESC_TEMPERATURE, RPM, Chunk
@@ -20,65 +20,73 @@ from rotorwatch.statement import Code, Statement
 
 NAME = "drive"
 
-_THRESHOLD, _NOTEWORTHY = 5.0, 2.7  # in standard deviations
-_HOLDS_S = (0.6, 3.0)  # of the brief window, and of the long one
+_ALARM_SIGMAS, _NOTE_SIGMAS = 5.0, 2.7  # in standard deviations
+_HOLDS_S = (0.6, 3.0)  # how long the brief window, and the long one, must stay past the threshold
 _NOTE_HOLD_S = 10.0
-# Above the other ESCs, with a profile and without. One in still air runs 15 °C warmer.
+# Temperature above the other ESCs, with a profile and without, and how long it must last. One in
+# still air runs 15 °C warmer.
 _HOT_DEGC, _HOT_UNKNOWN_DEGC, _HOT_S = 25.0, 40.0, 5.0
-_HOT_ITSELF_DEGC = 70.0
-_LACKING_TICKS = ticks(3.0, RATE_HZ)  # a slow ESC's current dips for a second, as a dead one does
-_LEAST_TOLD = 0.005  # of the speed
-_STOPPED, _STUMBLED, _BRIEF, _LONG, _HOT = range(5)  # the tests, the gravest first
+_HOT_ABSOLUTE_DEGC = 70.0  # it must also be this hot in absolute terms
+# A slowly reported current may dip for a second, as if its sensor had failed.
+_NO_CURRENT_TICKS = ticks(3.0, RATE_HZ)
+_MIN_REPORTED_OFFSET = 0.005  # relative; a smaller speed offset is left out of the message
+_STOPPED, _DESYNC, _BRIEF, _LONG, _HOT = range(5)  # the tests, most severe first
 
 
 class DriveDetector:
-    """An alarm stands until the aircraft has landed."""
+    """An alarm is latched until the aircraft has landed."""
 
     def __init__(
         self,
         airframe: Airframe,
         rates_hz: Mapping[str, float],
-        healthy: Baseline | None,
+        healthy: DriveBaseline | None,
         tracer: Tracer,
     ) -> None:
         self._names, self._healthy, self._tracer = airframe.motor_names, healthy, tracer
         # What both the profile and the recording have must be judged.
         self._needs_current = bool(healthy and healthy.current) and any(map(rates_hz.get, CURRENT))
-        self._knows_heat = bool(healthy and healthy.heat_degc)
-        self._needs_heat = self._knows_heat and any(map(rates_hz.get, ESC_TEMPERATURE))
+        self._has_heat_baseline = bool(healthy and healthy.heat_degc)
+        self._needs_heat = self._has_heat_baseline and any(map(rates_hz.get, ESC_TEMPERATURE))
         period_s = 1 / min(rates_hz[name] for name in RPM if rates_hz.get(name))
-        self._reader, self._dropouts = Reader(airframe), DropoutTest(airframe, period_s)
+        self._resampler, self._dropouts = (
+            TelemetryResampler(airframe),
+            DropoutTest(airframe, period_s),
+        )
         self._offsets = OffsetTest(len(self._names), healthy)
         self._holds = np.array([ticks(s, RATE_HZ) for s in (*_HOLDS_S, _HOT_S, _NOTE_HOLD_S)])
-        self._lasting, self._lacking = Streak(), Streak()
-        self._accused: dict[int, int] = {}  # each motor's gravest test
-        self._said: tuple[State, Code | None] = (State.UNKNOWN, None)
+        self._persistence, self._no_current = Streak(), Streak()
+        self._faulty: dict[int, int] = {}  # each faulty motor's most severe test
+        self._reported: tuple[State, Code | None] = (State.UNKNOWN, None)
         self._notes: dict[tuple[Code, int], Statement] = {}
         self.slowest_test_s = WINDOW_S + _HOLDS_S[-1] if healthy else None
 
     def update(self, chunk: Chunk) -> list[Finding]:
-        if not (now := self._reader.update(chunk)):
+        if not (now := self._resampler.update(chunk)):
             return []
         dropouts = self._dropouts.update(now)
-        offsets = self._offsets.update(now, dropouts.silent)
-        hot = offsets.excess_degc > (_HOT_DEGC if self._knows_heat else _HOT_UNKNOWN_DEGC)
-        past = [
-            *((offsets.sigmas > _THRESHOLD) & offsets.is_large),
-            hot & (now.heat_degc > _HOT_ITSELF_DEGC),
-            offsets.sigmas[-1] > _NOTEWORTHY,
+        offsets = self._offsets.update(now, dropouts.in_dropout)
+        hot = offsets.excess_degc > (_HOT_DEGC if self._has_heat_baseline else _HOT_UNKNOWN_DEGC)
+        exceeded = [
+            *((offsets.sigmas > _ALARM_SIGMAS) & offsets.is_large),
+            hot & (now.heat_degc > _HOT_ABSOLUTE_DEGC),
+            offsets.sigmas[-1] > _NOTE_SIGMAS,
         ]
-        lasting = self._lasting(np.array(past) & now.cruising)
-        *due, noteworthy = lasting == self._holds[:, None, None]
-        due = np.array((dropouts.stopped, dropouts.stumbled, *due))
-        blind = np.isnan(now.speed_rpm + now.command) | dropouts.unanswered
-        blind |= self._needs_current & (self._lacking(offsets.lacks_current) > _LACKING_TICKS)
-        blind |= self._needs_heat & np.isnan(now.heat_degc)
-        heard = ~blind.any(axis=0)
-        heard &= (now.speed_rpm > 0).any(axis=0) | ~now.cruising
-        uneven = ((offsets.sigmas_alone > _THRESHOLD) & offsets.is_large)[-1].any(axis=0)
-        states = now.flying * (1 + heard * (2 - uneven))
-        self._remark(now, offsets, dropouts.unanswered, noteworthy)
-        self._trace(now, offsets, heard & now.cruising)
+        persisted = self._persistence(np.array(exceeded) & now.cruising)
+        *due, noteworthy = persisted == self._holds[:, None, None]
+        due = np.array((dropouts.stopped, dropouts.desynced, *due))
+        missing = np.isnan(now.speed_rpm + now.command) | dropouts.telemetry_failed
+        missing |= self._needs_current & (
+            self._no_current(offsets.lacks_current) > _NO_CURRENT_TICKS
+        )
+        missing |= self._needs_heat & np.isnan(now.heat_degc)
+        is_valid = ~missing.any(axis=0)
+        is_valid &= (now.speed_rpm > 0).any(axis=0) | ~now.cruising
+        uneven = ((offsets.raw_sigmas > _ALARM_SIGMAS) & offsets.is_large)[-1].any(axis=0)
+        # An index into `outcomes` in `_findings`.
+        states = now.flying * (1 + is_valid * (2 - uneven))
+        self._add_notes(now, offsets, dropouts.telemetry_failed, noteworthy)
+        self._trace(now, offsets, is_valid & now.cruising)
         return list(self._findings(now, offsets, due, states))
 
     def notes(self) -> list[Statement]:
@@ -95,26 +103,26 @@ class DriveDetector:
     def _findings(
         self, now: Telemetry, offsets: Offsets, due: Flags, states: NDArray[np.int64]
     ) -> Iterator[Finding]:
-        says = [(State.UNKNOWN, why) for why in (None, Code.ESC_SILENT, Code.ESCS_UNEVEN)]
-        says.append((State.NORMAL, None))
+        outcomes = [(State.UNKNOWN, why) for why in (None, Code.ESC_SILENT, Code.ESCS_UNEVEN)]
+        outcomes.append((State.NORMAL, None))
         changed = np.diff(states, prepend=-1) != 0
         for at in np.flatnonzero(changed | due.any(axis=(0, 1))).tolist():
             time_s = float(now.time_s[at])
             if not now.flying[at]:
-                self._accused.clear()
+                self._faulty.clear()
             for test, motor in np.argwhere(due[..., at]).tolist():
-                if test < self._accused.get(motor, len(due)):
-                    self._accused[motor] = min(test, _BRIEF) if test != _HOT else test
+                if test < self._faulty.get(motor, len(due)):
+                    self._faulty[motor] = min(test, _BRIEF) if test != _HOT else test
                     self._notes.pop((Code.ESC_DRIFTS, motor), None)
-                    self._said = (State.FAULTY, None)
-                    statement, suspect = self._account(test, motor, at, now, offsets)
+                    self._reported = (State.FAULTY, None)
+                    statement, suspect = self._diagnose(test, motor, at, now, offsets)
                     suspect = replace(suspect, actuator=self._names[motor])
                     yield Finding(time_s, NAME, State.FAULTY, statement, suspect)
-            if not self._accused and (said := says[states[at]]) != self._said:
-                self._said = state, why = said
+            if not self._faulty and (outcome := outcomes[states[at]]) != self._reported:
+                self._reported = state, why = outcome
                 yield Finding(time_s, NAME, state, why() if why else None)
 
-    def _account(
+    def _diagnose(
         self, test: int, motor: int, at: int, now: Telemetry, offsets: Offsets
     ) -> tuple[Statement, Suspect]:
         name = actuator_in_words(self._names[motor])
@@ -122,7 +130,7 @@ class DriveDetector:
         if test == _STOPPED:
             command = float(now.command[motor, at])
             return Code.STOPPED(motor=name, command=command), replace(weak, severity=1.0)
-        if test == _STUMBLED:
+        if test == _DESYNC:
             return Code.DROPPED_OUT(motor=name), replace(weak, kind=Kind.DESYNC)
         if test == _HOT:
             heat = {"heat_degc": now.heat_degc, "excess_degc": offsets.excess_degc}
@@ -138,12 +146,12 @@ class DriveDetector:
             return statement, replace(weak, kind=Kind.FRICTION)
         return statement, replace(weak, component=Component.PROPELLER)
 
-    def _remark(
-        self, now: Telemetry, offsets: Offsets, unanswered: Flags, noteworthy: Flags
+    def _add_notes(
+        self, now: Telemetry, offsets: Offsets, telemetry_failed: Flags, noteworthy: Flags
     ) -> None:
-        for at, motor, drifts in np.argwhere(np.array((unanswered, noteworthy)).T).tolist():
+        for at, motor, drifts in np.argwhere(np.array((telemetry_failed, noteworthy)).T).tolist():
             code = Code.ESC_DRIFTS if drifts else Code.TELEMETRY_FAILED
-            if (code, motor) not in self._notes and motor not in self._accused:
+            if (code, motor) not in self._notes and motor not in self._faulty:
                 name = actuator_in_words(self._names[motor])
                 self._notes[code, motor] = (
                     code(what=_offset_in_words(name, offsets, (-1, motor, at)))
@@ -153,13 +161,13 @@ class DriveDetector:
 
 
 def _offset_in_words(motor: str, offsets: Offsets, at: tuple[int, int, int]) -> Statement:
-    code = EXPLANATIONS[offsets.explanation[at]][0]
+    code = FAULT_SIGNATURES[offsets.signature[at]][0]
     speed, current = math.expm1(offsets.speed[at]), math.expm1(offsets.current[at])
     if code is Code.RUNS_HEAVY:
         return code(motor=motor, share=current)
     if code is Code.SPEED_SHORT:
         return code(motor=motor, share=-speed)
-    if speed < _LEAST_TOLD:
+    if speed < _MIN_REPORTED_OFFSET:
         return Code.DRAWS_LESS(motor=motor, share=-current)
     less = Code.ON_LESS_CURRENT(less=-current) if offsets.has_current[at] and current < 0 else None
     return code(motor=motor, share=speed, current=less)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rotorwatch.airframe import load_airframe
 from rotorwatch.detectors import anomaly, drive, orders
-from rotorwatch.detectors.drive.telemetry import middle
+from rotorwatch.detectors.drive.telemetry import motor_median
 from rotorwatch.detectors.signals.curves import power_law
 from rotorwatch.detectors.signals.windows import Lag
 from rotorwatch.errors import CannotCalibrate
@@ -65,7 +65,7 @@ def profile(fly):
 
 @given(st.lists(st.one_of(st.floats(-9, 9), st.just(np.nan)), max_size=7))
 def test_the_middle_is_the_median_of_what_is_there(values):
-    assert middle(np.c_[[*values, 1.0]])[0] == pytest.approx(np.nanmedian([*values, 1.0]))
+    assert motor_median(np.c_[[*values, 1.0]])[0] == pytest.approx(np.nanmedian([*values, 1.0]))
 
 
 def test_a_power_is_read_through_noise_and_a_still_hover_keeps_the_usual_one():
