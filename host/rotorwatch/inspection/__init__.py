@@ -1,5 +1,5 @@
-"""What any log shows of its aircraft, with a profile or without, in a few plain rows."""
+"""The post-flight inspection: rows of figures from any log, with a profile or without."""
 
-from rotorwatch.inspection.sheet import Inspection, Row, Standing, Subject, Unchecked
+from rotorwatch.inspection.result import Inspection, Row, Standing, Subject, Unchecked
 
 __all__ = ["Inspection", "Row", "Standing", "Subject", "Unchecked"]

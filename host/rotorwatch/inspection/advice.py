@@ -1,4 +1,4 @@
-"""What to do about a flight that is over."""
+"""What the operator should do after the flight."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,8 +8,8 @@ from rotorwatch.detectors.vibe.figure import owner_of
 from rotorwatch.detectors.vibration.sources import shows_rotors
 from rotorwatch.finding import Cause, Kind, State, Suspect, actuator_in_words
 from rotorwatch.flight import MOTORS
-from rotorwatch.inspection.case import Case
-from rotorwatch.inspection.sheet import Inspection, Row, Standing, Subject
+from rotorwatch.inspection.checked_flight import CheckedFlight
+from rotorwatch.inspection.result import Inspection, Row, Standing, Subject
 from rotorwatch.statement import Code
 
 _BY_VERDICT = {
@@ -36,10 +36,10 @@ _FOR_A_MOTOR: dict[Kind | None, str] = {
 _FOR_ANY_MOTOR = "look for a chipped, bent or loose propeller, and feel for a rough bearing"
 _FOR_A_SURFACE = "look for damage, play or a jam in the surface, its linkage and its servo"
 _FOR_A_TWIST = "Look for a twisted motor mount or arm: seen from the side, no propeller may lean."
-_FOR_SHAKING = "Look for a damaged propeller, a loose arm or a loose mount of the autopilot."
-_WORTH_A_LOOK = {
-    Subject.VIBRATION: _FOR_SHAKING,
-    Subject.CLIPPING: _FOR_SHAKING,
+_FOR_VIBRATION = "Look for a damaged propeller, a loose arm or a loose mount of the autopilot."
+_FOR_WATCHED_ROWS = {
+    Subject.VIBRATION: _FOR_VIBRATION,
+    Subject.CLIPPING: _FOR_VIBRATION,
     Subject.PROPELLERS: "Look over the propeller that shakes most.",
     Subject.MOTOR_BALANCE: "Check where the load sits, and the hardest working motor's propeller.",
     Subject.YAW_TRIM: _FOR_A_TWIST,
@@ -49,42 +49,44 @@ _WORTH_A_LOOK = {
     Subject.WARNINGS: "Look into the autopilot's warnings.",
 }
 _CALIBRATE = "If you trust this flight, make it the profile: rotorwatch calibrate LOG -o PROFILE"
-_TEACHING_S = 11  # a second more than vibration takes
+_MIN_CALIBRATION_S = 11  # a second more than the vibration baseline needs
 
 
-def advice(case: Case, rows: Sequence[Row]) -> Iterator[str]:
+def advice(checked: CheckedFlight, rows: Sequence[Row]) -> Iterator[str]:
     watched = [row.subject for row in rows if row.standing is Standing.WATCH]
-    if case.verdict.is_alarm:
-        yield _BY_VERDICT[case.verdict]
-        yield from _where_to_look(case)
-    elif not case.aloft_s:
+    if checked.verdict.is_alarm:
+        yield _BY_VERDICT[checked.verdict]
+        yield from _where_to_look(checked)
+    elif not checked.aloft_s:
         yield "A recording on the ground shows nothing of the aircraft's health."
-    elif case.verdict is State.UNKNOWN or not watched:
-        yield _BY_VERDICT[case.verdict]
-    if not case.verdict.is_alarm:
-        yield from dict.fromkeys(_WORTH_A_LOOK[subject] for subject in watched)
-    if case.conclusion.code is Code.NO_PROFILE and (step := _towards_a_profile(case)):
+    elif checked.verdict is State.UNKNOWN or not watched:
+        yield _BY_VERDICT[checked.verdict]
+    if not checked.verdict.is_alarm:
+        yield from dict.fromkeys(_FOR_WATCHED_ROWS[subject] for subject in watched)
+    if checked.conclusion.code is Code.NO_PROFILE and (step := _calibration_advice(checked)):
         yield step
 
 
 def for_one_of_several(inspection: Inspection, number: int) -> Inspection:
-    """`calibrate` takes a whole log unless told, and would refuse it for another flight's sake."""
+    """Adds `--flight`, or `calibrate` could refuse the log because of another flight in it."""
     chosen = _CALIBRATE.replace("LOG", f"LOG --flight {number}")
     return replace(inspection, advice=[chosen if s == _CALIBRATE else s for s in inspection.advice])
 
 
-def _towards_a_profile(case: Case) -> str | None:
-    seconds = len(case.trace("rules.steady"))
-    if not (anomaly.NAME in case.started or shows_rotors(case.setup) or owner_of(case.setup)):
+def _calibration_advice(checked: CheckedFlight) -> str | None:
+    seconds = len(checked.trace("rules.steady"))
+    if not (
+        anomaly.NAME in checked.started or shows_rotors(checked.setup) or owner_of(checked.setup)
+    ):
         return "This log holds too little for a profile: first log what was not checked."
-    if seconds < _TEACHING_S:
+    if seconds < _MIN_CALIBRATION_S:
         return "This flight is too short for a profile, which takes a healthy minute or so."
     return _CALIBRATE
 
 
-def _where_to_look(case: Case) -> Iterator[str]:
-    cause = next((finding.crash.cause for finding in case.findings if finding.crash), None)
-    suspects = case.suspects
+def _where_to_look(checked: CheckedFlight) -> Iterator[str]:
+    cause = next((finding.crash.cause for finding in checked.findings if finding.crash), None)
+    suspects = checked.suspects
     if suspects and suspects[0].accused and cause is Cause.FLIP_AT_TAKE_OFF:
         yield f"{_AFTER_A_CRASH[cause]} Start with {suspects[0].names()}."
     elif suspects:
@@ -93,14 +95,14 @@ def _where_to_look(case: Case) -> Iterator[str]:
             yield _FOR_A_TWIST
     elif cause in _AFTER_A_CRASH:
         yield _AFTER_A_CRASH[cause]
-    elif case.findings and not cause:
+    elif checked.findings and not cause:
         parts = "the engine and every surface"
-        parts = parts if case.setup.is_plane else "every propeller, motor and mount"
+        parts = parts if checked.setup.is_plane else "every propeller, motor and mount"
         yield f"No single part can be named, so check {parts}."
 
 
 def _parts_to_inspect(suspects: Sequence[Suspect]) -> Iterator[str]:
-    """Parts that need the same look share a sentence."""
+    """Parts that get the same advice share a sentence."""
     parts: dict[str, list[str]] = {}
     for suspect in suspects:
         for name in suspect.accused:

@@ -1,19 +1,19 @@
-"""Gives each subject its row, or says what it lacks."""
+"""Builds each subject's row, or gives the reason why it could not be checked."""
 
 from collections.abc import Callable
 
-from rotorwatch.inspection import electrics, messages, motors, shaking
+from rotorwatch.inspection import electrics, messages, motors, vibration_rows
 from rotorwatch.inspection.advice import advice
-from rotorwatch.inspection.blindness import as_far_as_seen
-from rotorwatch.inspection.case import Case
-from rotorwatch.inspection.lacks import Lack
-from rotorwatch.inspection.sheet import Inspection, Row, Subject, Unchecked
+from rotorwatch.inspection.checked_flight import CheckedFlight
+from rotorwatch.inspection.missing import MissingData
+from rotorwatch.inspection.result import Inspection, Row, Subject, Unchecked
+from rotorwatch.inspection.signal_gaps import qualify_for_gaps
 from rotorwatch.statement import Code
 
-_EXAMINERS: dict[Subject, Callable[[Case], Row | Lack]] = {
-    Subject.VIBRATION: shaking.vibration,
-    Subject.CLIPPING: shaking.clipping,
-    Subject.PROPELLERS: shaking.propellers,
+_ROW_BUILDERS: dict[Subject, Callable[[CheckedFlight], Row | MissingData]] = {
+    Subject.VIBRATION: vibration_rows.vibration,
+    Subject.CLIPPING: vibration_rows.clipping,
+    Subject.PROPELLERS: vibration_rows.propellers,
     Subject.MOTOR_BALANCE: motors.motor_balance,
     Subject.YAW_TRIM: motors.yaw_trim,
     Subject.THRUST_MARGIN: motors.thrust_margin,
@@ -21,8 +21,8 @@ _EXAMINERS: dict[Subject, Callable[[Case], Row | Lack]] = {
     Subject.ESCS: electrics.escs,
     Subject.WARNINGS: messages.warnings,
 }
-_OF_SEVERAL_ROTORS = (Subject.PROPELLERS, Subject.MOTOR_BALANCE, Subject.YAW_TRIM, Subject.ESCS)
-_TOLD_BY = {
+_MULTIROTOR_ONLY = (Subject.PROPELLERS, Subject.MOTOR_BALANCE, Subject.YAW_TRIM, Subject.ESCS)
+_COVERED_BY = {
     Code.OVER_CAUTION: Subject.VIBRATION,
     Code.CLIPPED_IN_THE_AIR: Subject.CLIPPING,
     Code.LINE_STANDS_OUT: Subject.PROPELLERS,
@@ -31,25 +31,27 @@ _TOLD_BY = {
 }
 
 
-def inspect(case: Case) -> Inspection:
+def inspect(checked: CheckedFlight) -> Inspection:
     rows: dict[Subject, Row] = {}
-    lacking: dict[Lack, list[Subject]] = {}
-    for subject in _subjects(case):
-        found = _EXAMINERS[subject](case)
-        found = as_far_as_seen(case, found) if isinstance(found, Row) else found
+    unchecked: dict[MissingData, list[Subject]] = {}
+    for subject in _subjects(checked):
+        found = _ROW_BUILDERS[subject](checked)
+        found = qualify_for_gaps(checked, found) if isinstance(found, Row) else found
         if isinstance(found, Row):
             rows[subject] = found
         else:
-            lacking.setdefault(found, []).append(subject)
+            unchecked.setdefault(found, []).append(subject)
     return Inspection(
         rows=list(rows.values()),
-        unchecked=[Unchecked(tuple(own), lack.why, lack.remedy) for lack, own in lacking.items()],
-        advice=list(advice(case, list(rows.values()))),
-        notes=[str(note) for note in case.remarks if _TOLD_BY.get(note.code) not in rows],
+        unchecked=[
+            Unchecked(tuple(own), reason.why, reason.remedy) for reason, own in unchecked.items()
+        ],
+        advice=list(advice(checked, list(rows.values()))),
+        notes=[str(note) for note in checked.remarks if _COVERED_BY.get(note.code) not in rows],
     )
 
 
-def _subjects(case: Case) -> list[Subject]:
-    if not case.aloft_s or case.conclusion.code is Code.OTHER_AIRFRAME:
+def _subjects(checked: CheckedFlight) -> list[Subject]:
+    if not checked.aloft_s or checked.conclusion.code is Code.OTHER_AIRFRAME:
         return []
-    return [each for each in Subject if not (case.setup.is_plane and each in _OF_SEVERAL_ROTORS)]
+    return [each for each in Subject if not (checked.setup.is_plane and each in _MULTIROTOR_ONLY)]

@@ -12,7 +12,7 @@ from rotorwatch.detectors.vibration.sources import with_range
 from rotorwatch.finding import Evidence, Finding, State, Suspect, suspects_json
 from rotorwatch.flight import Flight, FlightInfo, Floats, Signal
 from rotorwatch.inspection import Inspection
-from rotorwatch.inspection.case import Case
+from rotorwatch.inspection.checked_flight import CheckedFlight
 from rotorwatch.inspection.inspecting import inspect
 from rotorwatch.monitor.conclusion import Span, Timeline, conclude
 from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Monitor, Options, Status
@@ -110,7 +110,7 @@ def judge(
     timeline = Timeline(changes, flight.start_s, flight.end_s)
     verdict, conclusion = conclude(timeline, findings, monitor)
     remarks, traces = monitor.notes(), tracer.signals()
-    case = Case(
+    case = CheckedFlight(
         flight=replace(flight, info=monitor.info),
         verdict=verdict,
         conclusion=conclusion,

@@ -13,7 +13,7 @@ from rotorwatch.finding import Cause, Crash, Finding, Kind, State, Suspect
 from rotorwatch.flight import FlightInfo, Signal
 from rotorwatch.inspection import Inspection
 from rotorwatch.inspection.advice import advice
-from rotorwatch.inspection.case import Case
+from rotorwatch.inspection.checked_flight import CheckedFlight
 from rotorwatch.monitor.conclusion import Span
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.monitor.verdict import Result
@@ -56,7 +56,7 @@ def result_of(flight, *findings, **fields):
         accusations,
         file="a.ulg",
     )
-    case = Case(flight, verdict, result.conclusion, findings, suspects, [], {}, [], (), {})
+    case = CheckedFlight(flight, verdict, result.conclusion, findings, suspects, [], {}, [], (), {})
     return replace(result, **{"inspection": Inspection(advice=list(advice(case, []))), **fields})
 
 

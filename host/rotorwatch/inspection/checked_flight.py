@@ -1,4 +1,4 @@
-"""What an inspection is made from: a judged flight, and what its detectors worked out."""
+"""The input of an inspection: a checked flight, with its detectors' findings and traces."""
 
 import math
 from collections.abc import Container, Mapping, Sequence
@@ -18,7 +18,7 @@ _STALE_S = 2.5  # a telemetry link may bring a signal once a second, and lose on
 
 
 @dataclass(frozen=True)
-class Case:
+class CheckedFlight:
     flight: Flight  # with the airframe that it was judged by
     verdict: State
     conclusion: Statement
@@ -38,32 +38,32 @@ class Case:
         return self.traces.get(name, NO_SAMPLES).values
 
     def alarm(self, codes: Container[Code | None]) -> Statement | None:
-        """The first of the worst, which is the one that the verdict quotes."""
+        """The earliest of the most severe findings with these codes, as the verdict quotes it."""
         own = [finding for finding in self.findings if finding.code in codes]
         return max(own, key=lambda finding: finding.state.rank).statement if own else None
 
     def remark(self, *codes: Code) -> Statement | None:
         return next((remark for remark in self.remarks if remark.code in codes), None)
 
-    def accused_of(self, *kinds: Kind | None) -> list[Suspect]:
+    def suspects_of_kind(self, *kinds: Kind | None) -> list[Suspect]:
         return [suspect for suspect in self.suspects if suspect.kind in kinds]
 
     @cached_property
     def upset_s(self) -> float:
-        """What follows the first upset is the crash's doing, and says nothing of the aircraft."""
+        """When control was first lost. Later data shows the crash, not the aircraft's health."""
         return min((f.crash.upset_s for f in self.findings if f.crash), default=math.inf)
 
-    def is_aloft(self, time_s: Floats) -> Flags:
+    def is_airborne(self, time_s: Floats) -> Flags:
         return np.ravel(self.aloft_s).searchsorted(time_s, side="right") % 2 == 1
 
     def each_second(self, name: str) -> Signal:
-        """A signal's means, which no single bad reading decides."""
+        """A signal's one-second means, so that no single outlier decides a row."""
         time_s, rows = Grid((name,), 1.0, _STALE_S).update(self.flight.signals, self.flight.end_s)
         return Signal.of(time_s, rows[:, 0])
 
     def in_flight(self, seconds: Signal) -> Floats:
-        """Of the whole seconds in the air, up to an upset."""
-        whole = self.is_aloft(seconds.time_s) & self.is_aloft(seconds.time_s - 1)
+        """The values of the seconds that were wholly airborne, up to a loss of control."""
+        whole = self.is_airborne(seconds.time_s) & self.is_airborne(seconds.time_s - 1)
         return seconds.values[whole & (seconds.time_s <= self.upset_s)]
 
     def motor_in_words(self, motor: str) -> str:

@@ -1,4 +1,4 @@
-"""An inspection, ready for any view. Its texts may quote the log, so a view must escape them."""
+"""The result of an inspection. Its texts may quote the log, so a view must escape them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ class Subject(StrEnum):
 class Standing(StrEnum):
     """Only `bad` goes with an alarm, and no row changes the verdict."""
 
-    MEASURED = "measured"  # there is nothing to hold the figure against
+    MEASURED = "measured"  # there is no reference to compare the figure with
     OK = "ok"
     WATCH = "watch"
     BAD = "bad"
@@ -56,7 +56,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Unchecked:
-    """Subjects that have no row, for one and the same lack."""
+    """Subjects that have no row, all for the same reason."""
 
     subjects: tuple[Subject, ...]
     why: str
@@ -76,8 +76,8 @@ class Inspection:
 
     rows: Sequence[Row] = ()
     unchecked: Sequence[Unchecked] = ()
-    advice: Sequence[str] = ()  # all that there is to do now that the flight is over, in sentences
-    notes: Sequence[str] = ()  # those of the result's notes that no row tells
+    advice: Sequence[str] = ()  # what the operator should do, in sentences
+    notes: Sequence[str] = ()  # the result's notes that no row already covers
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -1,39 +1,39 @@
-"""What a log may lack, and the one setting that adds it."""
+"""Why a subject could not be checked, and the logging setting that would allow it."""
 
 from dataclasses import dataclass, field
 
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.vibration.sources import how_to_log_faster
-from rotorwatch.inspection.case import Case
+from rotorwatch.inspection.checked_flight import CheckedFlight
 
 _LONG_ENOUGH_S = 10
 _ON_THE_AIRCRAFT = "check the log on the aircraft, which holds more"
 
 
 @dataclass(frozen=True)
-class Lack:
+class MissingData:
     why: str
     remedy: str | None = None
 
 
 @dataclass(frozen=True)
-class _Logging:
+class _NotLogged:
     why: str
     settings: dict[str, str] = field(default_factory=dict)  # by autopilot
 
-    def __call__(self, setup: Setup) -> Lack:
+    def __call__(self, setup: Setup) -> MissingData:
         info = setup.info
         if info.source == "board":
-            return Lack("the board has only an IMU", "check the autopilot's log too")
+            return MissingData("the board has only an IMU", "check the autopilot's log too")
         is_telemetry = info.system_id is not None
         remedy = _ON_THE_AIRCRAFT if is_telemetry else self.settings.get(info.autopilot or "")
-        return Lack(self.why, remedy)
+        return MissingData(self.why, remedy)
 
 
 _PX4_DEFAULT = "set bit 0 of SDLOG_PROFILE"
 _ARDUPILOT_IMU = "set bit 7 (IMU) of LOG_BITMASK, in a release that logs VIBE"
 
-no_commands = _Logging(
+no_commands = _NotLogged(
     "the log has no motor commands",
     {
         "ardupilot": "set bit 10 (RC output) of LOG_BITMASK",
@@ -42,11 +42,11 @@ no_commands = _Logging(
         "crazyflie": "list motor.m1 to motor.m4 in config.txt",
     },
 )
-no_throttle = _Logging(
+no_throttle = _NotLogged(
     "the log has no throttle",
     {"ardupilot": "set bit 13 (RC input-output) of LOG_BITMASK", "px4": _PX4_DEFAULT},
 )
-no_vibration = _Logging(
+no_vibration = _NotLogged(
     "the log has no vibration figure, and no IMU fast enough for one",
     {
         "ardupilot": _ARDUPILOT_IMU,
@@ -55,11 +55,11 @@ no_vibration = _Logging(
         "crazyflie": "list acc.x, acc.y and acc.z in config.txt",
     },
 )
-no_clip_count = _Logging(
+no_clip_count = _NotLogged(
     "the log does not count clipped samples",
     {"ardupilot": _ARDUPILOT_IMU, "px4": _PX4_DEFAULT},
 )
-no_voltage = _Logging(
+no_voltage = _NotLogged(
     "the log has no battery voltage",
     {
         "ardupilot": "set BATT_MONITOR",
@@ -68,7 +68,7 @@ no_voltage = _Logging(
         "crazyflie": "list pm.vbat in config.txt",
     },
 )
-no_esc_speeds = _Logging(
+no_esc_speeds = _NotLogged(
     "the log has no speeds from the ESCs",
     {
         "ardupilot": "set SERVO_BLH_BDMASK, with ESCs that have bidirectional DShot",
@@ -76,18 +76,22 @@ no_esc_speeds = _Logging(
         "betaflight": "set dshot_bidir = ON, in Betaflight 4.5 or later",
     },
 )
-no_messages = _Logging("the log has no messages from the autopilot")
+no_messages = _NotLogged("the log has no messages from the autopilot")
 
-NO_AIRFRAME = Lack("the log does not tell where the motors sit", "name the frame with --airframe")
-STOPPED = Lack("its signal stopped or froze in the air")
-TOO_SHORT = Lack("it flew too briefly", "fly for half a minute or more")
+NO_AIRFRAME = MissingData(
+    "the log does not tell where the motors sit", "name the frame with --airframe"
+)
+STOPPED = MissingData("its signal stopped or froze in the air")
+TOO_SHORT = MissingData("it flew too briefly", "fly for half a minute or more")
 
 
-def no_figure(case: Case) -> Lack:
-    """For a signal that the log has."""
-    is_long = len(case.trace("rules.steady")) >= _LONG_ENOUGH_S
+def no_figure(checked: CheckedFlight) -> MissingData:
+    """The reason when the log has the signal, but it gave no figure."""
+    is_long = len(checked.trace("rules.steady")) >= _LONG_ENOUGH_S
     return STOPPED if is_long else TOO_SHORT
 
 
-def slow_imu(setup: Setup) -> Lack:
-    return Lack("the IMU is not logged fast enough to show each rotor", how_to_log_faster(setup))
+def slow_imu(setup: Setup) -> MissingData:
+    return MissingData(
+        "the IMU is not logged fast enough to show each rotor", how_to_log_faster(setup)
+    )
