@@ -91,9 +91,9 @@ def command(
         )
     report, digest, terminal = None, None, console()
     if report_path:
-        from rotorwatch.report.html import Report, sheet_of
+        from rotorwatch.report.html import Report, flight_section_of
 
-        report, digest = Report(report_path), sheet_of
+        report, digest = Report(report_path), flight_section_of
     settings = CheckSettings(ProfileShelf(profile), read_options, models, digest, bool(report))
     found = found_logs(logs, verbose=verbose)
     if formation:

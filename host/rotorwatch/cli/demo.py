@@ -15,7 +15,7 @@ from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.profile import save_profile
 from rotorwatch.report.demo_view import play
-from rotorwatch.report.html import Report, sheet_of
+from rotorwatch.report.html import Report, flight_section_of
 from rotorwatch.report.terminal import console, result_view
 from rotorwatch.sim.demo_flight import CHIPS, demo_flights
 
@@ -66,6 +66,6 @@ def command(output: Path) -> None:
     terminal.print("What `rotorwatch check` makes of its log, motor commands and all:\n")
     result = replace(judge(damaged, profile, keep_traces=True), file=str(paths["damaged"]))
     terminal.print(result_view(result, terminal), end="\n\n")
-    report.add(sheet_of(damaged, result))
+    report.add(flight_section_of(damaged, result))
     report.write()
     terminal.print(_NEXT.format(**paths))

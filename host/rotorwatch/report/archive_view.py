@@ -11,26 +11,26 @@ from rotorwatch.fleet.archive import Aircraft, Sortie
 from rotorwatch.fleet.choosing import Choice
 from rotorwatch.fleet.likeness import Change
 from rotorwatch.monitor.methods import SUBJECTS
-from rotorwatch.report.terminal import Labelled
+from rotorwatch.report.terminal import LabelledLines
 from rotorwatch.report.wording import printable
 
-_TOLD_BY = {
+_IDENTIFIED_BY = {
     "identity": "known by the identity in its logs",
     "place": "its logs name no aircraft, so those {} are taken as one",
     "user": "taken as one aircraft, as --name says",
 }
-_NOTEWORTHY_EFFORT, _NOTEWORTHY_TIMES = 0.03, 1.3
+_NOTEWORTHY_EFFORT, _NOTEWORTHY_RATIO = 0.03, 1.3
 
 
 def aircraft_view(aircraft: Aircraft, choice: Choice, terminal: Console) -> Text:
     names, frame, count = _names(aircraft.sorties), aircraft.airframe, len(aircraft.sorties)
     place = aircraft.places[0]
-    told_by = _TOLD_BY[aircraft.told_by].format(
+    told_by = _IDENTIFIED_BY[aircraft.told_by].format(
         f"named {place}*" if place[-1] == "_" else f"in {place}"
     )
     flights = f"{count} flight" + "s" * (count > 1)
     about = f"{frame.name}, {flights}" if frame else flights
-    lines = Labelled(
+    lines = LabelledLines(
         Text.assemble((aircraft.name, "bold"), printable(f": {about}; {told_by}")), terminal
     )
     if change := choice.change:
@@ -73,7 +73,7 @@ def _in_words(change: Change) -> str:
     if abs(change.effort) >= _NOTEWORTHY_EFFORT:
         more = "more" if change.effort > 0 else "less"
         parts.append(f"the motors need {abs(change.effort):.0%} {more} output")
-    if not 1 / _NOTEWORTHY_TIMES < change.times_rougher < _NOTEWORTHY_TIMES:
+    if not 1 / _NOTEWORTHY_RATIO < change.times_rougher < _NOTEWORTHY_RATIO:
         parts.append(f"it shakes {change.times_rougher:.1f} times as hard")
     if change.has_moved:
         parts.append("its balance has moved")
@@ -81,7 +81,7 @@ def _in_words(change: Change) -> str:
 
 
 def _names(sorties: Sequence[Sortie]) -> list[str]:
-    """With as much of the path as tells them apart."""
+    """Each flight's name, with only as much of its path as makes it unique."""
     paths = [os.path.abspath(sortie.path) for sortie in sorties]
     common, counts = os.path.commonpath([os.path.dirname(p) for p in paths]), Counter(paths)
     return [

@@ -52,7 +52,7 @@ def _leds(blocks: frames.Blocks | None, now_s: float) -> Text:
 
 
 def _past_boundaries(boundaries: Boundaries, records: Sequence[frames.Record]) -> list[int]:
-    """How far the last record is past yellow and past red, as the board reckons it."""
+    """The last record's excess over the yellow and red boundaries, by the board's own rule."""
     decision = Decision(boundaries)
     for record in records:
         decision.step(list(record.block))

@@ -52,7 +52,9 @@ def save_cluster_plot(study: Study, path: Path) -> None:
 
 
 def _plane(study: Study) -> tuple[Floats, tuple[str, str]]:
-    """Beyond two parameters: the plane of the boundaries' normals, where they are true lines."""
+    """The plane to plot. With over two parameters it is that of the boundaries' normals, in which
+    the boundaries are exact lines.
+    """
     names = study.fit.parameter_set.split("-")
     unit = "doublings from the healthy level"
     if len(names) <= 2:

@@ -8,10 +8,10 @@ from pathlib import PureWindowsPath
 _HOMES = ("home", "Users")
 
 
-def told_apart(paths: Sequence[str], shown: Callable[[str], str] = str) -> dict[str, str]:
-    """By path. A name that repeats gets the nearest folders in which its bearers differ.
+def unique_names(paths: Sequence[str], shown: Callable[[str], str] = str) -> dict[str, str]:
+    """A unique name for each path. A repeated file name gets the nearest folders that differ.
 
-    `shown` is applied to each part, and names that it makes alike are numbered.
+    `shown` is applied to each part, and names that it makes equal are numbered.
     """
     parts = {path: [shown(part) for part in _parts(path)] for path in dict.fromkeys(paths)}
     names = {path: own.pop() for path, own in parts.items()}
@@ -33,14 +33,14 @@ def told_apart(paths: Sequence[str], shown: Callable[[str], str] = str) -> dict[
 def flight_names(
     flights: Sequence[tuple[str, int]], shown: Callable[[str], str] = str
 ) -> list[str]:
-    """Of each file and flight number."""
-    names = told_apart([file for file, _ in flights], shown)
+    """A unique name for each pair of file and flight number."""
+    names = unique_names([file for file, _ in flights], shown)
     several = {file for file, number in flights if number > 1}
     return [names[file] + (f", flight {n}" if file in several else "") for file, n in flights]
 
 
 def _parts(path: str) -> list[str]:
-    """Whichever slash parts them. A home folder bears its owner's name, so it is left out."""
+    """Splits at either kind of slash. A home folder is left out, since it names its owner."""
     root, *parts = PureWindowsPath(os.path.abspath(path)).parts
     homes = [at for at, part in enumerate(parts[:-2]) if part in _HOMES]
     return parts[homes[-1] + 2 :] if homes else parts or [root]

@@ -10,7 +10,7 @@ from rotorwatch.finding import State, describe_all
 from rotorwatch.inspection import Standing
 from rotorwatch.monitor.conclusion import Span
 from rotorwatch.monitor.verdict import Result
-from rotorwatch.report.wording import SIGNS, evidence_of, news_among, printable
+from rotorwatch.report.wording import SIGNS, distinct_findings, evidence_of, printable
 
 STYLES = {
     State.UNKNOWN: "magenta",
@@ -27,7 +27,7 @@ _STANDINGS = {
 }
 _TIMELINE_CELLS = 60
 _LABEL_CELLS, _STANDING_CELLS = 13, 6
-_MOST_FINDINGS = 8
+_MAX_FINDINGS = 8
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -51,8 +51,8 @@ def timeline(spans: Sequence[Span], cells: int = _TIMELINE_CELLS) -> Text:
     return line
 
 
-class Labelled:
-    """Lines under a title, each with a label: folded for a terminal, and whole for a pipe."""
+class LabelledLines:
+    """Labelled lines under a title: wrapped for a terminal, and unwrapped for a pipe."""
 
     def __init__(self, title: Text, terminal: Console) -> None:
         self._rows = [title]
@@ -84,7 +84,7 @@ def result_view(result: Result, terminal: Console, *, verbose: bool = False) -> 
         title.append(f" ({describe_all(result.suspects)})", "bold")
     elif watched and not result.verdict.is_alarm:
         title.append(f" (see {', '.join(watched)})", "bold")
-    lines = Labelled(title, terminal)
+    lines = LabelledLines(title, terminal)
     add = lines.add
     add("why", result.reason)
     for row in inspection.rows:
@@ -94,12 +94,12 @@ def result_view(result: Result, terminal: Console, *, verbose: bool = False) -> 
     add("advice", " ".join(inspection.advice))
     add(f"{result.spans[0].start_s:.0f} s", timeline(result.spans))
     add("", _legend(result.spans))
-    findings = news_among(result.findings)
-    for finding in findings[: None if verbose else _MOST_FINDINGS]:
+    findings = distinct_findings(result.findings)
+    for finding in findings[: None if verbose else _MAX_FINDINGS]:
         method = f" ({finding.method})" if verbose else ""
         add(f"{finding.time_s:.1f} s", f"{finding.state}{method}: {evidence_of(finding)}")
-    if not verbose and len(findings) > _MOST_FINDINGS:
-        add("", f"and {len(findings) - _MOST_FINDINGS} more; --verbose lists them")
+    if not verbose and len(findings) > _MAX_FINDINGS:
+        add("", f"and {len(findings) - _MAX_FINDINGS} more; --verbose lists them")
     for note in result.notes if verbose else inspection.notes:
         add("note", note)
     for sentence in result.info.quality:

@@ -10,11 +10,11 @@ import numpy as np
 from rotorwatch.fleet.trend import Trend
 from rotorwatch.flight import Floats
 from rotorwatch.report import trend_words as words
-from rotorwatch.report.html.charts import Chart, Lane, Line, Mark, Plots, level
+from rotorwatch.report.html.charts import Chart, Curve, Lane, Marker, Plots, level
+from rotorwatch.report.html.narrative import WORST_FIRST
 from rotorwatch.report.html.page import write_page
 from rotorwatch.report.html.privacy import HIDDEN, public, public_name
-from rotorwatch.report.html.story import WORST_FIRST
-from rotorwatch.report.names import flight_names, told_apart
+from rotorwatch.report.names import flight_names, unique_names
 from rotorwatch.report.wording import printable
 
 _TITLES = {
@@ -24,8 +24,8 @@ _TITLES = {
     "temperature": "ESC temperature",
 }
 _TIMES, _BLANK = "times the baseline", "no level"
-# So that scatter of no account looks flat.
-_LEAST_RANGE, _LEAST_VIBRATION_RANGE = (-3.0, 3.0), (0.7, 1.6)
+# The smallest y ranges, so that insignificant scatter looks flat.
+_MIN_RANGE, _MIN_VIBRATION_RANGE = (-3.0, 3.0), (0.7, 1.6)
 
 
 def write_trend_page(trends: Sequence[Trend], unreadable: int, path: Path) -> None:
@@ -41,10 +41,10 @@ def write_trend_page(trends: Sequence[Trend], unreadable: int, path: Path) -> No
 
 
 def _names(trends: Sequence[Trend]) -> Iterator[str]:
-    """An aircraft known only by its folder bears that name only among others."""
+    """An aircraft known only by its folder shows that name only when there are several."""
     folders = [str(Path(trend.entries[0].file).absolute().parent) for trend in trends]
     identities = [identity for trend in trends for identity in trend.identities]
-    apart = told_apart(folders, lambda part: public_name(part, *identities))
+    apart = unique_names(folders, lambda part: public_name(part, *identities))
     for trend, folder in zip(trends, folders, strict=True):
         if trend.named_by == "folder":
             yield apart[folder] if len(trends) > 1 else ""
@@ -77,7 +77,7 @@ def _aircraft(trend: Trend, name: str) -> dict[str, Any]:
         "plots": Plots(
             list(_charts(trend)),
             (0.25, len(files) + 0.75),
-            [Mark(index + 0.5, text) for index, text in marks.items()],
+            [Marker(index + 0.5, text) for index, text in marks.items()],
             points=[
                 " · ".join(filter(None, (f"{number}. {file}", start)))
                 for number, (file, start) in enumerate(zip(files, starts, strict=True), 1)
@@ -91,7 +91,7 @@ def _charts(trend: Trend) -> Iterator[Chart]:
 
     def lane(values: Floats, baseline: float, label: str = "", stressed: bool = False) -> Lane:
         numbers = np.arange(1.0, len(values) + 1)
-        lines = [level("baseline", baseline, ends, "dashed"), Line("", numbers, values, "joined")]
+        lines = [level("baseline", baseline, ends, "dashed"), Curve("", numbers, values, "joined")]
         return Lane(lines, label, stressed)
 
     def flagged(quantity: str) -> set[int]:
@@ -99,12 +99,12 @@ def _charts(trend: Trend) -> Iterator[Chart]:
 
     if np.isfinite(trend.changes.vibration).any():
         lanes = [lane(trend.changes.vibration, 1.0)]
-        yield Chart("Vibration", _TIMES, lanes, "", _LEAST_VIBRATION_RANGE, blank=_BLANK)
+        yield Chart("Vibration", _TIMES, lanes, "", _MIN_VIBRATION_RANGE, blank=_BLANK)
     if lanes := [
         lane(series, 1.0, words.motor_in_words(trend, rotor), rotor in flagged("imbalance"))
         for rotor, series in enumerate(trend.changes.imbalance.T)
     ]:
-        yield Chart("Imbalance", _TIMES, lanes, "", _LEAST_VIBRATION_RANGE, blank=_BLANK)
+        yield Chart("Imbalance", _TIMES, lanes, "", _MIN_VIBRATION_RANGE, blank=_BLANK)
     for quantity, changes in trend.changes.motors.items():
         lanes = [
             lane(series, 0.0, words.motor_in_words(trend, motor), motor in flagged(quantity))
@@ -113,4 +113,4 @@ def _charts(trend: Trend) -> Iterator[Chart]:
         lanes.append(lane(changes.together, 0.0, "all together"))
         unit, caption = words.unit_of(quantity), "The change from the baseline."
         caption += " A motor's is how far it has moved from the others." * (len(lanes) > 1)
-        yield Chart(_TITLES[quantity], unit, lanes, caption, _LEAST_RANGE, blank=_BLANK)
+        yield Chart(_TITLES[quantity], unit, lanes, caption, _MIN_RANGE, blank=_BLANK)

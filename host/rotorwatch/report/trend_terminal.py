@@ -12,7 +12,7 @@ from rotorwatch.fleet.trend import Trend
 from rotorwatch.report.names import flight_names
 from rotorwatch.report.terminal import STYLES
 from rotorwatch.report.trend_words import (
-    Column,
+    TrendColumn,
     columns,
     headline,
     remarks,
@@ -26,14 +26,14 @@ _GAP = "  "
 
 
 def trend_view(trend: Trend, terminal: Console) -> Text:
-    """What a terminal has no room for goes into a further table, and no number is cut."""
+    """Columns that do not fit the terminal go into a further table, so no number is cut."""
     width = terminal.width if terminal.is_terminal else 1 << 20
-    numbers = Column("", "#", [str(n + 1) for n in range(len(trend.entries))])
+    numbers = TrendColumn("", "#", [str(n + 1) for n in range(len(trend.entries))])
     names = [printable(n) for n in flight_names([(e.file, e.flight) for e in trend.entries])]
     starts = [start_in_words(entry) for entry in trend.entries]
-    tables = [[numbers, Column("", "file", names)]]
-    tables[0] += [Column("", "start", starts)] if any(starts) else []
-    tables[0] += [Column("", "verdict", [entry.verdict for entry in trend.entries])]
+    tables = [[numbers, TrendColumn("", "file", names)]]
+    tables[0] += [TrendColumn("", "start", starts)] if any(starts) else []
+    tables[0] += [TrendColumn("", "verdict", [entry.verdict for entry in trend.entries])]
     for _, alike in groupby(columns(trend), key=lambda column: column.group):
         group = list(alike)
         if sum(_width(column) + len(_GAP) for column in (*tables[-1], *group)) > width:
@@ -50,12 +50,12 @@ def trend_view(trend: Trend, terminal: Console) -> Text:
     return Text("\n").join(lines)
 
 
-def _width(column: Column) -> int:
+def _width(column: TrendColumn) -> int:
     least = len(column.group) if column.group == "vibration" else 3 if column.group else 0
     return max(least, *(Text(cell).cell_len for cell in (column.heading, *column.cells)))
 
 
-def _rows(trend: Trend, table: Sequence[Column]) -> Iterator[Text]:
+def _rows(trend: Trend, table: Sequence[TrendColumn]) -> Iterator[Text]:
     sized = [(column, _width(column)) for column in table]
 
     def row(cells: Sequence[Text]) -> Text:
@@ -76,7 +76,7 @@ def _rows(trend: Trend, table: Sequence[Column]) -> Iterator[Text]:
             yield row([_cell(trend, column, index) for column in table])
 
 
-def _cell(trend: Trend, column: Column, index: int) -> Text:
+def _cell(trend: Trend, column: TrendColumn, index: int) -> Text:
     if column.heading == "verdict":
         return Text(column.cells[index], STYLES[trend.entries[index].verdict])
     return Text(column.cells[index], STYLES[State.FAULTY] if index in column.flagged else "")

@@ -14,7 +14,7 @@ from rotorwatch.fleet.series import Flag
 from rotorwatch.fleet.trend import Trend
 
 NO_LEVEL = "·"
-_MOST_PASSED = 3
+_MAX_PASSED = 3
 HOW_TO_READ = (
     "Vibration is in times the baseline, and so is imbalance, each rotor's own vibration. Under "
     "“all” is the change of the motors' mean, which a payload or a battery moves. Under each "
@@ -23,7 +23,7 @@ HOW_TO_READ = (
 
 
 @dataclass(frozen=True)
-class Column:
+class TrendColumn:
     group: str
     heading: str
     cells: list[str]
@@ -50,7 +50,7 @@ def headline(trend: Trend) -> str:
 
 
 def state_of(trend: Trend) -> State:
-    """For its colour."""
+    """The state whose colour the trend is shown in."""
     if trend.flags:
         return _latest_alarm(trend) or State.FAULTY
     clear = State.NORMAL if trend.compared >= LEAST_FLIGHTS else State.UNKNOWN
@@ -91,7 +91,7 @@ def remarks(trend: Trend) -> Iterator[tuple[str, str]]:
     for flag in trend.earlier_flags:
         yield "earlier", f"{flag_in_words(trend, flag)} Maintenance followed."
     one_a_flight = {jump.first: jump for jump in reversed(trend.passed_jumps)}
-    for flag in list(one_a_flight.values())[:_MOST_PASSED]:
+    for flag in list(one_a_flight.values())[:_MAX_PASSED]:
         yield "earlier", f"{flag_in_words(trend, flag)} It has since gone back."
     for note in trend.notes:
         yield "note", note
@@ -106,7 +106,7 @@ def start_in_words(entry: Entry) -> str:
     return moment_in_words(entry.start, zone) if entry.start else ""
 
 
-def columns(trend: Trend) -> Iterator[Column]:
+def columns(trend: Trend) -> Iterator[TrendColumn]:
     """The numbers of a table, leaving out what no flight has."""
 
     def flagged(quantity: str, motor: int | None = None) -> range:
@@ -119,16 +119,16 @@ def columns(trend: Trend) -> Iterator[Column]:
 
     if any(entry.levels.vibration for entry in trend.entries):
         cells = [_cell(times, ".2f") for times in trend.changes.vibration]
-        yield Column("vibration", "×", cells, flagged("vibration"))
+        yield TrendColumn("vibration", "×", cells, flagged("vibration"))
     for rotor, series in enumerate(trend.changes.imbalance.T):
         cells = [_cell(times, ".1f") for times in series]
-        yield Column("imbalance ×", f"M{rotor + 1}", cells, flagged("imbalance", rotor))
+        yield TrendColumn("imbalance ×", f"M{rotor + 1}", cells, flagged("imbalance", rotor))
     for quantity, changes in trend.changes.motors.items():
         group = f"{quantity} {unit_of(quantity)}"
-        yield Column(group, "all", [_cell(change, "+z.0f") for change in changes.together])
+        yield TrendColumn(group, "all", [_cell(change, "+z.0f") for change in changes.together])
         for motor, series in enumerate(changes.apart.T if changes.apart.shape[1] > 1 else ()):
             cells = [_cell(change, "+z.0f") for change in series]
-            yield Column(group, f"M{motor + 1}", cells, flagged(quantity, motor))
+            yield TrendColumn(group, f"M{motor + 1}", cells, flagged(quantity, motor))
 
 
 def _cell(value: float, form: str) -> str:

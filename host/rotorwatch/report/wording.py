@@ -14,8 +14,8 @@ SIGNS = {
 }
 
 
-def news_among(findings: Sequence[Finding]) -> list[Finding]:
-    """Without those that only size a fault anew: a view gives one figure for each suspect."""
+def distinct_findings(findings: Sequence[Finding]) -> list[Finding]:
+    """Drops findings that only update a fault's size, so that each suspect has one figure."""
     latest: dict[tuple[str, frozenset[str]], State] = {}
     news = []
     for finding in findings:

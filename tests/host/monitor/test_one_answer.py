@@ -5,7 +5,7 @@ import re
 import pytest
 
 from rotorwatch.monitor.verdict import judge
-from rotorwatch.report.html import sheet_of
+from rotorwatch.report.html import flight_section_of
 from rotorwatch.report.terminal import console, result_view
 
 
@@ -18,7 +18,10 @@ def figures_in(text):
 def test_every_view_agrees(quad, which, profiled):
     flight = getattr(quad, which)
     result = judge(flight, quad.profile if profiled else None, keep_traces=True)
-    sheet, terminal = sheet_of(flight, result), result_view(result, console(), verbose=True).plain
+    sheet, terminal = (
+        flight_section_of(flight, result),
+        result_view(result, console(), verbose=True).plain,
+    )
     suspect = result.suspect
     assert suspect.actuator == "motor3"
     for text in (sheet.headline, result.reason, terminal.splitlines()[0]):

@@ -17,7 +17,7 @@ from rotorwatch.inspection.checked_flight import CheckedFlight
 from rotorwatch.monitor.conclusion import Span
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.monitor.verdict import Result
-from rotorwatch.report.html import Report, sheet_of
+from rotorwatch.report.html import Report, flight_section_of
 from rotorwatch.statement import Code
 from tools.synthetic_imu import hop
 
@@ -88,7 +88,7 @@ def explanation(airframe, actuator, states):
 def written(path, *pairs):
     report = Report(path)
     for flight, result in pairs:
-        report.add(sheet_of(flight, result))
+        report.add(flight_section_of(flight, result))
     report.write()
     return path
 

@@ -11,7 +11,7 @@ from rotorwatch import flight as names
 from rotorwatch.finding import Finding, State, Suspect
 from rotorwatch.flight import Flight, Signal
 from rotorwatch.monitor.conclusion import Span
-from rotorwatch.report.html.charts import Chart, Lane, Line, Plots, decimate
+from rotorwatch.report.html.charts import Chart, Curve, Lane, Plots, decimate
 from rotorwatch.report.html.spectrogram import spectrogram
 from rotorwatch.statement import Code
 from tests.host.report.scenes import (
@@ -39,7 +39,7 @@ def test_a_peak_and_a_dip_of_one_sample_survive(count, data):
 
 def test_a_gap_breaks_the_line():
     x = np.concatenate((np.arange(0, 100, 0.01), np.arange(200, 300, 0.01)))
-    plots = Plots([Chart("", "", [Lane([Line("", x, np.sin(x))])])], (0, 300)).to_json()
+    plots = Plots([Chart("", "", [Lane([Curve("", x, np.sin(x))])])], (0, 300)).to_json()
     line = plots["charts"][0]["lanes"][0]["lines"][0]
     (at,) = np.flatnonzero(np.isnan(floats(line["y"])))
     assert floats(plots["clocks"][0])[at - 1] < 100 < 200 <= floats(plots["clocks"][0])[at + 1]

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rotorwatch.report.html.privacy import public_name
-from rotorwatch.report.names import flight_names, told_apart
+from rotorwatch.report.names import flight_names, unique_names
 
 
 @pytest.mark.parametrize(
@@ -18,12 +18,12 @@ from rotorwatch.report.names import flight_names, told_apart
     ],
 )
 def test_only_the_folders_that_tell_files_apart_are_shown(names):
-    assert told_apart(list(names), public_name) == names
+    assert unique_names(list(names), public_name) == names
 
 
 @given(st.sets(st.lists(st.sampled_from(["a", "b", "home"]), min_size=1, max_size=4).map("/".join)))
 def test_no_two_files_share_a_name(paths):
-    assert len(set(told_apart([f"/{path}/log" for path in paths]).values())) == len(paths)
+    assert len(set(unique_names([f"/{path}/log" for path in paths]).values())) == len(paths)
 
 
 def test_the_flights_of_one_file_are_all_numbered():

@@ -9,9 +9,9 @@ from rotorwatch.cli.main import main
 from rotorwatch.finding import Suspect
 from rotorwatch.logs import read_log, write_csv
 from rotorwatch.monitor.verdict import judge
-from rotorwatch.report.html import Report, sheet_of
-from rotorwatch.report.html.report import MOST_LISTED, MOST_PLOT_BYTES
-from rotorwatch.report.html.sheet import PLOTS
+from rotorwatch.report.html import Report, flight_section_of
+from rotorwatch.report.html.flight_section import PLOTS
+from rotorwatch.report.html.report import MAX_LISTED, MAX_PLOT_BYTES
 from tests.host.report.scenes import alarm, charts_in, crash_at, floats, flown, result_of, written
 from tools.synthetic_imu import hop
 
@@ -56,22 +56,24 @@ def test_it_refuses_any_other_target_before_it_checks(log, tmp_path, target):
 )
 def test_a_probability_is_shown_with_or_without_an_uncertainty(details, told):
     flight, finding = flown(), alarm(Suspect("motor1"), probability=0.97, **details)
-    assert told in sheet_of(flight, result_of(flight, finding)).html
+    assert told in flight_section_of(flight, result_of(flight, finding)).html
 
 
 def test_past_the_limits_the_worst_flight_is_still_first_and_has_its_plots(tmp_path):
     flight, report = flown(), Report(tmp_path / "r.html")
-    good = replace(sheet_of(flight, result_of(flight)), html=f"A PAGE{PLOTS}", plots="." * 10**6)
-    bad = sheet_of(flight, result_of(flight, *crash_at(9.0)))
-    for number in range(MOST_LISTED + 5):
+    good = replace(
+        flight_section_of(flight, result_of(flight)), html=f"A PAGE{PLOTS}", plots="." * 10**6
+    )
+    bad = flight_section_of(flight, result_of(flight, *crash_at(9.0)))
+    for number in range(MAX_LISTED + 5):
         report.add(replace(good, file=f"good{number}"))
     report.add(bad)
     report.write()
     html = (tmp_path / "r.html").read_text()
-    assert html.count("A PAGE") == MOST_LISTED - 1
+    assert html.count("A PAGE") == MAX_LISTED - 1
     assert html.index("Motor commands") < html.index("A PAGE") < html.index("took the room")
     assert "6 more flights are only counted" in html
-    assert len(html) < MOST_PLOT_BYTES + 1000 * MOST_LISTED
+    assert len(html) < MAX_PLOT_BYTES + 1000 * MAX_LISTED
 
 
 def test_a_real_crash_is_told_in_order_without_its_place_or_serial_number(data_dir, tmp_path):

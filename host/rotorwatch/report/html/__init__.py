@@ -1,6 +1,6 @@
 """Self-contained HTML pages: `page` and `charts` serve any page, the rest is `check --report`."""
 
+from rotorwatch.report.html.flight_section import FlightSection, flight_section_of
 from rotorwatch.report.html.report import Report
-from rotorwatch.report.html.sheet import Sheet, sheet_of
 
-__all__ = ["Report", "Sheet", "sheet_of"]
+__all__ = ["FlightSection", "Report", "flight_section_of"]

@@ -18,14 +18,14 @@ Style = Literal[
 
 _BINS = 2500  # each keeps its lowest and its highest sample
 _CLOSE_UP_BINS = 250
-_MOST_CLOSE_UPS = 4
+_MAX_CLOSE_UPS = 4
 _GAP_STEPS = 3.5
 _SHORTEST_GAP = 0.5
 _LARGEST = 1e30
 
 
 @dataclass(frozen=True)
-class Line:
+class Curve:
     """`x` rises. A `y` of NaN is a gap, and so is a long step in `x` unless it is `unbroken`."""
 
     name: str
@@ -35,20 +35,20 @@ class Line:
     unbroken: bool = False
 
 
-def line_of(signal: Signal, name: str = "", style: Style = "main", scale: float = 1.0) -> Line:
-    return Line(name, signal.time_s, signal.values * scale, style)
+def curve_of(signal: Signal, name: str = "", style: Style = "main", scale: float = 1.0) -> Curve:
+    return Curve(name, signal.time_s, signal.values * scale, style)
 
 
-def level(name: str, y: float, x: Floats, style: Style) -> Line:
+def level(name: str, y: float, x: Floats, style: Style) -> Curve:
     """A horizontal line over the range of `x`."""
-    return Line(name, x[[0, -1]], np.full(2, y), style, unbroken=True)
+    return Curve(name, x[[0, -1]], np.full(2, y), style, unbroken=True)
 
 
 @dataclass(frozen=True)
 class Lane:
     """In a chart with no unit each lane has its own, and a scale that covers its `include`."""
 
-    lines: Sequence[Line]
+    lines: Sequence[Curve]
     label: str = ""
     stressed: bool = False
     unit: str = ""
@@ -79,14 +79,14 @@ class Chart:
 
     @property
     def legend(self) -> dict[str, Style]:
-        """A line that the title or a lane's label names has no name of its own."""
+        """Lines that the title or a lane's label already names are unnamed, and so left out."""
         lines = (line for lane in self.lanes for line in lane.lines)
         return {line.name: line.style for line in lines if line.name}
 
 
 @dataclass(frozen=True)
-class Mark:
-    """Where something happened."""
+class Marker:
+    """A labelled event on the x axis."""
 
     x: float
     name: str
@@ -94,7 +94,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class CloseUp:
-    """What a link leads to: a stretch of the chart with this title, and the cursor at `x`."""
+    """A link's target: a range of the chart with this title, and the cursor at `x`."""
 
     x: float
     start: float
@@ -108,7 +108,7 @@ class Plots:
 
     charts: Sequence[Chart]
     x_range: tuple[float, float]
-    marks: Sequence[Mark] = ()
+    marks: Sequence[Marker] = ()
     close_ups: Sequence[CloseUp] = ()
     points: Sequence[str] = ()  # what each is called
 
@@ -146,9 +146,9 @@ class Plots:
         for each in self.close_ups:
             if not any(start <= each.x <= end for start, end in stretches):
                 stretches.append((each.start, each.end))
-        return stretches[:_MOST_CLOSE_UPS]
+        return stretches[:_MAX_CLOSE_UPS]
 
-    def _line(self, line: Line, clocks: dict[str, int]) -> dict[str, Any]:
+    def _line(self, line: Curve, clocks: dict[str, int]) -> dict[str, Any]:
         kept = decimate(line.x, line.y, self._stretches_in_detail())
         x, y = line.x[kept] - self.x_range[0], line.y[kept].clip(-_LARGEST, _LARGEST)
         if not line.unbroken and len(kept) > 2:

@@ -1,4 +1,4 @@
-"""Where things go in the two drawings: the top view, and the anomaly method's graph."""
+"""The geometry of the two drawings: the top view, and the anomaly method's signed graph."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from rotorwatch.finding import actuator_in_words
 _REACH = 104.0  # of the rotors' tips from the centre, in the top view's units
 _LARGEST_ROTOR = 0.5  # of the longest arm
 _COAXIAL_ARMS = {"upper": 1.0, "lower": 0.52, None: 1.0}
-_BAR_TIMES = (0.5, 4.0)
+_BAR_RATIO_RANGE = (0.5, 4.0)
 
 _GRAPH_WIDTH = 360
 _ROW_PITCH = 96
@@ -21,7 +21,7 @@ _WIDEST_NODE = 84
 
 
 @dataclass(frozen=True)
-class Rotor:
+class RotorDisc:
     number: int
     x: float
     y: float
@@ -30,7 +30,7 @@ class Rotor:
     lower: bool
 
 
-def rotors_of(airframe: Airframe) -> list[Rotor]:
+def rotors_of(airframe: Airframe) -> list[RotorDisc]:
     """Nose up. The lower rotor of a coaxial pair is drawn further in on the same arm."""
     longest = max(motor.arm for motor in airframe.motors)
     places = [
@@ -42,7 +42,7 @@ def rotors_of(airframe: Airframe) -> list[Rotor]:
     radius = max(0.2, min(_LARGEST_ROTOR, 0.46 * nearest))
     scale = _REACH / (max(abs(along) for place in places for along in place) + radius)
     return [
-        Rotor(
+        RotorDisc(
             number=number,
             x=round(x * scale, 1),
             y=round(y * scale, 1),
@@ -65,7 +65,7 @@ class Bar:
 
 def bars_of(times: Mapping[str, float]) -> dict[str, Bar]:
     """On one logarithmic scale, which reaches to the highest."""
-    lowest, highest = _BAR_TIMES[0], max([_BAR_TIMES[1], *times.values()])
+    lowest, highest = _BAR_RATIO_RANGE[0], max([_BAR_RATIO_RANGE[1], *times.values()])
 
     def share(value: float) -> float:
         return round(math.log(max(value, lowest) / lowest) / math.log(highest / lowest), 3)
@@ -74,7 +74,7 @@ def bars_of(times: Mapping[str, float]) -> dict[str, Bar]:
 
 
 @dataclass(frozen=True)
-class Node:
+class GraphNode:
     x: float  # of its middle
     y: float  # of its top
     width: float
@@ -86,36 +86,36 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Link:
-    start: Node
-    end: Node
+class GraphLink:
+    start: GraphNode
+    end: GraphNode
     sign: int
     on_path: bool
 
 
 @dataclass(frozen=True)
-class Graph:
-    nodes: Sequence[Node]
-    links: Sequence[Link]
+class GraphDrawing:
+    nodes: Sequence[GraphNode]
+    links: Sequence[GraphLink]
     height: int
     moved: Sequence[str]
     node_height: int = _NODE_HEIGHT
     width: int = _GRAPH_WIDTH
 
 
-def graph_of(details: Mapping[str, Any]) -> Graph:
+def graph_of(details: Mapping[str, Any]) -> GraphDrawing:
     """From an anomaly finding's details: a row a layer, the actuators on top."""
     states, layers = details["states"], details["layers"]
     if not states.keys() & layers[-1]:
         layers = layers[:-1]
     path = {(cause, effect) for cause, effect, _ in details["path"]}
     walked = {name for edge in path for name in edge}
-    nodes: dict[str, Node] = {}
+    nodes: dict[str, GraphNode] = {}
     for row, layer in enumerate(layers):
         pitch = _GRAPH_WIDTH / len(layer)
         for column, name in enumerate(layer):
             sign = states.get(name, 0 if row == 0 else None)
-            nodes[name] = Node(
+            nodes[name] = GraphNode(
                 x=round((column + 0.5) * pitch, 1),
                 y=2 + row * _ROW_PITCH,
                 width=round(min(_WIDEST_NODE, pitch - 4), 1),
@@ -126,11 +126,11 @@ def graph_of(details: Mapping[str, Any]) -> Graph:
                 is_actuator=row == 0,
             )
     links = [
-        Link(nodes[cause], nodes[effect], sign, (cause, effect) in path)
+        GraphLink(nodes[cause], nodes[effect], sign, (cause, effect) in path)
         for cause, effect, sign in details["edges"]
         if cause in nodes and effect in nodes
     ]
-    return Graph(
+    return GraphDrawing(
         nodes=list(nodes.values()),
         links=sorted(links, key=lambda link: link.on_path),
         height=(len(layers) - 1) * _ROW_PITCH + _NODE_HEIGHT + 4,

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 _TEMPLATES = Path(__file__).parent / "templates"
-# Every page starts so; that is how an earlier one is known.
+# Every page starts with this, which marks it as ours and so safe to replace.
 _OPENING = '<!DOCTYPE html>\n<html lang="en" data-rotorwatch-page="'
 _VERSION = 1
 _STYLES = ("uplot/uPlot.min.css", "page.css", "plots.css", "report.css", "trend.css")
@@ -55,7 +55,7 @@ def _sentence(text: str) -> str:
 
 
 def _breakable(path: str) -> str:
-    """A long one then folds after a folder, rather than within the file's name."""
+    """Lets a long path wrap after a folder, and not within the file's name."""
     from markupsafe import Markup
 
     return Markup("/<wbr>").join(path.split("/"))

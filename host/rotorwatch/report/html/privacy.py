@@ -59,7 +59,7 @@ def public(text: str, *identities: str | None) -> str:
 
 
 def public_name(file: str, *identities: str | None) -> str:
-    """A file's name without its folders, whichever slash parts them."""
+    """A file's name without its folders, with either kind of slash."""
     return _hide(_PRIVATE_IN_A_NAME, _without(identities, PureWindowsPath(file).name))
 
 

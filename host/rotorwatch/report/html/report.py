@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from rotorwatch.finding import State
+from rotorwatch.report.html.flight_section import FlightSection
+from rotorwatch.report.html.narrative import WORST_FIRST
 from rotorwatch.report.html.page import require_writable, write_page
 from rotorwatch.report.html.privacy import public, public_name
-from rotorwatch.report.html.sheet import Sheet
-from rotorwatch.report.html.story import WORST_FIRST
-from rotorwatch.report.names import flight_names, told_apart
+from rotorwatch.report.names import flight_names, unique_names
 
-MOST_LISTED = 1000
-MOST_PLOT_BYTES = 30_000_000
+MAX_LISTED = 1000
+MAX_PLOT_BYTES = 30_000_000
 
 
 class Report:
@@ -23,39 +23,42 @@ class Report:
         require_writable(path)
         self._path = path
         self._counts: Counter[State] = Counter()
-        self._sheets: list[tuple[int, Sheet]] = []  # each with its place in the order given
+        # Each with its place in the order given.
+        self._sections: list[tuple[int, FlightSection]] = []
         self._unreadable: list[tuple[str, str]] = []
         self._unreadable_count = 0
 
-    def add(self, sheet: Sheet) -> None:
-        self._counts[sheet.verdict] += 1
-        sheets, entry = self._sheets, (self._counts.total(), sheet)
-        insort(sheets, entry, key=lambda entry: [-figure for figure in entry[1].damage])
-        del sheets[MOST_LISTED:]
-        room = MOST_PLOT_BYTES
-        for index, (number, other) in enumerate(sheets):
-            if other.plots and (room := room - len(other.plots)) < 0:
-                sheets[index] = (number, replace(other, plots="", lost_plots=True))
+    def add(self, section: FlightSection) -> None:
+        self._counts[section.verdict] += 1
+        sections, entry = self._sections, (self._counts.total(), section)
+        insort(sections, entry, key=lambda entry: [-figure for figure in entry[1].sort_key])
+        del sections[MAX_LISTED:]
+        bytes_left = MAX_PLOT_BYTES
+        for index, (number, other) in enumerate(sections):
+            if other.plots and (bytes_left := bytes_left - len(other.plots)) < 0:
+                sections[index] = (number, replace(other, plots="", lost_plots=True))
 
     def add_unreadable(self, file: str, cause: str) -> None:
         self._unreadable_count += 1
-        if len(self._unreadable) < MOST_LISTED:
+        if len(self._unreadable) < MAX_LISTED:
             self._unreadable.append((file, public(cause)))
 
     def write(self) -> None:
-        identities = {sheet.identity for _, sheet in self._sheets}
+        identities = {section.identity for _, section in self._sections}
 
         def shown(part: str) -> str:
             return public_name(part, *identities)
 
-        names = flight_names([(sheet.file, sheet.flight) for _, sheet in self._sheets], shown)
-        unread = told_apart([file for file, _ in self._unreadable], shown)
+        names = flight_names(
+            [(section.file, section.flight) for _, section in self._sections], shown
+        )
+        unread = unique_names([file for file, _ in self._unreadable], shown)
         write_page(
             self._path,
             "report.html",
             flights=[
-                (f"flight-{number}", name, sheet)
-                for (number, sheet), name in zip(self._sheets, names, strict=True)
+                (f"flight-{number}", name, section)
+                for (number, section), name in zip(self._sections, names, strict=True)
             ],
             counts={state: self._counts[state] for state in WORST_FIRST if self._counts[state]},
             flight_count=self._counts.total(),

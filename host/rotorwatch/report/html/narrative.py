@@ -1,4 +1,4 @@
-"""What a report says in words: the headline, its reasons, and how a crash unfolded."""
+"""A report's text: the headline, its reasons, and the order of events in a crash."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,14 +16,14 @@ from rotorwatch.flight import Event
 from rotorwatch.monitor.conclusion import decisive
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.monitor.verdict import Result
-from rotorwatch.report.html.moments import MISHAPS
+from rotorwatch.report.html.markers import CRASH_LABELS
 from rotorwatch.report.wording import evidence_of
 from rotorwatch.statement import SHAKING, Code
 
 WORST_FIRST = (State.FAILURE, State.FAULTY, State.UNKNOWN, State.NORMAL)
 _AFTERMATH_S = 10.0
-_MOST_LATER_ERRORS = 5
-_MOST_CRASHES = 5
+_MAX_LATER_ERRORS = 5
+_MAX_CRASHES = 5
 _HEADLINES: dict[Code | None, str] = {
     Code.CLIPPING: "the accelerometer clips",
     Code.NEVER_FLEW: "it never left the ground",
@@ -38,16 +38,16 @@ def crashes(findings: Sequence[Finding], events: Sequence[Event]) -> list[tuple[
     """Each crash's first finding, and the account in its last, which is the fullest."""
     firsts = {f.crash.upset_s: f for f in reversed(findings) if f.crash}
     fullest = {f.crash.upset_s: (f.time_s, f.crash) for f in findings if f.crash}
-    told = []
-    for last_s, crash in list(fullest.values())[:_MOST_CRASHES]:
+    shown = []
+    for last_s, crash in list(fullest.values())[:_MAX_CRASHES]:
         errors: dict[str, float] = {}
         for event in events:
             if event.kind == "error" and 0 < event.time_s - last_s < _AFTERMATH_S:
                 errors.setdefault(event.text, event.time_s)
         later = [(t, Code.AUTOPILOT_EVENT(kind="error", text=text)) for text, t in errors.items()]
-        whole = replace(crash, events=(*crash.events, *later[:_MOST_LATER_ERRORS]))
-        told.append((firsts[crash.upset_s], whole))
-    return told
+        whole = replace(crash, events=(*crash.events, *later[:_MAX_LATER_ERRORS]))
+        shown.append((firsts[crash.upset_s], whole))
+    return shown
 
 
 def dissent(result: Result) -> list[Finding]:
@@ -55,21 +55,23 @@ def dissent(result: Result) -> list[Finding]:
 
 
 def standings(result: Result) -> dict[str, str]:
-    """Whether each accused part is a `suspect`, or only a `candidate` in a tie."""
+    """Whether each named part is a `suspect`, or only a `candidate` in a tie."""
     candidates = {name: "candidate" for each in result.suspects for name in each.candidates}
     return candidates | {each.actuator: "suspect" for each in result.suspects if each.actuator}
 
 
-def headline(result: Result, told: Sequence[tuple[Finding, Crash]]) -> str:
+def headline(result: Result, shown: Sequence[tuple[Finding, Crash]]) -> str:
     kinds = {finding.suspect.kind for finding in result.findings}
-    mishap = ", then ".join(words for kind, words in MISHAPS.items() if kind in kinds)
+    crash_label = ", then ".join(words for kind, words in CRASH_LABELS.items() if kind in kinds)
     if result.suspects:
         named = describe_all(result.suspects)
-        is_told = any(suspect.kind in MISHAPS for suspect in result.suspects)
-        return f"{named}; {mishap}" if mishap and not is_told else named
-    if mishap:
-        cause = told[0][1].cause if told else Cause.CANNOT_TELL
-        return mishap if cause is Cause.CANNOT_TELL else f"{mishap}; likely cause: {cause}"
+        is_included = any(suspect.kind in CRASH_LABELS for suspect in result.suspects)
+        return f"{named}; {crash_label}" if crash_label and not is_included else named
+    if crash_label:
+        cause = shown[0][1].cause if shown else Cause.CANNOT_TELL
+        return (
+            crash_label if cause is Cause.CANNOT_TELL else f"{crash_label}; likely cause: {cause}"
+        )
     if result.findings:
         code = decisive(result.findings).code
         return "strong vibration" if code in SHAKING else _HEADLINES.get(code, "a propulsion fault")
@@ -84,26 +86,26 @@ def reasons(result: Result) -> list[str]:
         return [f"Nothing found, but {result.conclusion.values['lack']}."]
     if not result.findings:
         return [result.reason]
-    told = [decisive(result.findings)]
+    shown = [decisive(result.findings)]
     for suspect in result.suspects:
-        if not suspect.parts & told[0].suspect.parts:
-            told += [f for f in result.accusations if f.suspect.parts & suspect.parts][:1]
-    told = [finding for finding in told if not finding.crash]
-    told.sort(key=lambda finding: finding.time_s)
+        if not suspect.parts & shown[0].suspect.parts:
+            shown += [f for f in result.accusations if f.suspect.parts & suspect.parts][:1]
+    shown = [finding for finding in shown if not finding.crash]
+    shown.sort(key=lambda finding: finding.time_s)
     several = len(result.suspects) > 1
-    return [f"At {f.time_s:.1f} s: {evidence_of(f) if several else f.evidence}" for f in told]
+    return [f"At {f.time_s:.1f} s: {evidence_of(f) if several else f.evidence}" for f in shown]
 
 
-def damage(result: Result) -> tuple[float, ...]:
-    """To sort flights by: the verdict, a crash, the thrust lost, the shaking, what to watch."""
+def sort_key(result: Result) -> tuple[float, ...]:
+    """A sort key: the verdict, a crash, the thrust lost, the vibration, the flagged rows."""
     numbers = [finding.statement.numbers for finding in result.findings if finding.statement]
-    times = [each.get("times_healthy", 0.0) for each in numbers]
-    times += [s.severity or 0.0 for s in result.suspects if s.kind is Kind.IMBALANCE]
+    ratios = [each.get("times_healthy", 0.0) for each in numbers]
+    ratios += [s.severity or 0.0 for s in result.suspects if s.kind is Kind.IMBALANCE]
     return (
         -WORST_FIRST.index(result.verdict),
         any(finding.crash for finding in result.findings),
         max(map(_thrust_lost, result.suspects), default=0.0),
-        max(times, default=0.0),
+        max(ratios, default=0.0),
         sum(row.standing.stands_out for row in result.inspection.rows),
     )
 

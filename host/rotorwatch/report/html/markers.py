@@ -1,33 +1,33 @@
-"""The moments of a flight that its plots mark, and the close-ups that its times link to."""
+"""The events that a flight's plots mark, and the close-ups that its times link to."""
 
 from collections.abc import Sequence
 
 from rotorwatch.finding import Crash, Finding, Kind
-from rotorwatch.report.html.charts import Chart, CloseUp, Mark
+from rotorwatch.report.html.charts import Chart, CloseUp, Marker
 from rotorwatch.report.html.flight_charts import Title
 from rotorwatch.statement import FROM_THE_ESCS, SHAKING, Code
 
 _BEFORE_S, _AFTER_S = 5.0, 3.0
 _LEAD_UP_S = 8.0  # earlier events of a crash are left out of its close-up
-MISHAPS: dict[Kind | None, str] = {Kind.LOSS_OF_CONTROL: "control lost", Kind.IMPACT: "impact"}
+CRASH_LABELS: dict[Kind | None, str] = {Kind.LOSS_OF_CONTROL: "control lost", Kind.IMPACT: "impact"}
 
 
-def marks_of(findings: Sequence[Finding]) -> list[Mark]:
-    """Wherever a method first raised a state, or accused another part."""
+def marks_of(findings: Sequence[Finding]) -> list[Marker]:
+    """One wherever a method first raised a state, or named another part."""
     firsts = {(f.method, f.state, f.code, _name(f)): f for f in reversed(findings)}
-    return list(dict.fromkeys(Mark(f.time_s, _name(f)) for f in reversed(firsts.values())))
+    return list(dict.fromkeys(Marker(f.time_s, _name(f)) for f in reversed(firsts.values())))
 
 
 def _name(finding: Finding) -> str:
     if finding.code in SHAKING:
         return "vibration"
-    return MISHAPS.get(finding.suspect.kind) or finding.suspect.names() or finding.state
+    return CRASH_LABELS.get(finding.suspect.kind) or finding.suspect.names() or finding.state
 
 
 def close_ups_of(
     findings: Sequence[Finding], crashes: Sequence[tuple[Finding, Crash]], charts: Sequence[Chart]
 ) -> dict[float, CloseUp]:
-    """By the time that links to it. A crash's come first, and each shows as much of it as fits."""
+    """Keyed by the time that links to each. Crashes come first, with their nearby events."""
     titles = [chart.title for chart in charts]
     close_ups: dict[float, CloseUp] = {}
 
@@ -39,16 +39,16 @@ def close_ups_of(
         times_s = [first.time_s, *(time_s for time_s, _ in crash.events)]
         for time_s in times_s:
             near_s = [each for each in times_s if -_LEAD_UP_S < each - time_s < _AFTER_S]
-            add(time_s, min(near_s) - _AFTER_S, max(near_s) + _AFTER_S, Title.STORY)
+            add(time_s, min(near_s) - _AFTER_S, max(near_s) + _AFTER_S, Title.CRASH)
     for f in findings:
-        add(f.time_s, f.time_s - _BEFORE_S, f.time_s + _AFTER_S, *_telling(f))
+        add(f.time_s, f.time_s - _BEFORE_S, f.time_s + _AFTER_S, *_relevant_charts(f))
     return close_ups
 
 
-def _telling(finding: Finding) -> tuple[str, ...]:
+def _relevant_charts(finding: Finding) -> tuple[str, ...]:
     """The charts that show what it found, the best first."""
     if finding.crash:
-        return (Title.STORY,)
+        return (Title.CRASH,)
     if finding.code in SHAKING or finding.code is Code.CLIPPING:
         return Title.VIBRATION, Title.SPECTROGRAM
     if finding.suspect.kind is Kind.IMBALANCE:

@@ -14,25 +14,25 @@ from rotorwatch.flight import Flight
 from rotorwatch.inspection import Standing
 from rotorwatch.monitor.conclusion import Span
 from rotorwatch.monitor.verdict import Result
-from rotorwatch.report.html import story
+from rotorwatch.report.html import narrative
 from rotorwatch.report.html.charts import Plots
 from rotorwatch.report.html.drawings import bars_of, graph_of, rotors_of
 from rotorwatch.report.html.flight_charts import flight_charts
-from rotorwatch.report.html.moments import close_ups_of, marks_of
+from rotorwatch.report.html.markers import close_ups_of, marks_of
 from rotorwatch.report.html.page import render
 from rotorwatch.report.html.privacy import public
-from rotorwatch.report.wording import news_among
+from rotorwatch.report.wording import distinct_findings
 from rotorwatch.statement import Code
 
-MOST_FINDINGS = 60
+MAX_FINDINGS = 60
 PLOTS = "<!-- plots -->"
 _NO_ROOM = (
     '<section class="card" id="@plots"><h2>Plots</h2><p>Worse flights took the room for plots. '
     "Check this file alone to see its own.</p></section>"
 )
-_MOST_SENTENCES = 40
+_MAX_SENTENCES = 40
 _TIMELINE_CELLS = 1500
-_PRESSING = {Standing.BAD: -2, Standing.WATCH: -1}
+_ROW_ORDER = {Standing.BAD: -2, Standing.WATCH: -1}
 _GAP_S = 1.0
 _GROUPS = {
     "Accelerometer": signals.ACCEL,
@@ -50,7 +50,7 @@ _CRASH_NOTES = (Code.ORDER_OF_EVENTS, Code.LIKELY_CAUSE)
 
 
 @dataclass(frozen=True)
-class Sheet:
+class FlightSection:
     """Small and picklable: it holds nothing of the flight but what the page shows."""
 
     file: str
@@ -59,35 +59,35 @@ class Sheet:
     start: datetime | None
     verdict: State
     headline: str
-    damage: tuple[float, ...]
+    sort_key: tuple[float, ...]
     html: str
     plots: str  # their place in `html` is PLOTS
     lost_plots: bool = False  # for want of room
 
     def as_page(self, page_id: str) -> str:
-        """No escaped text holds a quote or a tag, so a log cannot pass for a placeholder."""
+        """Escaped text holds no quote or tag, so a log's text cannot forge a placeholder."""
         html = self.html.replace(PLOTS, _NO_ROOM if self.lost_plots else self.plots)
         if self.lost_plots:
             html = re.sub(r'href="#@at-\d+"', 'href="#@plots"', html)
         return html.replace('id="@', f'id="{page_id}-').replace('href="#@', f'href="#{page_id}-')
 
 
-def sheet_of(flight: Flight, result: Result) -> Sheet:
-    """`result` should come from a judgement that kept its traces."""
+def flight_section_of(flight: Flight, result: Result) -> FlightSection:
+    """`result` must have been made with its traces kept."""
     info = result.info
 
     def safe(text: str) -> str:
         return public(text, info.aircraft)
 
-    findings = _worst(news_among(result.findings))
-    crashes = story.crashes(result.findings, flight.events)
-    headline = safe(story.headline(result, crashes))
+    findings = _worst(distinct_findings(result.findings))
+    crashes = narrative.crashes(result.findings, flight.events)
+    headline = safe(narrative.headline(result, crashes))
     charts, not_drawn = flight_charts(flight, result)
     start_s, end_s = flight.start_s, max(flight.end_s, flight.start_s + 0.1)
     close_ups = close_ups_of(findings, crashes, charts)
     plots = Plots(charts, (start_s, end_s), marks_of(findings), list(close_ups.values()))
-    told = {str(note) for note in result.remarks if crashes and note.code in _CRASH_NOTES}
-    notes = [note for note in result.inspection.notes if note not in told]
+    crash_notes = {str(note) for note in result.remarks if crashes and note.code in _CRASH_NOTES}
+    notes = [note for note in result.inspection.notes if note not in crash_notes]
     explained = {f.suspect.accused: f for f in findings if "layers" in f.details}.values()
     timeline = {"plots": plots, "spans": _visible(result.spans)}
     html = render(
@@ -96,11 +96,11 @@ def sheet_of(flight: Flight, result: Result) -> Sheet:
         public=safe,
         result=result,
         headline=headline,
-        reasons=story.reasons(result),
-        rows=sorted(result.inspection.rows, key=lambda row: _PRESSING.get(row.standing, 0)),
-        standings=story.standings(result),
+        reasons=narrative.reasons(result),
+        rows=sorted(result.inspection.rows, key=lambda row: _ROW_ORDER.get(row.standing, 0)),
+        standings=narrative.standings(result),
         is_twisted=any(suspect.kind is Kind.YAW_IMBALANCE for suspect in result.suspects),
-        dissent=story.dissent(result),
+        dissent=narrative.dissent(result),
         rotors=rotors_of(info.airframe) if info.airframe and info.airframe.motors else [],
         bars=bars_of(reported_ratios(result.traces, result.findings)),
         seconds_in=_seconds_in(result.spans),
@@ -108,25 +108,25 @@ def sheet_of(flight: Flight, result: Result) -> Sheet:
         linked=list(close_ups),
         plots_place=PLOTS,
         findings=[(f, graph_of(f.details) if f in explained else None) for f in findings],
-        notes=notes[:_MOST_SENTENCES],
-        quality=[*info.quality[:_MOST_SENTENCES], *not_drawn],
+        notes=notes[:_MAX_SENTENCES],
+        quality=[*info.quality[:_MAX_SENTENCES], *not_drawn],
         coverage=list(_coverage(flight)),
     )
-    return Sheet(
+    return FlightSection(
         file=result.file,
         flight=result.flight,
         identity=info.aircraft,
         start=result.start_utc,
         verdict=result.verdict,
         headline=headline,
-        damage=story.damage(result),
+        sort_key=narrative.sort_key(result),
         html=html,
         plots=render("flight_plots.html", **timeline),
     )
 
 
 def _worst(findings: Sequence[Finding]) -> list[Finding]:
-    kept = sorted(findings, key=lambda finding: -finding.state.rank)[:MOST_FINDINGS]
+    kept = sorted(findings, key=lambda finding: -finding.state.rank)[:MAX_FINDINGS]
     return sorted(kept, key=lambda finding: finding.time_s)
 
 
