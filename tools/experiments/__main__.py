@@ -28,7 +28,7 @@ SCORED_FLIGHTS = 48  # formations of 5, at each wind speed
 
 
 @cache
-def _scored_flights(wind_ms: float) -> flights.Flown:
+def _scored_flights(wind_ms: float) -> flights.FormationFlights:
     rng = np.random.default_rng((SCORING, 0, 3, round(wind_ms)))
     craft = draw_multirotors(load_airframe("quad-x"), 5 * SCORED_FLIGHTS, rng)
     return flights.fly(craft, paper_wind(wind_ms, len(craft), rng), 5, rng)

@@ -7,14 +7,14 @@ import numpy as np
 from rotorwatch.detectors.cascade.residuals import Singles
 from rotorwatch.detectors.cascade.windows.network import NOBODY, Diagnosis, Network
 from rotorwatch.flight import Floats
-from rotorwatch.learn.cascade.paper.flights import Flown
+from rotorwatch.learn.cascade.paper.flights import FormationFlights
 from rotorwatch.learn.cascade.paper.views import views_of
-from rotorwatch.learn.cascade.scores import HEADS, Scores
+from rotorwatch.learn.cascade.scores import HEADS, WindowScores
 
 _STRIDE_TICKS = 10
 
 
-def score(network: Network, flown: Flown) -> Scores:
+def score(network: Network, flown: FormationFlights) -> WindowScores:
     """Every half second, each window that lies wholly before or wholly after the onset."""
     windows = flown.windows(network.settings.window, _STRIDE_TICKS)
     views = views_of(flown, windows, network.settings.neighbours, least_faulty_share=1.0)
@@ -36,10 +36,10 @@ def score(network: Network, flown: Flown) -> Scores:
     def of_true_kind(values: Singles) -> Floats:
         return np.where(views.kind > 0, values[np.arange(len(back)), views.kind - 1], np.nan)
 
-    return Scores(
+    return WindowScores(
         truth=np.column_stack([getattr(views, head) for head in HEADS]),
-        said=np.column_stack([getattr(said, head).argmax(axis=1) for head in HEADS]),
+        predicted=np.column_stack([getattr(said, head).argmax(axis=1) for head in HEADS]),
         confidence=said.actuator.max(axis=1),
-        severity_miss=np.abs(of_true_kind(said.severity) - views.severity),
+        severity_error=np.abs(of_true_kind(said.severity) - views.severity),
         severity_sd=of_true_kind(said.severity_error),
     )

@@ -10,7 +10,7 @@ import torch
 
 from rotorwatch.detectors.model import CARD_KEY, Card, Shape, open_session
 from rotorwatch.errors import RotorwatchError
-from rotorwatch.learn.task import Graph
+from rotorwatch.learn.task import ExportGraph
 
 BATCH_SIZES = (1, 2, 7, 32)
 MAX_DIFFERENCE = 1e-3
@@ -19,7 +19,7 @@ _OPSET = 17
 _TRACED_BATCH = 3  # none of BATCH_SIZES, so a size frozen into the graph cannot pass
 
 
-def export_graph(graph: Graph) -> tuple[bytes, dict[str, Any]]:
+def export_graph(graph: ExportGraph) -> tuple[bytes, dict[str, Any]]:
     """The checked ONNX graph, and the results of the checks."""
     example = graph.example(_TRACED_BATCH)
     content = io.BytesIO()
@@ -44,7 +44,7 @@ def _free_axes(shape: Shape) -> dict[int, str]:
     return {axis: size for axis, size in enumerate(shape) if isinstance(size, str)}
 
 
-def check_graph(content: bytes, graph: Graph) -> dict[str, Any]:
+def check_graph(content: bytes, graph: ExportGraph) -> dict[str, Any]:
     session = open_session(content)
     if dropped := set(graph.inputs) - {tensor.name for tensor in session.get_inputs()}:
         raise RotorwatchError(f"the exported model ignores its input {', '.join(sorted(dropped))}")
@@ -74,7 +74,7 @@ def check_graph(content: bytes, graph: Graph) -> dict[str, Any]:
 
 
 def with_card(content: bytes, card: Card) -> bytes:
-    """Protocol buffers merge when joined, so the graph's bytes stay as its digest knows them."""
+    """Concatenated protocol buffers merge, so the graph's bytes and digest stay unchanged."""
     tail = onnx.ModelProto()
     tail.metadata_props.add(key=CARD_KEY, value=card.model_dump_json())
     return content + bytes(tail.SerializeToString())

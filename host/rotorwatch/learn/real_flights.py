@@ -8,13 +8,13 @@ from typing import TypeVar
 from rotorwatch.detectors.model import digest_of
 from rotorwatch.errors import CannotCalibrate, FileError
 from rotorwatch.flight import Flight, Floats
-from rotorwatch.learn.recipe import Recipe, Table
+from rotorwatch.learn.recipe import Recipe, RecipeTable
 from rotorwatch.logs import read_log
 
-Seen = TypeVar("Seen")
+Prepared = TypeVar("Prepared")
 
 
-class RealSet(Table):
+class RealSet(RecipeTable):
     """Only a set whose licence permits training belongs in a recipe."""
 
     files: str  # a pattern, within the folder that `--data` names
@@ -22,7 +22,7 @@ class RealSet(Table):
     licence: str
 
 
-class RealData(Table):
+class RealData(RecipeTable):
     """The part of a recipe's [data] that every method has."""
 
     real: tuple[RealSet, ...] = ()
@@ -38,36 +38,39 @@ class RealFlights:
     folder: Path | None = None
     own: Sequence[Flight] = ()  # the user's, to adapt to
 
-    def laid_over(
+    def load_for(
         self,
         recipe: Recipe,
         sets: Sequence[RealSet],
-        see: Callable[[Sequence[Flight]], list[Seen]],
-        values: Callable[[Seen], Floats],
-    ) -> tuple[Recipe, list[Seen], str]:
-        """The recipe, the flights as the method sees them, and their credits for the card.
+        prepare: Callable[[Sequence[Flight]], list[Prepared]],
+        values: Callable[[Prepared], Floats],
+    ) -> tuple[Recipe, list[Prepared], str]:
+        """The recipe, the flights as `prepare` converts them, and their credits for the card.
 
-        The recipe then names the flights, so that no checkpoint of others is resumed.
+        The recipe gets the flights' digest, so that a checkpoint from other flights is not resumed.
         """
         if self.own:
-            key, credits, seen = "adapted_to", "the user's own", see(self.own)
-            if not seen:
+            key, credits, prepared = "adapted_to", "the user's own", prepare(self.own)
+            if not prepared:
                 raise CannotCalibrate(
                     "it needs 12 s of a multirotor's flight, with its motor commands"
                 )
         else:
             read = self._read(sets)
-            key, seen = "real_digest", [each for flights in read.values() for each in see(flights)]
+            key, prepared = (
+                "real_digest",
+                [each for flights in read.values() for each in prepare(flights)],
+            )
             credits = "; ".join(f"{each.files} ({each.credit}, {each.licence})" for each in read)
-        digest = digest_of(b"".join(values(each).round(3).tobytes() for each in seen))
+        digest = digest_of(b"".join(values(each).round(3).tobytes() for each in prepared))
         return (
             recipe.model_copy(update={"data": {**recipe.data, key: digest}}),
-            seen,
+            prepared,
             credits or "none",
         )
 
     def _read(self, sets: Sequence[RealSet]) -> dict[RealSet, list[Flight]]:
-        """None of them, if no folder was given."""
+        """Empty if no folder was given."""
         if self.folder is None:
             return {}
         found = {}

@@ -15,13 +15,13 @@ _MAX_EXTENDS = 8
 TableModel = TypeVar("TableModel", bound=BaseModel)
 
 
-class Table(BaseModel):
+class RecipeTable(BaseModel):
     """A table of a recipe. A misspelt key is an error, not a silent default."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Schedule(Table):
+class Schedule(RecipeTable):
     """A round is one batch of freshly simulated flights, and ends with a checkpoint."""
 
     rounds: int = Field(ge=1, le=100_000)
@@ -36,7 +36,7 @@ class Schedule(Table):
         return self.rounds * self.steps_per_round
 
 
-class Recipe(Table):
+class Recipe(RecipeTable):
     version: Literal[1]
     method: Literal["cascade", "ensemble"]
     name: str

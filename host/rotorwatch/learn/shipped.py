@@ -1,4 +1,4 @@
-"""Training on from a shipped model."""
+"""Loads a shipped model's weights, for fine-tuning."""
 
 import onnx
 import torch

@@ -1,4 +1,4 @@
-"""What a method gives the one trainer."""
+"""The interface between a method and the shared trainer."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ Arrays = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
-class Graph:
+class ExportGraph:
     """A network as it is exported. Its `forward` takes `inputs` and returns `outputs`, in order."""
 
     module: nn.Module
@@ -38,7 +38,7 @@ class Task(Protocol):
 
     def loss(self, batch: Mapping[str, Tensor]) -> Tensor: ...
 
-    def graph(self) -> Graph: ...
+    def graph(self) -> ExportGraph: ...
 
     def figures(self, model: Model) -> dict[str, Any]:
         """For the card: the exported model's scores on flights that training never saw."""
@@ -54,7 +54,7 @@ def task_for(recipe: Recipe) -> Task:
 
 
 def task_on_real_flights(recipe: Recipe, given: RealFlights) -> tuple[Recipe, TaskMaker]:
-    """And with `with_real_flights(recipe, given)`, whose recipe names those flights."""
+    """That module also has `with_real_flights(recipe, given)`, whose recipe has their digest."""
     module = import_module(f"rotorwatch.learn.{recipe.method}.task")
     found: tuple[Recipe, TaskMaker] = module.with_real_flights(recipe, given)
     return found

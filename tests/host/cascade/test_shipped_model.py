@@ -11,8 +11,8 @@ from rotorwatch.detectors.model import find_model
 from rotorwatch.detectors.signals.grid import Grid
 from rotorwatch.learn.card import card_as_markdown
 from rotorwatch.learn.cascade import evaluation, whole_flights
-from rotorwatch.learn.cascade.design import Data
-from rotorwatch.learn.cascade.flights import fitted, seen
+from rotorwatch.learn.cascade.design import CascadeData
+from rotorwatch.learn.cascade.flights import fit_thrust_model, resampled
 from rotorwatch.learn.cascade.paper.flights import rows_of
 from rotorwatch.learn.cascade.whole_flights import Checker
 from rotorwatch.learn.recipe import load_recipe
@@ -22,7 +22,9 @@ from tools.symmetry import SYMMETRIES
 
 @pytest.fixture(scope="module")
 def record(quad):
-    return Record.of(fitted(*seen(quad.run.flight(0))), seen(quad.flight("loss"))[1])
+    return Record.of(
+        fit_thrust_model(*resampled(quad.run.flight(0))), resampled(quad.flight("loss"))[1]
+    )
 
 
 def test_it_is_small_and_is_what_its_recipe_and_card_say():
@@ -33,7 +35,7 @@ def test_it_is_small_and_is_what_its_recipe_and_card_say():
     assert model.path.stat().st_size < 5e6
     assert model.card.recipe == stated.model_dump(mode="json")
     assert model.path.with_suffix(".card.md").read_text() == card_as_markdown(model.card)
-    for each in stated.table("data", Data).real:
+    for each in stated.table("data", CascadeData).real:
         assert f"{each.credit}, {each.licence}" in model.card.validity["real flights in training"]
 
 

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from rotorwatch.cli import evaluate, train
 from rotorwatch.detectors.model import find_model, load_model
 from rotorwatch.errors import FileError, RotorwatchError
-from rotorwatch.learn.ensemble.evaluation import Data
+from rotorwatch.learn.ensemble.evaluation import EnsembleData
 from rotorwatch.learn.ensemble.flights import simulated_flights
 from rotorwatch.learn.ensemble.task import with_real_flights
 from rotorwatch.learn.real_flights import RealFlights
@@ -43,7 +43,7 @@ def test_the_shipped_model_is_that_of_its_recipe():
         "ensemble", {"data": {"real_digest": model.card.recipe["data"]["real_digest"]}}
     )
     assert model.card.recipe == stated.model_dump(mode="json")
-    for each in stated.table("data", Data).real:
+    for each in stated.table("data", EnsembleData).real:
         assert f"{each.credit}, {each.licence}" in model.card.validity["real flights in training"]
     assert model.card.settings["members"] == 10
     assert model.path.stat().st_size < 5e6

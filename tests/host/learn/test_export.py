@@ -7,7 +7,7 @@ from rotorwatch.errors import RotorwatchError
 from rotorwatch.learn.cascade.paper.gradnorm import GradNorm
 from rotorwatch.learn.export import check_graph, export_graph
 from rotorwatch.learn.recipe import load_recipe
-from rotorwatch.learn.task import Graph
+from rotorwatch.learn.task import ExportGraph
 from tools.experiments import RECIPES
 from tools.experiments.rivals import ExperimentTask
 
@@ -23,7 +23,7 @@ class Toy(nn.Module):
 
 def toy(thin):
     rng = np.random.default_rng(0)
-    return Graph(
+    return ExportGraph(
         Toy(thin),
         {"values": ("batch", 4), "masks": (6, 4)},
         {"samples": ("batch", 6)},

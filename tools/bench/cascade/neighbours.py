@@ -14,7 +14,7 @@ from rotorwatch.detectors.model import Model
 from rotorwatch.detectors.signals.windows import band
 from rotorwatch.flight import Floats
 from rotorwatch.learn.cascade import scenarios
-from rotorwatch.learn.cascade.flights import fitted, seen
+from rotorwatch.learn.cascade.flights import fit_thrust_model, resampled
 from rotorwatch.sim import STEP_HZ, Fault, Formation, Scenario, Wind
 from tools.bench import Figures
 
@@ -45,14 +45,16 @@ def neighbours(model: Model, rng: np.random.Generator) -> Figures:
     """The prediction is fitted on half of the formations, all healthy, and scored on the rest."""
     airframe, count = load_airframe("quad-x"), _SIZE * _FORMATIONS
     types = scenarios.draw_multirotors(airframe, _FORMATIONS, rng)
-    calm = scenarios.fly_quietly(Scenario(types, scenarios.CALIBRATION_S, scenarios.new_seed(rng)))
-    profiles = [fitted(*seen(calm.flight(n))) for n in range(_FORMATIONS)]
+    calm = scenarios.simulate_ignoring_overflow(
+        Scenario(types, scenarios.CALIBRATION_S, scenarios.new_seed(rng))
+    )
+    profiles = [fit_thrust_model(*resampled(calm.flight(n))) for n in range(_FORMATIONS)]
     faults: list[Fault | None] = [None] * count
     for group in range(_FORMATIONS // 2, _FORMATIONS):
         faults[group * _SIZE + rng.integers(_SIZE)] = scenarios.draw_fault(airframe, group, rng)
     craft = types.take(np.arange(count) // _SIZE).scattered(scenarios.new_seed(rng))
     wind, seed = Wind(_WIND_MS, gust=1.0), scenarios.new_seed(rng)
-    run = scenarios.fly_quietly(
+    run = scenarios.simulate_ignoring_overflow(
         Scenario(
             craft, scenarios.FLIGHT_S, seed, wind=wind, faults=faults, formation=Formation(_SIZE)
         )
@@ -61,7 +63,7 @@ def neighbours(model: Model, rng: np.random.Generator) -> Figures:
     for number in range(count):
         profile = profiles[number // _SIZE]
         assert profile is not None
-        records.append(Record.of(profile, seen(run.flight(number))[1][: len(run.time_s)]))
+        records.append(Record.of(profile, resampled(run.flight(number))[1][: len(run.time_s)]))
     own = np.array([band(each.residual * each.usable, STEP_HZ, *_GUSTS_S) for each in records])
     heading_rad = run.signals["yaw_rad"]
     theirs = np.array(

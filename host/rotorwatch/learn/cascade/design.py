@@ -6,19 +6,19 @@ from pydantic import Field, model_validator
 
 from rotorwatch.learn.cascade.scenarios import CALIBRATION_S
 from rotorwatch.learn.real_flights import RealData
-from rotorwatch.learn.recipe import Table
+from rotorwatch.learn.recipe import RecipeTable
 from rotorwatch.sim.scenario import MAX_WIND_MS
 
 ABLATIONS = {"attention", "kernels", "gru", "cascaded"}
 
 
-class Data(RealData):
+class CascadeData(RealData):
     airframe: str | None = None  # None is every multirotor, or a quad-x for the paper's network
     flights_per_round: int = Field(ge=12, le=4000)
     formation: Literal[1, 5, 15, 25] = 1
     most_wind_ms: float = Field(ge=0, le=MAX_WIND_MS)
     calibration_s: float = Field(CALIBRATION_S, ge=5, le=120)
-    varied: bool  # see `variety`
+    varied: bool  # see `randomisation`
     scored_flights: int = Field(120, ge=0, le=4000)  # at each wind speed, for the card
 
     @model_validator(mode="after")
@@ -28,7 +28,7 @@ class Data(RealData):
         return self
 
 
-class Design(Table):
+class Design(RecipeTable):
     inputs: Literal["physics", "paper"]  # the thrust model's residuals, or the paper's raw signals
     filters: int = Field(ge=1, le=256)
     memory: int = Field(ge=1, le=1024)

@@ -13,9 +13,14 @@ from rotorwatch.detectors.cascade.opinion import KINDS, Opinion
 from rotorwatch.detectors.model import Model
 from rotorwatch.flight import Chunk
 from rotorwatch.learn.cascade import scenarios, scores
-from rotorwatch.learn.cascade.flights import fitted, seen
-from rotorwatch.learn.cascade.scenarios import SCORING, WINDS_MS, fly_quietly, new_seed
-from rotorwatch.learn.cascade.scores import Row, Scores
+from rotorwatch.learn.cascade.flights import fit_thrust_model, resampled
+from rotorwatch.learn.cascade.scenarios import (
+    SCORING,
+    WINDS_MS,
+    new_seed,
+    simulate_ignoring_overflow,
+)
+from rotorwatch.learn.cascade.scores import Row, WindowScores
 from rotorwatch.learn.cascade.whole_flights import Checker, whole_flights
 from rotorwatch.sim import Fault, Mission, Scenario
 
@@ -35,14 +40,14 @@ def window_scores(
     winds_ms: Sequence[float],
     count: int,
     rng: np.random.Generator,
-) -> list[Scores]:
-    """At each wind, the network's word at every half second of `count` flights, asked or not."""
+) -> list[WindowScores]:
+    """At each wind, the network's output at every half second of `count` flights, ungated."""
     craft, make_reader = scenarios.draw_multirotors(airframe, count, rng), reader_for(model)
-    calm = fly_quietly(Scenario(craft, scenarios.CALIBRATION_S, new_seed(rng)))
-    profiles = [fitted(*seen(calm.flight(n))) for n in range(count)]
+    calm = simulate_ignoring_overflow(Scenario(craft, scenarios.CALIBRATION_S, new_seed(rng)))
+    profiles = [fit_thrust_model(*resampled(calm.flight(n))) for n in range(count)]
     total = count * len(winds_ms)
     faults = [scenarios.draw_fault(airframe, n, rng) for n in range(total)]
-    run = fly_quietly(
+    run = simulate_ignoring_overflow(
         Scenario(
             craft.take(np.arange(total) % count).scattered(new_seed(rng)),
             scenarios.FLIGHT_S,
@@ -56,7 +61,7 @@ def window_scores(
     def entries(number: int) -> Iterator[tuple[Any, ...]]:
         flight, fault, profile = run.flight(number), faults[number], profiles[number % count]
         assert profile is not None
-        samples, reader = seen(flight)[1], make_reader(Setup(flight.info, flight.rates_hz))
+        samples, reader = resampled(flight)[1], make_reader(Setup(flight.info, flight.rates_hz))
         reader.take(Chunk(flight.end_s, flight.signals))
         for time_s in np.arange(
             1.5 * _WINDOW_S, min(flight.end_s, run.truth.lost_control_s[number]), _STRIDE_S
@@ -69,26 +74,34 @@ def window_scores(
     by_wind = [
         [e for n in numbers for e in entries(n)] for numbers in np.arange(total).reshape(-1, count)
     ]
-    return [Scores(*map(np.array, zip(*each, strict=True))) for each in by_wind]
+    return [WindowScores(*map(np.array, zip(*each, strict=True))) for each in by_wind]
 
 
 def _entry(opinion: Opinion, fault: Fault | None, airframe: Airframe) -> tuple[Any, ...]:
-    """The fields of `Scores`."""
-    chances = np.append(1 - opinion.motors.sum(), opinion.motors)
-    is_faulty = chances[0] < 0.5
-    said = (
+    """The fields of `WindowScores`."""
+    probabilities = np.append(1 - opinion.motors.sum(), opinion.motors)
+    is_faulty = probabilities[0] < 0.5
+    predicted = (
         int(is_faulty),
         is_faulty * (1 + opinion.motor),
         is_faulty * (1 + opinion.kinds.argmax()),
     )
     if fault is None:
-        return (0, 0, 0), said, chances[said[1]], np.nan, np.nan
+        return (0, 0, 0), predicted, probabilities[predicted[1]], np.nan, np.nan
     motor, kind = airframe.motor_names.index(fault.actuator), KINDS.index(fault.kind)
-    miss = abs(opinion.severities[kind] - fault.severity) if opinion.motor == motor else np.nan
-    return (1, 1 + motor, 1 + kind), said, chances[said[1]], miss, opinion.severity_sds[kind]
+    error = abs(opinion.severities[kind] - fault.severity) if opinion.motor == motor else np.nan
+    return (
+        (1, 1 + motor, 1 + kind),
+        predicted,
+        probabilities[predicted[1]],
+        error,
+        opinion.severity_sds[kind],
+    )
 
 
-def _by_wind(airframe: Airframe, winds_ms: Sequence[float], scored: Sequence[Scores]) -> list[Row]:
+def _by_wind(
+    airframe: Airframe, winds_ms: Sequence[float], scored: Sequence[WindowScores]
+) -> list[Row]:
     return [
         {"airframe": airframe.name, "wind_ms": wind_ms, "view": "own", **scores.accuracy(each)}
         for wind_ms, each in zip(winds_ms, scored, strict=True)
@@ -119,7 +132,7 @@ def evaluate(model: Model, count: int, seed: int) -> dict[str, Any]:
             airframe, WINDS_MS[-1:], window_scores(model, airframe, WINDS_MS[-1:], few, rng)
         )
         whole += whole_flights(checker, airframe, WINDS_MS[-1:], few, rng)
-    everything, winds = Scores.joined(scored), list(zip(WINDS_MS, scored, strict=True))
+    everything, winds = WindowScores.joined(scored), list(zip(WINDS_MS, scored, strict=True))
     return {
         "model": f"{model.path.name} ({model.card.digest})",
         "faults": {kind.value: list(span) for kind, span in scenarios.SEVERITIES.items()},
@@ -133,6 +146,8 @@ def evaluate(model: Model, count: int, seed: int) -> dict[str, Any]:
             "actuator": scores.confusion(everything, "actuator", ["none", *first.motor_names]),
             "kind": scores.confusion(everything, "kind", ["none", *(k.value for k in KINDS)]),
         },
-        "uncertainty": [{"wind_ms": w, **scores.honesty(each)} for w, each in winds],
+        "uncertainty": [
+            {"wind_ms": w, **scores.uncertainty_calibration(each)} for w, each in winds
+        ],
         "error_propagation": scores.propagation(everything),
     }

@@ -15,14 +15,14 @@ from rotorwatch.detectors.cascade.residuals import Record
 from rotorwatch.detectors.signals import conditioned
 from rotorwatch.errors import StandsAside
 from rotorwatch.flight import ACCEL, GYRO, Flight, Signal
-from rotorwatch.learn import variety
+from rotorwatch.learn import randomisation
 from rotorwatch.learn.cascade.scenarios import (
     PATTERNS,
     draw_fault,
     draw_multirotors,
-    fly_quietly,
     new_seed,
     paper_wind,
+    simulate_ignoring_overflow,
 )
 from rotorwatch.sim import (
     DISTURBANCES,
@@ -34,11 +34,11 @@ from rotorwatch.sim import (
     draw_disturbance,
 )
 
-_DAYS = 8  # of each aircraft, since its calibration costs as much as two of them
+_DAYS = 8  # flights of each aircraft, since its calibration costs as much as two
 _FLOWN_S, _ONSET_S = 20.0, (2.0, 15.0)
-_FAULTY, _DISTURBED = 0.6, 0.15  # of the flights
-_NO_PROFILE = 0.2
-_LEAST_CRUISE_S = 2.5
+_FAULTY_SHARE, _DISTURBED_SHARE = 0.6, 0.15  # of the flights
+_NO_PROFILE_SHARE = 0.2
+_MIN_CRUISE_S = 2.5
 _SHORTEST_ROUND_TRIP_S = 30.0
 # The rates of the IMU and of the commands, and how common each is.
 _RATES_HZ = {
@@ -53,11 +53,11 @@ _RATES_HZ = {
     (4, 2): 0.02,
     (2, 1): 0.03,
 }
-_MOST_LOST = 0.3
+_MAX_LOST_SHARE = 0.3
 
 
 @dataclass(frozen=True)
-class Flown:
+class LabelledRecord:
     record: Record
     fault: Fault | None = None  # its start counts from the record's
     disturbed_s: float = math.inf
@@ -65,22 +65,24 @@ class Flown:
 
 
 @dataclass(frozen=True)
-class Logger:
-    """What one aircraft's logs hold."""
+class LogSettings:
+    """The rates, missing signals and message loss of one aircraft's logs."""
 
     rates_hz: Mapping[str, float]
     without: tuple[str, ...]
     lost_share: float
 
     @classmethod
-    def draw(cls, airframe: Airframe, rng: np.random.Generator) -> "Logger":
+    def draw(cls, airframe: Airframe, rng: np.random.Generator) -> "LogSettings":
         imu_hz, motors_hz = rng.choice(list(_RATES_HZ), p=list(_RATES_HZ.values())).tolist()
         rates_hz = dict.fromkeys((*ACCEL, *GYRO), imu_hz) | dict.fromkeys(
             airframe.motor_names, motors_hz
         )
         without = ((), ACCEL, (*ACCEL, *GYRO))[rng.choice(3, p=(0.92, 0.02, 0.06))]
         is_link = imu_hz == motors_hz and 10 <= imu_hz <= 50
-        return cls(rates_hz, without, is_link * max(rng.uniform(-_MOST_LOST, _MOST_LOST), 0))
+        return cls(
+            rates_hz, without, is_link * max(rng.uniform(-_MAX_LOST_SHARE, _MAX_LOST_SHARE), 0)
+        )
 
     def flight(self, run: Run, vehicle: int, rng: np.random.Generator) -> Flight:
         flight = run.flight(vehicle, self.without, self.rates_hz)
@@ -122,7 +124,7 @@ def _stretched(airframe: Airframe, rng: np.random.Generator) -> Airframe:
     return Airframe(name="stretched", motors=motors)
 
 
-def seen(flight: Flight) -> tuple[Multirotor, Samples]:
+def resampled(flight: Flight) -> tuple[Multirotor, Samples]:
     assert flight.info.airframe is not None
     aircraft = Multirotor(flight.info.airframe, flight.rates_hz)
     return aircraft, read_whole(
@@ -130,14 +132,17 @@ def seen(flight: Flight) -> tuple[Multirotor, Samples]:
     )
 
 
-def fitted(aircraft: Multirotor, samples: Samples, *, is_own: bool = False) -> RotorModel | None:
-    if fit.cruising(samples, aircraft.rate_hz).sum() < _LEAST_CRUISE_S * aircraft.rate_hz:
+def fit_thrust_model(
+    aircraft: Multirotor, samples: Samples, *, is_own: bool = False
+) -> RotorModel | None:
+    """The thrust model fitted to these samples, or None if too few are of cruising flight."""
+    if fit.cruising(samples, aircraft.rate_hz).sum() < _MIN_CRUISE_S * aircraft.rate_hz:
         return None
     return aircraft.design(aircraft.fit([samples]).model_copy(update={"is_own": is_own}))(())
 
 
-def real_flights(flights: Sequence[Flight]) -> list[Flown]:
-    """Each against a fit of itself, as it was logged and as a slower log would have it."""
+def real_flights(flights: Sequence[Flight]) -> list[LabelledRecord]:
+    """Each flight's residuals against its own fit: as logged, and with commands at 10 Hz."""
     found = []
     for flight in flights:
         if not (flight.info.airframe and flight.info.airframe.motors):
@@ -150,11 +155,11 @@ def real_flights(flights: Sequence[Flight]) -> list[Flown]:
         }
         for each in (flight, replace(flight, signals={**flight.signals, **slow}))[: 1 + bool(slow)]:
             with suppress(StandsAside):
-                aircraft, samples = seen(each)
-                if model := fitted(aircraft, samples):
+                aircraft, samples = resampled(each)
+                if model := fit_thrust_model(aircraft, samples):
                     record = Record.of(model, samples)
                     first, last = np.flatnonzero(record.usable)[[0, -1]]
-                    found.append(Flown(record[first : last + 1]))
+                    found.append(LabelledRecord(record[first : last + 1]))
     return found
 
 
@@ -166,73 +171,82 @@ def simulated_flights(
     rng: np.random.Generator,
     *,
     varied: bool,
-) -> Iterator[Flown]:
+) -> Iterator[LabelledRecord]:
     """About `count` of them. Each aircraft is first calibrated, as a user's would be."""
     craft = draw_multirotors(airframe, -(-count // _DAYS), rng)
-    dice, is_whole = variety.Dice(rng, len(craft)), calibration_s >= _SHORTEST_ROUND_TRIP_S
+    sampler, is_whole = (
+        randomisation.Sampler(rng, len(craft)),
+        calibration_s >= _SHORTEST_ROUND_TRIP_S,
+    )
     noise_ms2, patterns = np.zeros(len(craft)), rng.choice((*PATTERNS, *["mixed"] * 5), len(craft))
     if varied:
         ideal = rng.random(len(craft)) < 0.15
-        craft = variety.idealised(variety.varied_aircraft(craft, dice), ideal, dice)
-        noise_ms2 = ideal * dice.ratio(0.02, 0.8)
+        craft = randomisation.idealised(
+            randomisation.varied_aircraft(craft, sampler), ideal, sampler
+        )
+        noise_ms2 = ideal * sampler.ratio(0.02, 0.8)
     mission = Mission(patterns.tolist(), take_off=is_whole, land=is_whole)
-    wind = Wind(dice.sometimes(0.3, dice.between(0, most_wind_ms / 2), 0))
-    taught = fly_quietly(Scenario(craft, calibration_s, new_seed(rng), mission, wind))
-    variety.add_noise(taught, noise_ms2, rng)
+    wind = Wind(sampler.sometimes(0.3, sampler.between(0, most_wind_ms / 2), 0))
+    calibration = simulate_ignoring_overflow(
+        Scenario(craft, calibration_s, new_seed(rng), mission, wind)
+    )
+    randomisation.add_noise(calibration, noise_ms2, rng)
 
     of_aircraft = np.arange(len(craft)).repeat(_DAYS)
-    days, dice = (
+    days, sampler = (
         craft.take(of_aircraft).scattered(new_seed(rng)),
-        variety.Dice(rng, len(of_aircraft)),
+        randomisation.Sampler(rng, len(of_aircraft)),
     )
-    luck, onsets_s = dice.between(0, 1), dice.between(*_ONSET_S).round(2)
+    draws, onsets_s = sampler.between(0, 1), sampler.between(*_ONSET_S).round(2)
     faults = [
-        variety.varied_fault(
+        randomisation.varied_fault(
             replace(draw_fault(airframe, int(rng.integers(240)), rng), start_s=onset_s), rng
         )
-        if chance < _FAULTY
+        if chance < _FAULTY_SHARE
         else None
-        for chance, onset_s in zip(luck, onsets_s.tolist(), strict=True)
+        for chance, onset_s in zip(draws, onsets_s.tolist(), strict=True)
     ]
     disturbances = [
         draw_disturbance(rng.choice(DISTURBANCES), airframe, rng, rng.uniform(10, 14))
-        if chance > 1 - _DISTURBED
+        if chance > 1 - _DISTURBED_SHARE
         else None
-        for chance in luck
+        for chance in draws
     ]
     scenario = Scenario(
-        variety.another_day(days, dice) if varied else days,
+        randomisation.with_daily_changes(days, sampler) if varied else days,
         _FLOWN_S,
         new_seed(rng),
         Mission(rng.choice((*PATTERNS, "mixed", "hard_turns"), len(days)).tolist()),
         # A tenth of the flights are in dead calm.
-        paper_wind(most_wind_ms * np.maximum(dice.between(-0.1, 1), 0), len(days), rng),
+        paper_wind(most_wind_ms * np.maximum(sampler.between(-0.1, 1), 0), len(days), rng),
         faults,
         disturbances=disturbances,
     )
-    flown = fly_quietly(scenario)
+    flown = simulate_ignoring_overflow(scenario)
     if varied:
-        variety.disturb(flown, dice)
-        variety.add_noise(flown, noise_ms2[of_aircraft], rng)
+        randomisation.add_unmodelled_effects(flown, sampler)
+        randomisation.add_noise(flown, noise_ms2[of_aircraft], rng)
 
     # An aircraft whose varied tune cannot fly is left out.
-    for index in np.flatnonzero(np.isinf(taught.truth.lost_control_s)).tolist():
-        logger = Logger.draw(airframe, rng) if varied else Logger({}, (), 0.0)
-        aircraft, samples = seen(logger.flight(taught, index, rng))
-        if not (profile := fitted(aircraft, samples)):
+    for index in np.flatnonzero(np.isinf(calibration.truth.lost_control_s)).tolist():
+        log_settings = LogSettings.draw(airframe, rng) if varied else LogSettings({}, (), 0.0)
+        aircraft, samples = resampled(log_settings.flight(calibration, index, rng))
+        if not (profile := fit_thrust_model(aircraft, samples)):
             continue
-        yield Flown(Record.of(profile, samples))
+        yield LabelledRecord(Record.of(profile, samples))
         for day in range(index * _DAYS, (index + 1) * _DAYS):
-            flight = conditioned(logger.flight(flown, day, rng))
+            flight = conditioned(log_settings.flight(flown, day, rng))
             samples = read_whole(
                 flight, aircraft.groups, aircraft.rate_hz, stale_s=aircraft.stale_s
             )
             fault, disturbance, model = faults[day], disturbances[day], profile
             onset_s = fault.start_s if fault else getattr(disturbance, "start_s", onsets_s[day])
-            if onset_s and rng.random() < _NO_PROFILE:
-                proven = samples[: round(0.75 * onset_s * aircraft.rate_hz)]
-                model = fitted(aircraft, proven, is_own=True) or aircraft.untaught()(())
+            if onset_s and rng.random() < _NO_PROFILE_SHARE:
+                before_onset = samples[: round(0.75 * onset_s * aircraft.rate_hz)]
+                model = fit_thrust_model(
+                    aircraft, before_onset, is_own=True
+                ) or aircraft.untaught()(())
             disturbed_s = getattr(disturbance, "start_s", 0.0) if disturbance else math.inf
             lost_control_s = float(flown.truth.lost_control_s[day])
             if lost_control_s > (onset_s if fault else _FLOWN_S):
-                yield Flown(Record.of(model, samples), fault, disturbed_s, lost_control_s)
+                yield LabelledRecord(Record.of(model, samples), fault, disturbed_s, lost_control_s)

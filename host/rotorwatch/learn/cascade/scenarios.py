@@ -48,7 +48,7 @@ def paper_wind(speed_ms: Floats | float, count: int, rng: np.random.Generator) -
     return Wind(speed_ms, *rng.choice((0.0, 0.5, 1.0), (2, count)))
 
 
-def fly_quietly(scenario: Scenario) -> Run:
-    """A wreck that spins ever faster overflows, long after its last moment that counts."""
+def simulate_ignoring_overflow(scenario: Scenario) -> Run:
+    """A tumbling wreck overflows, long after the last sample that is used."""
     with np.errstate(all="ignore"):
         return simulate(scenario)

@@ -1,4 +1,4 @@
-"""A network's answers beside the truth, and the figures drawn from them."""
+"""A network's predictions beside the truth, and the metrics drawn from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -17,14 +17,14 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Scores:
+class WindowScores:
     """One entry for each window that counts. Class 0 of each head is "no fault"."""
 
     truth: NDArray[np.int64]  # (windows, HEADS)
-    said: NDArray[np.int64]
+    predicted: NDArray[np.int64]
     confidence: Floats  # of the actuator
     # Of the true kind, and NaN where there is no fault or it names another motor.
-    severity_miss: Floats
+    severity_error: Floats
     severity_sd: Floats
 
     def __len__(self) -> int:
@@ -39,7 +39,7 @@ class Scores:
 
     @property
     def right(self) -> NDArray[np.bool_]:
-        return self.truth == self.said
+        return self.truth == self.predicted
 
     @property
     def faulty(self) -> NDArray[np.bool_]:
@@ -52,54 +52,54 @@ def mean(values: NDArray[Any]) -> float | None:
     return round(float(values.mean()), 4) if len(values) else None
 
 
-def accuracy(scores: Scores) -> Row:
+def accuracy(scores: WindowScores) -> Row:
     return {
         "windows": len(scores),
         "faulty": mean(scores.faulty),
         **{head: mean(scores.right[:, n]) for n, head in enumerate(HEADS)},
-        "severity_error": mean(scores.severity_miss),
+        "severity_error": mean(scores.severity_error),
     }
 
 
-def severity_by_kind(scores: Scores) -> Row:
+def severity_by_kind(scores: WindowScores) -> Row:
     return {
-        kind.value: mean(scores.severity_miss[scores.truth[:, 2] == number])
+        kind.value: mean(scores.severity_error[scores.truth[:, 2] == number])
         for number, kind in enumerate(KINDS, 1)
     }
 
 
-def confusion(scores: Scores, head: str, classes: Sequence[str]) -> list[Row]:
-    """A row for each true class: what was said of its windows, then its recall and accuracy."""
-    truth, said = scores.truth[:, HEADS.index(head)], scores.said[:, HEADS.index(head)]
+def confusion(scores: WindowScores, head: str, classes: Sequence[str]) -> list[Row]:
+    """A row for each true class: the counts of each prediction, then recall and accuracy."""
+    truth, predicted = scores.truth[:, HEADS.index(head)], scores.predicted[:, HEADS.index(head)]
     return [
         {
             "true": name,
             **dict(
                 zip(
                     classes,
-                    np.bincount(said[truth == n], minlength=len(classes)).tolist(),
+                    np.bincount(predicted[truth == n], minlength=len(classes)).tolist(),
                     strict=True,
                 )
             ),
-            "recall": mean(said[truth == n] == n),
-            "accuracy": mean((said == n) == (truth == n)),
+            "recall": mean(predicted[truth == n] == n),
+            "accuracy": mean((predicted == n) == (truth == n)),
         }
         for n, name in enumerate(classes)
     ]
 
 
-def honesty(scores: Scores) -> Row:
-    """An honest error bar holds the truth within two of itself about 95% of the time."""
-    right, sized = scores.right[:, 1], scores.where(np.isfinite(scores.severity_miss))
+def uncertainty_calibration(scores: WindowScores) -> Row:
+    """The expected calibration error, and the coverage of two standard deviations (ideal: 95%)."""
+    right, sized = scores.right[:, 1], scores.where(np.isfinite(scores.severity_error))
     band = np.searchsorted(_CONFIDENCE_EDGES, scores.confidence)
     overconfidence = np.bincount(band, scores.confidence - right)
     return {
         "calibration_error": round(float(np.abs(overconfidence).sum() / len(scores)), 4),
-        "within_2_stated_sd": mean(sized.severity_miss <= 2 * sized.severity_sd),
+        "within_2_stated_sd": mean(sized.severity_error <= 2 * sized.severity_sd),
     }
 
 
-def propagation(scores: Scores) -> list[Row]:
+def propagation(scores: WindowScores) -> list[Row]:
     """On faulty windows: how each head fares after the one before it was right, or wrong."""
     faulty = scores.where(scores.faulty)
     rows = []
@@ -112,7 +112,7 @@ def propagation(scores: Scores) -> list[Row]:
                     "after": f"{head} {'right' if was_right else 'wrong'}",
                     "windows": len(part),
                     **later,
-                    "severity_error": mean(part.severity_miss),
+                    "severity_error": mean(part.severity_error),
                 }
             )
     return rows

@@ -17,17 +17,17 @@ from rotorwatch.detectors.cascade.residuals import FIRST_MOTOR
 from rotorwatch.detectors.model import Model
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.learn.cascade import flights
-from rotorwatch.learn.cascade.design import Data, Design
+from rotorwatch.learn.cascade.design import CascadeData, Design
 from rotorwatch.learn.cascade.evaluation import summary
 from rotorwatch.learn.cascade.examples import Examples, draw_examples
-from rotorwatch.learn.cascade.flights import Flown
+from rotorwatch.learn.cascade.flights import LabelledRecord
 from rotorwatch.learn.cascade.network import Cascade
 from rotorwatch.learn.cascade.paper.task import PaperTask
 from rotorwatch.learn.cascade.scenarios import SCORED_FAULTS, TRAINING, draw_multirotors
 from rotorwatch.learn.real_flights import RealFlights
 from rotorwatch.learn.recipe import Recipe
 from rotorwatch.learn.shipped import load_shipped
-from rotorwatch.learn.task import Arrays, Graph, Task, TaskMaker
+from rotorwatch.learn.task import Arrays, ExportGraph, Task, TaskMaker
 
 _DRAWS = 3  # from each simulated flight
 _REAL_SHARE, _ADAPTED_SHARE = 0.15, 0.5  # of all draws
@@ -37,10 +37,10 @@ _NOISE_RANGE = (0.015, 0.1)
 
 class CascadeTask:
     def __init__(
-        self, recipe: Recipe, real: Sequence[Flown] = (), trained_on: str = "none"
+        self, recipe: Recipe, real: Sequence[LabelledRecord] = (), trained_on: str = "none"
     ) -> None:
         self._recipe, self._real = recipe, real
-        self._data, design = recipe.table("data", Data), recipe.table("network", Design)
+        self._data, design = recipe.table("data", CascadeData), recipe.table("network", Design)
         self._airframe = load_airframe(self._data.airframe) if self._data.airframe else None
         if self._airframe:  # refuses one that cannot be flown, before anything is built for it
             draw_multirotors(self._airframe, 1, np.random.default_rng(0))
@@ -62,7 +62,7 @@ class CascadeTask:
             "real flights in training": trained_on,
         }
 
-    def _simulate(self, count: int, rng: np.random.Generator) -> Iterator[Flown]:
+    def _simulate(self, count: int, rng: np.random.Generator) -> Iterator[LabelledRecord]:
         data = self._data
         airframes = [self._airframe] if self._airframe else flights.airframes(count, rng)
         for airframe in airframes:
@@ -94,8 +94,8 @@ class CascadeTask:
         for examples in filter(None, drawn):
             by_motors[examples["context"].shape[1]].append(examples)
         return [
-            {name: np.concatenate([each[name] for each in alike]) for name in alike[0]}
-            for alike in by_motors.values()
+            {name: np.concatenate([each[name] for each in group]) for name in group[0]}
+            for group in by_motors.values()
         ]
 
     def batches(self, round_number: int, rng: np.random.Generator) -> Iterator[Arrays]:
@@ -111,25 +111,25 @@ class CascadeTask:
     def loss(self, batch: Mapping[str, Tensor]) -> Tensor:
         target = batch["target"]
         masks = self._cascade.draw_masks(len(target), 1).to(target.device)
-        answers = self._cascade.answer(batch["residuals"], batch["context"], masks)
+        outputs = self._cascade.predict(batch["residuals"], batch["context"], masks)
         faulty = (target >= FIRST_MOTOR).nonzero()[:, 0]
         motor, kind = target[faulty] - FIRST_MOTOR, batch["kind"][faulty]
-        error = answers.severity[faulty, 0, motor, kind] - batch["severity"][faulty]
+        error = outputs.severity[faulty, 0, motor, kind] - batch["severity"][faulty]
         # No loss is reported as over 1, so a dead motor cannot be oversized.
         error = torch.where(
             (kind == 0) & (batch["severity"][faulty] == 1), error.clamp(max=0), error
         )
-        noise = answers.severity_noise[faulty, 0, motor, kind]
+        noise = outputs.severity_noise[faulty, 0, motor, kind]
         of_faults = (
-            _KIND_WEIGHT * cross_entropy(answers.kinds[faulty, 0, motor], kind, reduction="none")
-            # What can be sized finely must be, so errors count by the error bar.
+            _KIND_WEIGHT * cross_entropy(outputs.kinds[faulty, 0, motor], kind, reduction="none")
+            # Errors are weighted by the predicted error, so that easy cases are sized precisely.
             + _SEVERITY_WEIGHT * error.abs() / noise.detach().clamp(*_NOISE_RANGE)
-            # Gauss's likelihood, so that rare large errors widen the error bar.
+            # Gaussian negative log likelihood, so that rare large errors widen the error bar.
             + _NOISE_WEIGHT * ((error.detach() / noise).square().clamp(max=50) / 2 + noise.log())
         )
-        return cross_entropy(answers.classes[:, 0], target) + of_faults.sum() / len(target)
+        return cross_entropy(outputs.classes[:, 0], target) + of_faults.sum() / len(target)
 
-    def graph(self) -> Graph:
+    def graph(self) -> ExportGraph:
         rng = np.random.default_rng(self._recipe.seed)
         pool = self._examples or self._draw(1, rng)[0]  # the checkpoint may have held every round
 
@@ -139,8 +139,12 @@ class CascadeTask:
             motors = np.arange(4 + size % 5) % pool["context"].shape[1]
             return {name: pool[name][chosen, motors] for name in INPUTS}
 
-        return Graph(
-            self._cascade, INPUTS, OUTPUTS, example, lambda said: float(said["severity_sd"].mean())
+        return ExportGraph(
+            self._cascade,
+            INPUTS,
+            OUTPUTS,
+            example,
+            lambda exported: float(exported["severity_sd"].mean()),
         )
 
     def figures(self, model: Model) -> dict[str, Any]:
@@ -154,8 +158,8 @@ def make_task(recipe: Recipe) -> Task:
 def with_real_flights(recipe: Recipe, given: RealFlights) -> tuple[Recipe, TaskMaker]:
     if recipe.table("network", Design).inputs == "paper":
         raise RotorwatchError("the paper's network is trained in simulation only")
-    sets = recipe.table("data", Data).real
-    recipe, real, credits = given.laid_over(
+    sets = recipe.table("data", CascadeData).real
+    recipe, real, credits = given.load_for(
         recipe, sets, flights.real_flights, lambda each: each.record.thrust
     )
     return recipe, partial(CascadeTask, real=real, trained_on=credits)

@@ -11,7 +11,7 @@ from rotorwatch.detectors import anomaly, cascade
 from rotorwatch.finding import Finding, State
 from rotorwatch.flight import Flight
 from rotorwatch.learn.cascade import scenarios
-from rotorwatch.learn.cascade.scenarios import fly_quietly, new_seed
+from rotorwatch.learn.cascade.scenarios import new_seed, simulate_ignoring_overflow
 from rotorwatch.learn.cascade.scores import Row, mean
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.stream import Options
@@ -46,8 +46,8 @@ def findings_of(result: Result, method: str = cascade.NAME) -> list[Finding]:
 
 
 def diagnosed(results: Sequence[Result], faults: Sequence[Fault]) -> Row:
-    """How the cascade's last word on each faulty flight compares with the truth."""
-    motor, kind, miss, held, delay_s, wrong, by_anomaly = [], [], [], [], [], 0, []
+    """How the cascade's last finding on each faulty flight compares with the truth."""
+    motor, kind, errors, covered, delay_s, wrong, by_anomaly = [], [], [], [], [], 0, []
     for result, fault in zip(results, faults, strict=True):
         found = findings_of(result)
         is_wrong = any(
@@ -62,15 +62,15 @@ def diagnosed(results: Sequence[Result], faults: Sequence[Fault]) -> Row:
         if motor[-1]:
             delay_s.append(found[0].time_s - fault.start_s)
         if kind[-1]:
-            miss.append(abs((found[-1].suspect.severity or 0) - fault.severity))
-            held.append(miss[-1] <= 2 * (found[-1].suspect.severity_sd or 0))
+            errors.append(abs((found[-1].suspect.severity or 0) - fault.severity))
+            covered.append(errors[-1] <= 2 * (found[-1].suspect.severity_sd or 0))
     return {
         "faulty_flights": len(faults),
         "right_motor": mean(np.array(motor)),
         "wrong_motor": wrong,
         "right_kind": mean(np.array(kind)),
-        "severity_error": mean(np.array(miss)),
-        "within_2_sd": mean(np.array(held)),
+        "severity_error": mean(np.array(errors)),
+        "within_2_sd": mean(np.array(covered)),
         "median_delay_s": round(float(np.median(delay_s)), 2) if delay_s else None,
         "right_motor_by_anomaly": mean(np.array(by_anomaly)),
     }
@@ -97,15 +97,19 @@ def whole_flights(
 ) -> list[Row]:
     """At each wind, `count` faulty flights, and as many healthy ones from take-off to landing."""
     craft = scenarios.draw_multirotors(airframe, count, rng)
-    calm = fly_quietly(Scenario(craft, _HEALTHY_S, new_seed(rng), ROUND_TRIP))
+    calm = simulate_ignoring_overflow(Scenario(craft, _HEALTHY_S, new_seed(rng), ROUND_TRIP))
     profiles = [checker.calibrate(calm.flight(n)) for n in range(count)]
     # One wide batch flies far faster than one for each wind.
     total = count * len(winds_ms)
     craft = craft.take(np.arange(total) % count).scattered(new_seed(rng))
     wind = scenarios.paper_wind(np.repeat(winds_ms, count), total, rng)
     faults = [scenarios.draw_fault(airframe, n, rng) for n in range(total)]
-    healthy = fly_quietly(Scenario(craft, _HEALTHY_S, new_seed(rng), ROUND_TRIP, wind))
-    faulty = fly_quietly(Scenario(craft, _FAULTY_S, new_seed(rng), Mission(), wind, faults))
+    healthy = simulate_ignoring_overflow(
+        Scenario(craft, _HEALTHY_S, new_seed(rng), ROUND_TRIP, wind)
+    )
+    faulty = simulate_ignoring_overflow(
+        Scenario(craft, _FAULTY_S, new_seed(rng), Mission(), wind, faults)
+    )
     rows = []
     for first, wind_ms in zip(range(0, total, count), winds_ms, strict=True):
         results = [

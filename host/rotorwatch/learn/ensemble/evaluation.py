@@ -19,11 +19,11 @@ from rotorwatch.learn.real_flights import RealData
 from rotorwatch.statement import Code
 
 _SCORING = 2**31  # no recipe's seed reaches it
-_SOUND = ("healthy", "disturbed")
+_NO_FAULT = ("healthy", "disturbed")
 _LOSSES = {"loss of 4 to 10%": 0.1, "loss of 10 to 20%": 0.2, "loss of 20 to 40%": 1.0}
 
 
-class Data(RealData):
+class EnsembleData(RealData):
     aircraft_per_round: int = Field(ge=8, le=20_000)
     winds_ms: tuple[float, ...] = Field(min_length=1)
     # The largest standard deviation of the log of a healthy motor's command between two days.
@@ -34,11 +34,11 @@ class Data(RealData):
 def score(model: Model, count: int, seed: int = 1) -> dict[str, Any]:
     """On about `count` flights, by the detector's own rule, with the thrust test beside it."""
     try:
-        data = Data.model_validate(model.card.recipe.get("data"))
+        data = EnsembleData.model_validate(model.card.recipe.get("data"))
     except ValidationError as error:
         raise FileError(model.path, f"has a damaged card: {first_problem(error)}") from error
     make_voter, rng = voter_for(model), np.random.default_rng((_SCORING, seed))
-    rows: dict[str, Counter[str]] = {name: Counter() for name in (*_SOUND, *_LOSSES)}
+    rows: dict[str, Counter[str]] = {name: Counter() for name in (*_NO_FAULT, *_LOSSES)}
     for flown in simulated_flights(count, data.winds_ms, rng):
         airframe, fault = flown.flight.info.airframe, flown.fault
         assert airframe is not None
@@ -55,7 +55,7 @@ def score(model: Model, count: int, seed: int = 1) -> dict[str, Any]:
                 for finding in detector.update(chunk)
                 if finding.state.is_alarm and finding.code is not Code.NETWORKS_LEAN
             ]
-            case = _SOUND[flown.is_disturbed]
+            case = _NO_FAULT[flown.is_disturbed]
             if fault:
                 case = next(name for name, most in _LOSSES.items() if fault.severity < most)
             right, counts = {fault.actuator} if fault else set(), rows[case]

@@ -1,7 +1,7 @@
-"""Examples drawn from flights, with what real aircraft have and the simulator lacks.
+"""Training examples, augmented with what real aircraft have and the simulator lacks.
 
-The residual is linear in all of it, so each is added to a flight's series, afresh at every draw:
-another day's trim, real or drawn wander, a load, and a planted fault.
+The residual is linear in each effect, so they are added to a flight's series, afresh at every draw:
+another day's trim, real or synthetic turbulence, a load, and an injected fault.
 """
 
 from collections.abc import Sequence
@@ -14,22 +14,22 @@ from scipy.signal import lfilter
 from rotorwatch.detectors.ensemble.history import History, Singles, inputs_of
 from rotorwatch.detectors.ensemble.network import FIRST_MOTOR, HARMLESS, HEALTHY
 from rotorwatch.flight import Floats
-from rotorwatch.learn.ensemble.flights import Series
+from rotorwatch.learn.ensemble.flights import ResidualSeries
 
 SECONDS = 100
-MOMENTS = 4  # that are asked of each flight
-_PLANTED, _LOADED, _TWISTED = 0.45, 0.17, 0.05  # shares of the healthy flights
-_LACK = (0.06, 0.9)  # of a planted fault, in hover thrusts
+EXAMPLES_PER_FLIGHT = 4  # examples taken from each flight
+_INJECTED_SHARE, _LOADED_SHARE, _TWISTED_SHARE = 0.45, 0.17, 0.05  # shares of the healthy flights
+_DEFICIT_RANGE = (0.06, 0.9)  # the range of an injected fault, in hover thrusts
 # A shorter propeller spins faster for the same thrust, so it also gives less torque and its pair
 # must work harder; a bent one gives more. This is its yaw over that of the loss alone.
 _YAW_SHARE = (0.75, 1.9)
 # The yaw's standard deviation: the least, and the most in a calm flight and in a rough one.
-_LEAST_WANDER, _MOST_WANDER = 0.012, (0.06, 0.45)
-_WANDER_S = (1.0, 10.0)
+_MIN_YAW_SD, _MAX_YAW_SD = 0.012, (0.06, 0.45)
+_TURBULENCE_CORRELATION_S = (1.0, 10.0)
 _FIRST_SECOND = 2
-# What the members are made to differ on: how far days drift, how much the air wanders, how common
-# loads are, and how much a damaged propeller yaws.
-BELIEFS = 4
+# The nuisance parameters that the members weight differently: day-to-day drift, turbulence, how
+# common loads are, and how much a damaged propeller yaws.
+NUISANCES = 4
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,13 @@ class Examples:
     history: Singles
     target: NDArray[np.int64]  # the class
     loss: Singles  # the share of thrust, if that is a motor
-    circumstances: Floats  # (examples, BELIEFS), each from -1 to 1
+    nuisances: Floats  # (examples, NUISANCES), each from -1 to 1
 
 
 class Pool:
-    """Series of one length. A short one goes on backwards, as often as it takes."""
+    """Series cut to one length. A short one is extended by reflection."""
 
-    def __init__(self, series: Sequence[Series]) -> None:
+    def __init__(self, series: Sequence[ResidualSeries]) -> None:
         self.series = series
         self.motors = np.array([len(each.airframe.motors) for each in series])
 
@@ -87,51 +87,57 @@ def draw_examples(
         return rng.random(count) < chance
 
     if real:
-        theirs = real.take(rng.integers(len(real.series), size=count).tolist(), rng)
-        noise = theirs[0] * _mirrors(count, rng) * (theirs[2] > 0)[:, None]
+        real_rows = real.take(rng.integers(len(real.series), size=count).tolist(), rng)
+        noise = real_rows[0] * _mirrors(count, rng) * (real_rows[2] > 0)[:, None]
         is_real = sometimes(real_share)
-        # A real flight stands for itself, or else lends a simulated one its noise.
+        # A real flight replaces a healthy simulated one, and is added as noise to any other.
         is_itself = is_real & is_plain
         mean = mean * ~is_itself[:, None, None] + noise * is_real[:, None, None]
-        variance[is_itself], weight[is_itself] = theirs[1][is_itself], theirs[2][is_itself]
-    circumstances = rng.uniform(-1, 1, (count, BELIEFS))
-    drift, wander, _, yaw_share = (circumstances.T + 1) / 2
-    mean += _wander(wander, weight.mean(axis=1), rng) * sometimes(0.8)[:, None, None]
+        variance[is_itself], weight[is_itself] = real_rows[1][is_itself], real_rows[2][is_itself]
+    nuisances = rng.uniform(-1, 1, (count, NUISANCES))
+    drift, turbulence, _, yaw_share = (nuisances.T + 1) / 2
+    mean += _turbulence(turbulence, weight.mean(axis=1), rng) * sometimes(0.8)[:, None, None]
     day_variance[:, 1:] *= (
         rng.uniform(0.55, 1, (count, 1)) ** sometimes(0.4)[:, None]
-    )  # more flights
+    )  # as with a profile of several flights
     mean += _another_day(most_drift * drift, day_variance, mixer, rng)[..., None]
 
-    is_planted = is_plain & sometimes(_PLANTED)
+    is_injected = is_plain & sometimes(_INJECTED_SHARE)
     onset = np.where(is_plain, rng.uniform(-200, 80, count), onset)
     ramp_s = np.where(sometimes(0.2), rng.uniform(2, 25, count), 1.6)
-    grown = ((np.arange(SECONDS) - onset[:, None]) / ramp_s[:, None]).clip(0, 1)
-    lack = np.exp(rng.uniform(np.log(_LACK[0]), np.log(_LACK[1]), count))
-    motor = np.where(is_planted, rng.integers(motors, size=count), motor)
-    mark = -mixer.T[motor] * rng.normal(1, 0.1, (count, 4)) + rng.normal(0, 0.06, (count, 4))
-    mark[:, 3] *= _YAW_SHARE[0] + np.ptp(_YAW_SHARE) * yaw_share**2
-    change = mark * (lack * is_planted)[:, None]
-    is_loaded = is_plain & ~is_planted & sometimes((_LOADED + _TWISTED) / (1 - _PLANTED))
+    ramp = ((np.arange(SECONDS) - onset[:, None]) / ramp_s[:, None]).clip(0, 1)
+    deficit = np.exp(rng.uniform(np.log(_DEFICIT_RANGE[0]), np.log(_DEFICIT_RANGE[1]), count))
+    motor = np.where(is_injected, rng.integers(motors, size=count), motor)
+    signature = -mixer.T[motor] * rng.normal(1, 0.1, (count, 4)) + rng.normal(0, 0.06, (count, 4))
+    signature[:, 3] *= _YAW_SHARE[0] + np.ptp(_YAW_SHARE) * yaw_share**2
+    change = signature * (deficit * is_injected)[:, None]
+    is_loaded = (
+        is_plain
+        & ~is_injected
+        & sometimes((_LOADED_SHARE + _TWISTED_SHARE) / (1 - _INJECTED_SHARE))
+    )
     change += _harmless(mixer, count, rng) * is_loaded[:, None]
-    mean += change[..., None] * grown[:, None]
-    loss = np.where(is_planted, lack / (1 + lack), loss)
+    mean += change[..., None] * ramp[:, None]
+    loss = np.where(is_injected, deficit / (1 + deficit), loss)
     is_harmless |= is_loaded
-    circumstances[:, 2] = np.where(is_harmless, 1.0, 0.0)
+    nuisances[:, 2] = np.where(is_harmless, 1.0, 0.0)
 
-    at = rng.integers(_FIRST_SECOND, np.maximum(last, _FIRST_SECOND + 1)[:, None], (count, MOMENTS))
+    at = rng.integers(
+        _FIRST_SECOND, np.maximum(last, _FIRST_SECOND + 1)[:, None], (count, EXAMPLES_PER_FLIGHT)
+    )
     at[:, 0] = np.minimum(
         at[:, 0], rng.integers(_FIRST_SECOND, 14, count)
-    )  # hops, and first seconds
+    )  # oversample short hops and first seconds
     sums = History().extend(mean, variance, weight)
-    flight, at = np.arange(count).repeat(MOMENTS), at.ravel()
+    flight, at = np.arange(count).repeat(EXAMPLES_PER_FLIGHT), at.ravel()
     sums = np.moveaxis(sums[:, :, flight, :, at], 0, 2)
     since_s = at - np.maximum(onset[flight], 0)
     target = np.where(motor >= 0, FIRST_MOTOR + motor, is_harmless * HARMLESS)[flight]
     return Examples(
         inputs_of(sums, day_variance[flight], mixer),
         np.where(since_s > 0, target, HEALTHY),
-        (loss[flight] * np.where(is_planted[flight], grown[flight, at], 1)).astype(np.float32),
-        circumstances[flight],
+        (loss[flight] * np.where(is_injected[flight], ramp[flight, at], 1)).astype(np.float32),
+        nuisances[flight],
     )
 
 
@@ -141,15 +147,15 @@ def _mirrors(count: int, rng: np.random.Generator) -> Floats:
     return signs * rng.uniform(0.6, 1.4, (count, 1, 1))
 
 
-def _wander(share: Floats, calm: Floats, rng: np.random.Generator) -> Floats:
-    """Air that no sensor felt. It comes in bursts, and a part of it moves all axes together."""
+def _turbulence(share: Floats, calm: Floats, rng: np.random.Generator) -> Floats:
+    """Unmeasured turbulence: low-pass noise in bursts, partly correlated between the axes."""
     count = len(share)
-    keep = np.exp(-1 / np.exp(rng.uniform(*np.log(_WANDER_S))))
+    pole = np.exp(-1 / np.exp(rng.uniform(*np.log(_TURBULENCE_CORRELATION_S))))
     smooth = lfilter(
-        [np.sqrt(1 - keep**2)], [1, -keep], rng.standard_normal((count, 6, SECONDS + 30))
+        [np.sqrt(1 - pole**2)], [1, -pole], rng.standard_normal((count, 6, SECONDS + 30))
     )
     own, shared, bursts = np.split(smooth[..., 30:], (4, 5), axis=1)
-    size = _LEAST_WANDER * (np.interp(1 - calm, (0, 1), _MOST_WANDER) / _LEAST_WANDER) ** share
+    size = _MIN_YAW_SD * (np.interp(1 - calm, (0, 1), _MAX_YAW_SD) / _MIN_YAW_SD) ** share
     sizes = size[:, None] * np.column_stack(
         (np.full(count, 2.0), *[rng.uniform(0.2, 0.65, count)] * 2, np.ones(count))
     )
@@ -180,5 +186,5 @@ def _harmless(mixer: Floats, count: int, rng: np.random.Generator) -> Floats:
     )
     load = np.column_stack((-rng.uniform(0, 2.5, count), tilt, rng.normal(0, 0.12, count)))
     twist = np.eye(4)[3] * rng.choice((-1, 1), (count, 1))
-    is_twist = rng.random((count, 1)) < _TWISTED / (_LOADED + _TWISTED)
+    is_twist = rng.random((count, 1)) < _TWISTED_SHARE / (_LOADED_SHARE + _TWISTED_SHARE)
     return np.where(is_twist, twist, load) * size[:, None]

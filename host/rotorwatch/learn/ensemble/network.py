@@ -8,19 +8,19 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from rotorwatch.detectors.ensemble.history import CONTEXT_WIDTH, HORIZON_WIDTH, HORIZONS_S
-from rotorwatch.learn.recipe import Table
+from rotorwatch.learn.recipe import RecipeTable
 
 _HORIZONS = len(HORIZONS_S) + 1
 
 
-class Sizes(Table):
+class Sizes(RecipeTable):
     members: int = Field(ge=2, le=100)
     filters: int = Field(ge=1, le=256)
     width: int = Field(ge=2, le=1024)
     start_from_shipped: bool = False  # in place of random weights
 
 
-class _Layer(nn.Module):
+class _MemberLinear(nn.Module):
     """From (members, rows, inputs) to (members, rows, outputs)."""
 
     def __init__(self, members: int, inputs: int, outputs: int) -> None:
@@ -40,12 +40,15 @@ class Members(nn.Module):
             sizes.filters,
             sizes.width,
         )
-        self.horizon = _Layer(members, HORIZON_WIDTH + CONTEXT_WIDTH, 2 * filters)
-        self.first = _Layer(members, 2 * filters * _HORIZONS, width)
-        self.second, self.motor = _Layer(members, width, width), _Layer(members, width, 2)
-        self.harmless = _Layer(members, width, 1)
+        self.horizon = _MemberLinear(members, HORIZON_WIDTH + CONTEXT_WIDTH, 2 * filters)
+        self.first = _MemberLinear(members, 2 * filters * _HORIZONS, width)
+        self.second, self.motor = (
+            _MemberLinear(members, width, width),
+            _MemberLinear(members, width, 2),
+        )
+        self.harmless = _MemberLinear(members, width, 1)
 
-    def answer(self, history: Tensor) -> tuple[Tensor, Tensor]:
+    def predict(self, history: Tensor) -> tuple[Tensor, Tensor]:
         """The classes' logits and each motor's loss, with the members first."""
         motors = history.shape[1]
         horizons = history[..., :-CONTEXT_WIDTH].reshape(-1, _HORIZONS, HORIZON_WIDTH)
@@ -61,5 +64,5 @@ class Members(nn.Module):
         return torch.cat((torch.zeros_like(harmless), harmless, 2 * odds), dim=2), 0.15 + loss / 10
 
     def forward(self, history: Tensor) -> tuple[Tensor, Tensor]:
-        logits, loss = self.answer(history)
+        logits, loss = self.predict(history)
         return logits.softmax(dim=2).transpose(0, 1), loss.transpose(0, 1)

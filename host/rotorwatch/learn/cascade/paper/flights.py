@@ -13,12 +13,18 @@ from rotorwatch.detectors.cascade.windows.network import Indices
 from rotorwatch.detectors.cascade.windows.ring import PLACE, RATE_HZ, Ring
 from rotorwatch.detectors.signals.steadiness import TUMBLING_RADS
 from rotorwatch.flight import ATTITUDE, GYRO, Floats
-from rotorwatch.learn.cascade.scenarios import FLIGHT_S, PATTERNS, draw_fault, fly_quietly, new_seed
+from rotorwatch.learn.cascade.scenarios import (
+    FLIGHT_S,
+    PATTERNS,
+    draw_fault,
+    new_seed,
+    simulate_ignoring_overflow,
+)
 from rotorwatch.sim import STEP_HZ, Fault, Formation, Mission, Multirotors, Run, Scenario, Wind
 
 
 @dataclass(frozen=True)
-class Flown:
+class FormationFlights:
     """Consecutive groups of vehicles, with at most one fault in a group."""
 
     group: int
@@ -32,9 +38,9 @@ class Flown:
     onset_s: Floats
     lost_control_s: Floats
 
-    def windows(self, window: int, stride: int = 1) -> "Windows":
+    def windows(self, window: int, stride: int = 1) -> "LabelledWindows":
         end_s = self.time_s[window - 1 :: stride]
-        return Windows(
+        return LabelledWindows(
             inputs=_windows_of(self.inputs, window)[:, ::stride],
             places=self.inputs[:, window - 1 :: stride, PLACE].astype(float),
             in_range=_windows_of(self.in_range, window)[:, ::stride].min(axis=2),
@@ -44,7 +50,7 @@ class Flown:
 
 
 @dataclass(frozen=True)
-class Windows:
+class LabelledWindows:
     """Each field starts with the axes (vehicles, windows)."""
 
     inputs: Singles
@@ -67,7 +73,7 @@ def rows_of(run: Run, names: tuple[str, ...]) -> Singles:
     return np.where(np.isin(names, ATTITUDE), steps[:, :, -1], steps.mean(axis=2))
 
 
-def fly(craft: Multirotors, wind: Wind, group: int, rng: np.random.Generator) -> Flown:
+def fly(craft: Multirotors, wind: Wind, group: int, rng: np.random.Generator) -> FormationFlights:
     """One flight of them all, with one fault in each group."""
     count, ring = len(craft), Ring.of(craft.airframe)
     faults: list[Fault | None] = [None] * count
@@ -76,7 +82,9 @@ def fly(craft: Multirotors, wind: Wind, group: int, rng: np.random.Generator) ->
     mission = Mission(list(rng.choice(PATTERNS, count)))
     formation = Formation(group) if group > 1 else None
     craft = craft.scattered(new_seed(rng))
-    run = fly_quietly(Scenario(craft, FLIGHT_S, new_seed(rng), mission, wind, faults, formation))
+    run = simulate_ignoring_overflow(
+        Scenario(craft, FLIGHT_S, new_seed(rng), mission, wind, faults, formation)
+    )
     rows = np.nan_to_num(rows_of(run, ring.signals), nan=1e6).clip(-1e6, 1e6)
     truth = np.array(
         [
@@ -86,7 +94,7 @@ def fly(craft: Multirotors, wind: Wind, group: int, rng: np.random.Generator) ->
             for f in faults
         ]
     ).T
-    return Flown(
+    return FormationFlights(
         group=group,
         time_s=np.arange(1, rows.shape[1] + 1) / RATE_HZ,
         inputs=rows,

@@ -1,12 +1,12 @@
-"""GradNorm: weighs several losses so that each pulls equally on the layers that they share."""
+"""GradNorm: weights several losses so that their gradients on the shared layers are equal."""
 
 import torch
 from torch import Tensor, nn
 
-_ALPHA = 0.1  # how much more a task that learns slowly may pull
+_ALPHA = 0.1  # how much larger a slowly learning task's gradient may be
 _RATE = 0.05
 _STEPS_PER_UPDATE = 8  # an update costs a backward pass through the heads for each task
-_LEAST_WEIGHT = 0.08  # a task that is nearly learnt must not be starved of the rest
+_MIN_WEIGHT = 0.08  # so that a task that is nearly learnt still gets some gradient
 
 
 class GradNorm(nn.Module):
@@ -30,12 +30,12 @@ class GradNorm(nn.Module):
 
     def _rebalance(self, losses: Tensor, shared: Tensor) -> None:
         gradients = [torch.autograd.grad(loss, shared, retain_graph=True)[0] for loss in losses]
-        pulls = self.weights * torch.stack([gradient.norm() for gradient in gradients])
-        targets = pulls.mean() * (losses.detach() / self.first_losses) ** _ALPHA
+        norms = self.weights * torch.stack([gradient.norm() for gradient in gradients])
+        targets = norms.mean() * (losses.detach() / self.first_losses) ** _ALPHA
         # A step on (log pull - log target)^2, taken in log weight so that weights stay positive.
-        ratio = torch.where(pulls > 0, targets / pulls, 1.0)
+        ratio = torch.where(norms > 0, targets / norms, 1.0)
         self._set_weights(self.weights * ratio.clamp(0.2, 5.0) ** _RATE)
 
     def _set_weights(self, weights: Tensor) -> None:
-        weights = (weights / weights.sum()).clamp(min=_LEAST_WEIGHT)
+        weights = (weights / weights.sum()).clamp(min=_MIN_WEIGHT)
         self.weights.copy_(weights / weights.sum())

@@ -11,7 +11,7 @@ from torch.nn.functional import pad, relu
 from rotorwatch.detectors.cascade.opinion import KINDS
 from rotorwatch.detectors.cascade.windows.network import NOBODY
 from rotorwatch.detectors.cascade.windows.ring import PLACE
-from rotorwatch.learn.cascade.paper.answers import Answers, as_severity, slot_bias
+from rotorwatch.learn.cascade.paper.outputs import PaperOutputs, as_severity, slot_bias
 
 _SPACING_M = 10.0
 _ATTENTION_WIDTH = 16
@@ -83,7 +83,7 @@ class FormationNetwork(nn.Module):
         self.sd.copy_(windows.std(dim=(0, 1)) + 1e-3)
         self.mean[PLACE], self.sd[PLACE] = 0.0, _SPACING_M
 
-    def forward(self, windows: Tensor, views: Tensor, masks: Tensor) -> Answers:
+    def forward(self, windows: Tensor, views: Tensor, masks: Tensor) -> PaperOutputs:
         empty = torch.full_like(views[:, :1], NOBODY).expand(-1, self.slots)
         filled = torch.cat((views, empty), dim=1)[:, : self.slots]
         stacked = ((windows - self.mean) / self.sd)[filled.clamp(min=0)].transpose(1, 2)
@@ -93,7 +93,7 @@ class FormationNetwork(nn.Module):
         vehicle, *others = self.heads(relu(self.last_shared(features)), filled, masks)
         actuator, kind, severity, noise = others
         asked = vehicle[..., : 1 + views.shape[1]]
-        return Answers(asked, actuator, kind, severity, noise, attention)
+        return PaperOutputs(asked, actuator, kind, severity, noise, attention)
 
 
 class PaperNetwork(FormationNetwork):

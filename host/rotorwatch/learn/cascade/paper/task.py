@@ -14,28 +14,28 @@ from rotorwatch.detectors.cascade.residuals import Singles
 from rotorwatch.detectors.cascade.windows.network import NOBODY, OUTPUTS, Settings
 from rotorwatch.detectors.cascade.windows.ring import Ring
 from rotorwatch.detectors.model import Model
-from rotorwatch.learn import variety
-from rotorwatch.learn.cascade.design import ABLATIONS, Data, Design
+from rotorwatch.learn import randomisation
+from rotorwatch.learn.cascade.design import ABLATIONS, CascadeData, Design
 from rotorwatch.learn.cascade.evaluation import summary
 from rotorwatch.learn.cascade.paper import flights
-from rotorwatch.learn.cascade.paper.answers import Answers, MonteCarlo
 from rotorwatch.learn.cascade.paper.gradnorm import GradNorm
 from rotorwatch.learn.cascade.paper.network import FormationNetwork, PaperNetwork
+from rotorwatch.learn.cascade.paper.outputs import MonteCarlo, PaperOutputs
 from rotorwatch.learn.cascade.paper.views import views_of
 from rotorwatch.learn.cascade.scenarios import SCORED_FAULTS, TRAINING, draw_multirotors, paper_wind
 from rotorwatch.learn.recipe import Recipe
-from rotorwatch.learn.task import Arrays, Graph
+from rotorwatch.learn.task import Arrays, ExportGraph
 
 # How often a batch shows no fault, and each of KINDS.
 _CLASS_SHARES = np.array([0.42, 0.22, 0.18, 0.18])
-_LEAST_FAULTY_SHARE = 0.6
+_MIN_FAULTY_SHARE = 0.6
 _NOISE_WEIGHT = 0.003
 
 
 class PaperTask:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
-        self.data, self.design = recipe.table("data", Data), recipe.table("network", Design)
+        self.data, self.design = recipe.table("data", CascadeData), recipe.table("network", Design)
         self.airframe = load_airframe(self.data.airframe or "quad-x")
         # Refuses an airframe that cannot be flown, before anything is built for it.
         draw_multirotors(self.airframe, 1, np.random.default_rng(0))
@@ -64,12 +64,12 @@ class PaperTask:
         sizes = design.model_dump(include={"filters", "memory", "head", *ABLATIONS})
         return PaperNetwork(len(self.variables), 1 + design.neighbours, len(self.ring), **sizes)
 
-    def simulate(self, round_number: int) -> flights.Flown:
+    def simulate(self, round_number: int) -> flights.FormationFlights:
         data, count = self.data, self.data.flights_per_round * self.data.formation
         rng = np.random.default_rng((TRAINING, self.recipe.seed, round_number))
         craft = draw_multirotors(self.airframe, count, rng)
         if data.varied:
-            craft = variety.varied_aircraft(craft, variety.Dice(rng, count))
+            craft = randomisation.varied_aircraft(craft, randomisation.Sampler(rng, count))
         # A tenth of the flights are in dead calm.
         speed_ms = data.most_wind_ms * np.maximum(rng.uniform(-0.1, 1, count), 0)
         return flights.fly(craft, paper_wind(speed_ms, count, rng), data.formation, rng)
@@ -80,11 +80,11 @@ class PaperTask:
         self._examples = _some_of(windows)
         if round_number == 0:
             self.diagnoser.adapt_to(torch.as_tensor(windows.inputs[:, 0].copy()))
-        views = views_of(flown, windows, self.design.neighbours, _LEAST_FAULTY_SHARE)
-        chance = (_CLASS_SHARES / np.maximum(np.bincount(views.kind, minlength=4), 1))[views.kind]
-        ladder, size = np.cumsum(chance), self.recipe.training.batch
+        views = views_of(flown, windows, self.design.neighbours, _MIN_FAULTY_SHARE)
+        weight = (_CLASS_SHARES / np.maximum(np.bincount(views.kind, minlength=4), 1))[views.kind]
+        cumulative, size = np.cumsum(weight), self.recipe.training.batch
         while True:
-            chosen = ladder.searchsorted(rng.uniform(0, ladder[-1], size))
+            chosen = cumulative.searchsorted(rng.uniform(0, cumulative[-1], size))
             slots = views.slots[chosen]
             yield {
                 "windows": windows.inputs[slots, views.window[chosen, None]].reshape(
@@ -101,22 +101,23 @@ class PaperTask:
         kept = 1 - self.design.dropout
         shape = (len(batch["views"]), 1, self.diagnoser.mask_width)
         masks = (torch.rand(shape, device=batch["views"].device) < kept) / kept
-        answers: Answers = self.diagnoser(batch["windows"], batch["views"], masks)
+        predicted: PaperOutputs = self.diagnoser(batch["windows"], batch["views"], masks)
         classes = [
-            cross_entropy(getattr(answers, head)[:, 0], batch[head])
+            cross_entropy(getattr(predicted, head)[:, 0], batch[head])
             for head in ("vehicle", "actuator", "kind")
         ]
         of_kind = nn.functional.one_hot(batch["kind"], 1 + len(KINDS))[:, 1:]
         of_kind = of_kind / of_kind.sum(dim=0).clamp(min=1)
-        error = (answers.severity[:, 0] - batch["severity"][:, None]).abs()
+        error = (predicted.severity[:, 0] - batch["severity"][:, None]).abs()
         losses = torch.cat((torch.stack(classes), (error * of_kind).sum(dim=0)))
-        # Laplace's likelihood, less its least value: lowest where the noise is the mean error.
-        surprise = (error.detach() + 1e-4) / answers.severity_noise[:, 0]
-        noise_loss = ((surprise - surprise.log() - 1) * of_kind).sum()
+        # Laplace negative log likelihood, less its minimum, which is where the noise is the mean
+        # error.
+        ratio = (error.detach() + 1e-4) / predicted.severity_noise[:, 0]
+        noise_loss = ((ratio - ratio.log() - 1) * of_kind).sum()
         balanced: Tensor = self.balance(losses, self.diagnoser.last_shared.weight)
         return balanced + _NOISE_WEIGHT * noise_loss
 
-    def graph(self) -> Graph:
+    def graph(self) -> ExportGraph:
         if self._examples is None:  # the checkpoint held every round
             self._examples = _some_of(self.simulate(0).windows(self.design.window))
         pool, rng = self._examples, np.random.default_rng(self.recipe.seed)
@@ -134,7 +135,7 @@ class PaperTask:
             *[len(KINDS)] * 3,
             len(self.variables),
         )
-        return Graph(
+        return ExportGraph(
             MonteCarlo(self.diagnoser),
             self.fed_as.input_shapes(),
             {name: ("views", width) for name, width in zip(OUTPUTS, widths, strict=True)},
@@ -146,5 +147,5 @@ class PaperTask:
         return summary(model, self.data.scored_flights) if self.data.scored_flights else {}
 
 
-def _some_of(windows: flights.Windows) -> Singles:
+def _some_of(windows: flights.LabelledWindows) -> Singles:
     return windows.inputs[:24, ::20][windows.in_range[:24, ::20]]

@@ -1,4 +1,4 @@
-"""What each vehicle sees at each window, and the right answers."""
+"""Each vehicle's view of itself and its neighbours in each window, with the labels."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rotorwatch.detectors.cascade.windows.network import NOBODY, Indices
 from rotorwatch.flight import Floats
-from rotorwatch.learn.cascade.paper.flights import Flown, Windows
+from rotorwatch.learn.cascade.paper.flights import FormationFlights, LabelledWindows
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,9 @@ class Views:
     severity: Floats
 
 
-def views_of(flown: Flown, windows: Windows, neighbours: int, least_faulty_share: float) -> Views:
+def views_of(
+    flown: FormationFlights, windows: LabelledWindows, neighbours: int, least_faulty_share: float
+) -> Views:
     """Every view from a group that is under control, unless a fault has only just begun in it.
 
     A vehicle whose window is outside the model's range has no view, and is in nobody's.
@@ -47,21 +49,21 @@ def views_of(flown: Flown, windows: Windows, neighbours: int, least_faulty_share
     counts = wanted & in_range
 
     slots, slot, faulty = slots[counts], share[counts].argmax(axis=1), most[counts] > 0
-    culprit = slots[np.arange(len(slots)), slot]
+    faulty_vehicle = slots[np.arange(len(slots)), slot]
     return Views(
         window=window[counts],
         slots=slots,
         vehicle=(1 + slot) * faulty,
-        actuator=flown.motor[culprit] * faulty,
-        kind=flown.kind[culprit] * faulty,
-        severity=flown.severity[culprit] * faulty,
+        actuator=flown.motor[faulty_vehicle] * faulty,
+        kind=flown.kind[faulty_vehicle] * faulty,
+        severity=flown.severity[faulty_vehicle] * faulty,
     )
 
 
 def _nearest_views(places: Floats, present: NDArray[np.bool_], neighbours: int) -> Indices:
-    """Place each vehicle of (..., vehicles, 3) `places` with its nearest neighbours.
+    """For (..., vehicles, 3) `places`: each vehicle's index, then its nearest neighbours'.
 
-    One whose place is not known sits last, and one that is not `present` not at all.
+    One whose position is unknown comes last, and one that is not `present` is left out.
     """
     count = places.shape[-2]
     distance = np.linalg.norm(places[..., None, :] - places[..., None, :, :], axis=-1)

@@ -1,4 +1,4 @@
-"""What the paper's network gives, and the Monte Carlo summary that is exported."""
+"""The outputs of the paper's network, and the Monte Carlo summary that is exported."""
 
 from typing import NamedTuple
 
@@ -11,10 +11,10 @@ from rotorwatch.detectors.cascade.windows.network import NOBODY
 # Each kind's severity is learnt about its middle, in tenths.
 _MIDDLE_SEVERITY = (0.2, 0.12, 1.0)
 _SEVERITY_UNIT = 0.1
-_NO_CHANCE = -1e4
+_MASKED_LOGIT = -1e4
 
 
-class Answers(NamedTuple):
+class PaperOutputs(NamedTuple):
     """All but `attention` have the shape (views, samples, classes or kinds)."""
 
     vehicle: Tensor  # logits
@@ -34,7 +34,7 @@ def as_severity(raw: Tensor) -> tuple[Tensor, Tensor]:
 
 def slot_bias(views: Tensor) -> Tensor:
     """Added to the slots' logits, it rules out the empty ones. Shape (views, 1, slots)."""
-    return (views == NOBODY).float().unsqueeze(1) * _NO_CHANCE
+    return (views == NOBODY).float().unsqueeze(1) * _MASKED_LOGIT
 
 
 class MonteCarlo(nn.Module):
@@ -45,12 +45,12 @@ class MonteCarlo(nn.Module):
         self.network = network
 
     def forward(self, windows: Tensor, views: Tensor, masks: Tensor) -> tuple[Tensor, ...]:
-        answers: Answers = self.network(windows, views, masks)
+        outputs: PaperOutputs = self.network(windows, views, masks)
         return (
-            *(logits.softmax(dim=2).mean(dim=1) for logits in answers[:3]),
-            answers.severity.mean(dim=1),
-            answers.severity.std(dim=1),
+            *(logits.softmax(dim=2).mean(dim=1) for logits in outputs[:3]),
+            outputs.severity.mean(dim=1),
+            outputs.severity.std(dim=1),
             # The standard deviation of a normal error with this mean absolute size.
-            answers.severity_noise.mean(dim=1) * (torch.pi / 2) ** 0.5,
-            answers.attention,
+            outputs.severity_noise.mean(dim=1) * (torch.pi / 2) ** 0.5,
+            outputs.attention,
         )

@@ -1,6 +1,6 @@
-"""Aircraft, days and faults far more varied than the simulator's usual ones, for training.
+"""Domain randomisation: aircraft, days and faults far more varied than the simulator's own.
 
-A network that has met only one simulator's habits takes any other habit for a fault.
+A network trained on one simulator's defaults takes any other behaviour for a fault.
 """
 
 from dataclasses import replace
@@ -13,7 +13,7 @@ from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, Floats
 from rotorwatch.sim import Fault, Run
 from rotorwatch.sim.aircraft import Multirotors
 
-_FLAWS = (
+_IMPERFECTIONS = (
     "centre_m",
     "battery_sag",
     "rotor_inertia_nms",
@@ -24,8 +24,8 @@ _FLAWS = (
 _GYRO_NOISE_SHARE = 0.04  # rad/s for each m/s²
 
 
-class Dice:
-    """One value for each vehicle."""
+class Sampler:
+    """Draws one value for each vehicle."""
 
     def __init__(self, rng: np.random.Generator, count: int) -> None:
         self.rng, self.count = rng, count
@@ -40,15 +40,15 @@ class Dice:
         return np.where(self.rng.random(self.count) < chance, values, otherwise)
 
 
-def varied_aircraft(craft: Multirotors, dice: Dice) -> Multirotors:
+def varied_aircraft(craft: Multirotors, sampler: Sampler) -> Multirotors:
     """Other thrust curves, lags, yaw authority, drag, sensors and controllers."""
-    expo = dice.sometimes(0.25, dice.between(0, 0.6), craft.thrust_expo)
-    lag_s = dice.sometimes(0.2, dice.ratio(0.004, 0.08), craft.motor_lag_s)
-    yaw = dice.sometimes(0.25, dice.ratio(1, 7), 1)
+    expo = sampler.sometimes(0.25, sampler.between(0, 0.6), craft.thrust_expo)
+    lag_s = sampler.sometimes(0.2, sampler.ratio(0.004, 0.08), craft.motor_lag_s)
+    yaw = sampler.sometimes(0.25, sampler.ratio(1, 7), 1)
     authority = craft.tuned_authority_rads2.copy()
     authority[2] *= yaw
-    rate_gain_hz = craft.rate_gain_hz * dice.sometimes(0.3, dice.between(0.6, 1.1), 1)
-    rate_gain_hz[2] *= dice.sometimes(0.25, dice.between(1, 3), 1)
+    rate_gain_hz = craft.rate_gain_hz * sampler.sometimes(0.3, sampler.between(0.6, 1.1), 1)
+    rate_gain_hz[2] *= sampler.sometimes(0.25, sampler.between(1, 3), 1)
     return replace(
         craft,
         thrust_expo=expo,
@@ -58,26 +58,26 @@ def varied_aircraft(craft: Multirotors, dice: Dice) -> Multirotors:
         torque_per_thrust_m=craft.torque_per_thrust_m * yaw,
         tuned_authority_rads2=authority,
         rotor_inertia_nms=craft.rotor_inertia_nms
-        * dice.sometimes(0.3, 0, lag_s / craft.motor_lag_s),
-        rotor_drag_kgs=craft.rotor_drag_kgs * dice.sometimes(0.3, dice.ratio(0.3, 1.8), 1),
+        * sampler.sometimes(0.3, 0, lag_s / craft.motor_lag_s),
+        rotor_drag_kgs=craft.rotor_drag_kgs * sampler.sometimes(0.3, sampler.ratio(0.3, 1.8), 1),
         rate_gain_hz=rate_gain_hz,
         # Research controllers often have no integrator.
-        rate_reset_hz=craft.rate_reset_hz * dice.sometimes(0.25, 0, 1),
-        imu_vibration=craft.imu_vibration * dice.sometimes(0.25, dice.ratio(0.05, 4), 1),
-        imu_noise=craft.imu_noise * dice.sometimes(0.2, dice.ratio(0.1, 10), 1),
-        estimate_error=craft.estimate_error * dice.sometimes(0.2, 0, 1),
+        rate_reset_hz=craft.rate_reset_hz * sampler.sometimes(0.25, 0, 1),
+        imu_vibration=craft.imu_vibration * sampler.sometimes(0.25, sampler.ratio(0.05, 4), 1),
+        imu_noise=craft.imu_noise * sampler.sometimes(0.2, sampler.ratio(0.1, 10), 1),
+        estimate_error=craft.estimate_error * sampler.sometimes(0.2, 0, 1),
     )
 
 
-def idealised(craft: Multirotors, chosen: NDArray[np.bool_], dice: Dice) -> Multirotors:
+def idealised(craft: Multirotors, chosen: NDArray[np.bool_], sampler: Sampler) -> Multirotors:
     """Make some as research simulators have them: perfectly balanced, and flown on the true state.
 
-    Nothing then stirs their commands, so a calm flight teaches the profile very little.
+    Their commands then have little excitation, so a calm flight gives a poor fit.
     """
     flawed = ~chosen
     strength_n = craft.full_thrust_n.mean(axis=0)
-    power = np.where(chosen, dice.sometimes(0.5, dice.ratio(1, 3.5), 1), 1)
-    by_speed = chosen & (dice.between(0, 1) < 0.75)
+    power = np.where(chosen, sampler.sometimes(0.5, sampler.ratio(1, 3.5), 1), 1)
+    by_speed = chosen & (sampler.between(0, 1) < 0.75)
     return replace(
         craft,
         full_thrust_n=power * (strength_n + flawed * (craft.full_thrust_n - strength_n)),
@@ -85,15 +85,15 @@ def idealised(craft: Multirotors, chosen: NDArray[np.bool_], dice: Dice) -> Mult
         tuned_authority_rads2=craft.tuned_authority_rads2 * power,
         rotor_drag_kgs=craft.rotor_drag_kgs
         * np.sqrt(power)
-        * np.where(chosen, dice.ratio(0.7, 1.6), 1),
+        * np.where(chosen, sampler.ratio(0.7, 1.6), 1),
         thrust_expo=np.where(by_speed, 1, craft.thrust_expo),
         tuned_expo=np.where(by_speed, 1, craft.tuned_expo),
-        **{name: getattr(craft, name) * flawed for name in _FLAWS},
+        **{name: getattr(craft, name) * flawed for name in _IMPERFECTIONS},
     )
 
 
 def add_noise(run: Run, accel_ms2: Floats, rng: np.random.Generator) -> None:
-    """Noise that is in the log but that the controller never felt."""
+    """Noise that is in the log, but was not in the control loop."""
     chosen = np.flatnonzero(accel_ms2)
     for name in (*ACCEL, *GYRO):
         noise = rng.standard_normal((len(chosen), len(run.time_s)), np.float32)
@@ -101,26 +101,28 @@ def add_noise(run: Run, accel_ms2: Floats, rng: np.random.Generator) -> None:
         run.signals[name][chosen] += noise
 
 
-def another_day(craft: Multirotors, dice: Dice) -> Multirotors:
+def with_daily_changes(craft: Multirotors, sampler: Sampler) -> Multirotors:
     """Since calibration: a payload, off centre, and motors that have drifted a little."""
-    drift = 1 + dice.sometimes(0.5, 0.005, 0) * dice.rng.standard_normal(craft.full_thrust_n.shape)
+    drift = 1 + sampler.sometimes(0.5, 0.005, 0) * sampler.rng.standard_normal(
+        craft.full_thrust_n.shape
+    )
     craft = replace(craft, full_thrust_n=craft.full_thrust_n * drift)
-    share = dice.sometimes(0.15, dice.between(0, 0.25), 0)
-    return craft.with_payload(share, dice.between(-0.2, 0.2), dice.between(-0.2, 0.2))
+    share = sampler.sometimes(0.15, sampler.between(0, 0.25), 0)
+    return craft.with_payload(share, sampler.between(-0.2, 0.2), sampler.between(-0.2, 0.2))
 
 
-def disturb(run: Run, dice: Dice) -> None:
+def add_unmodelled_effects(run: Run, sampler: Sampler) -> None:
     """Add what the simulator lacks to its log: lift from edgewise air, and other vibration."""
     drag_g = np.hypot(*(run.signals[name] for name in ACCEL[:2])).mean(axis=1) / GRAVITY_MS2
-    relief = dice.sometimes(0.3, dice.between(0, 0.15), 0) * np.minimum(drag_g / 0.35, 1) ** 2
-    scale = (1 - relief) * dice.sometimes(0.3, dice.between(0.94, 1.06), 1)
+    relief = sampler.sometimes(0.3, sampler.between(0, 0.15), 0) * np.minimum(drag_g / 0.35, 1) ** 2
+    scale = (1 - relief) * sampler.sometimes(0.3, sampler.between(0.94, 1.06), 1)
     for name in run.scenario.aircraft.actuators:
         run.signals[name][...] *= scale[:, None].astype(np.float32)
-    add_noise(run, dice.sometimes(0.1, dice.ratio(0.2, 2.0), 0), dice.rng)
+    add_noise(run, sampler.sometimes(0.1, sampler.ratio(0.2, 2.0), 0), sampler.rng)
 
 
 def varied_fault(fault: Fault, rng: np.random.Generator) -> Fault:
-    """Faults just outside the scored ranges, and some far outside, so that the edges hold."""
+    """Severities just outside the scored ranges, and some far outside, to avoid edge effects."""
     far, draw = rng.random() < 0.15, rng.random()
     start_s = 0.0 if rng.random() < 0.1 else fault.start_s
     if fault.kind is Kind.EFFICIENCY_LOSS:
