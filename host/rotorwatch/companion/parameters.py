@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from rotorwatch.companion.outbox import Outbox
-from rotorwatch.logs.mavlink.settings import Settings
+from rotorwatch.logs.mavlink.settings import VehicleSettings
 
 _ROUND_S = 0.1
 _RETRY_S = 0.3
@@ -39,7 +39,7 @@ class _WatchedParameters(Mapping[str, float]):
         return len(self._known)
 
 
-def wanted_names(settings: Settings) -> list[str]:
+def wanted_names(settings: VehicleSettings) -> list[str]:
     """What the log readers look at, given the answers so far: no second list is kept."""
     parameters = _WatchedParameters(settings.parameters)
     probe = settings.with_parameters(parameters)
@@ -72,7 +72,7 @@ class Parameters:
         # A restart is when changed ones take effect.
         self._doubted = set(self._wanted)
 
-    def tick(self, now_s: float, settings: Settings, most_names: int) -> None:
+    def tick(self, now_s: float, settings: VehicleSettings, most_names: int) -> None:
         if now_s < self._round_s + _ROUND_S:
             return
         self._round_s = now_s

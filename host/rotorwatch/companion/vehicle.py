@@ -16,7 +16,7 @@ from rotorwatch.flight import Chunk
 from rotorwatch.logs.mavlink import VehicleStream
 from rotorwatch.logs.mavlink.packets import Packet
 from rotorwatch.logs.vehicle.outputs import NO_LAYOUT
-from rotorwatch.logs.vehicle.outputs import Vehicle as Layout
+from rotorwatch.logs.vehicle.outputs import VehicleConfig as Layout
 from rotorwatch.profile import Profile
 
 # While none of these comes, nothing is known of the aircraft, whatever its heartbeat says.

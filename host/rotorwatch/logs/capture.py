@@ -32,7 +32,7 @@ def read(path: Path, options: ReadOptions = _DEFAULTS) -> list[Flight]:
         if frame.kind == TEXT:
             has_text = True
             continue
-        if not runs or not runs[-1].goes_on_with(frame, unix_s):
+        if not runs or not runs[-1].continues_with(frame, unix_s):
             if len(runs) == MAX_FLIGHTS:
                 raise FileError(path, f"holds more than the limit of {MAX_FLIGHTS} flights")
             runs.append(_Run(unix_s))
@@ -51,17 +51,17 @@ def read(path: Path, options: ReadOptions = _DEFAULTS) -> list[Flight]:
 
 class _Run:
     def __init__(self, unix_s: float) -> None:
-        self.start_unix_s = self._heard_unix_s = unix_s
+        self.start_unix_s = self._last_unix_s = unix_s
         self._stream = BoardStream()
         self._problems: dict[str | None, None] = {}
 
-    def goes_on_with(self, frame: Frame, unix_s: float) -> bool:
-        if self._stream.status.is_restart(frame) and unix_s - self._heard_unix_s > SAME_FLIGHT_S:
+    def continues_with(self, frame: Frame, unix_s: float) -> bool:
+        if self._stream.status.is_restart(frame) and unix_s - self._last_unix_s > SAME_FLIGHT_S:
             return False
         return self._stream.continues_with(frame)
 
     def add(self, frame: Frame, unix_s: float) -> None:
-        self._heard_unix_s = unix_s
+        self._last_unix_s = unix_s
         self._stream.add(frame, unix_s)
         hello = self._stream.status.hello
         if frame.kind == frames.HELLO and hello and hello.sensor != frames.SENSOR_STARTING:
@@ -104,9 +104,9 @@ def _read_text(path: Path, options: ReadOptions) -> list[Flight]:
     with tempfile.TemporaryDirectory() as folder:
         lines = Path(folder, "lines.txt")
         with lines.open("wb") as file:
-            unended = b""
+            partial = b""
             for unix_s, frame in read_frames(path):
-                *whole, unended = (unended[-frames.MAX_PAYLOAD_BYTES :] + frame.payload).split(
+                *whole, partial = (partial[-frames.MAX_PAYLOAD_BYTES :] + frame.payload).split(
                     b"\n"
                 )
                 if first_unix_s is None and whole:

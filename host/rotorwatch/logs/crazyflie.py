@@ -124,7 +124,7 @@ def _index(content: Buffer, position: int, types: dict[bytes, _EventType]) -> tu
         end = position + kind.size if kind else 0
         if end > size:
             break
-        # After damage an id may be chance, so the next record must bear it out.
+        # After damage an id may match by chance, so the next record must confirm it.
         if kind and (not lost or content[end : end + 2] in types):
             kind.offsets.append(position)
             position, lost = end, False

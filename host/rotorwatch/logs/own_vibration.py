@@ -12,14 +12,14 @@ _NEAR_PERIODS = 2
 
 
 class ClipCounter:
-    """Joins the IMUs' counters into one that only rises, from the highest at the start.
+    """Merges the IMUs' clip counters into one that only rises, from the highest at the start.
 
-    One blow clips them all, so each spell of clipping counts as much as on its worst IMU.
+    One shock clips them all, so each burst of clipping counts only as much as on its worst IMU.
     """
 
     def __init__(self) -> None:
         self._last: Floats | None = None
-        self._spell: Floats | float = 0.0  # each IMU's clips since all were last quiet
+        self._burst: Floats | float = 0.0  # each IMU's clips since all were last quiet
         self._total = 0.0
 
     def totals(self, counts: Floats) -> Floats:
@@ -31,11 +31,11 @@ class ClipCounter:
         steps = np.where(wrapped, steps + _COUNTER_WRAP, np.where(steps < 0, counts, steps))
         clipping, gains = steps.sum(axis=1) > 0, np.zeros(len(counts))
         for row in np.flatnonzero(clipping):
-            before = 0.0 if row and not clipping[row - 1] else self._spell
-            self._spell = before + steps[row]
-            gains[row] = np.max(self._spell) - np.max(before)
+            before = 0.0 if row and not clipping[row - 1] else self._burst
+            self._burst = before + steps[row]
+            gains[row] = np.max(self._burst) - np.max(before)
         if not clipping[-1]:
-            self._spell = 0.0
+            self._burst = 0.0
         totals = self._total + gains.cumsum()
         self._last, self._total = counts[-1], float(totals[-1])
         return totals
@@ -44,13 +44,13 @@ class ClipCounter:
 def add_own_vibration(
     recording: Recording, imus: Sequence[tuple[Floats, Mapping[str, Floats]]]
 ) -> None:
-    """From each IMU's times and figures, the one that it flies by first.
+    """`imus` has each IMU's times and figures, the primary IMU first.
 
-    The autopilots' limits are for that IMU: a spare is often mounted hard, and shakes far more.
+    The autopilots' limits are for that IMU: a spare is often hard-mounted, and vibrates far more.
     """
-    sound = [recording.sifted(time_s, figures) for time_s, figures in imus]
+    valid = [recording.validated(time_s, figures) for time_s, figures in imus]
     *level_names, count_name = OWN_VIBRATION
-    levels = [{n: figures[n] for n in level_names if n in figures} for figures in sound]
+    levels = [{n: figures[n] for n in level_names if n in figures} for figures in valid]
     levels = [figures for figures in levels if figures]
     for name, signal in (levels[0] if levels else {}).items():
         recording.add((name,), signal.time_s, (signal.values,))
@@ -59,9 +59,9 @@ def add_own_vibration(
         clock = max(signals, key=len)
         worst = np.fmax.reduce([_levels_at(clock, signal) for signal in signals])
         recording.add((WORST_VIBRATION,), clock.time_s, (worst,))
-    if counters := [figures[count_name] for figures in sound if count_name in figures]:
+    if counters := [figures[count_name] for figures in valid if count_name in figures]:
         clock = max(counters, key=len)
-        counts = [_counts_at(clock.time_s, _without_strays(counter)) for counter in counters]
+        counts = [_counts_at(clock.time_s, _without_outliers(counter)) for counter in counters]
         recording.add((count_name,), clock.time_s, (ClipCounter().totals(np.column_stack(counts)),))
 
 
@@ -80,8 +80,8 @@ def _levels_at(clock: Signal, signal: Signal) -> Floats:
     return np.where(near, signal.values[rows], np.nan)
 
 
-def _without_strays(counter: Signal) -> Signal:
-    """A reading out of line with both neighbours is damage, and not a reset."""
+def _without_outliers(counter: Signal) -> Signal:
+    """A reading that is out of order with both neighbours is corruption, not a reset."""
     before, own, after = counter.values[:-2], counter.values[1:-1], counter.values[2:]
     kept = np.ones(len(counter), bool)
     kept[1:-1] = (before > after) | ((before <= own) & (own <= after))

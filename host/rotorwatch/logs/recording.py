@@ -1,4 +1,4 @@
-"""What a reader has gathered on the log's own clock, and how that becomes flights."""
+"""Collects a reader's signals on the log's own clock, and splits them into flights."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,8 +29,8 @@ LOST_HEADER = (
     "its beginning, which says how to read the rest, is missing or unreadable; "
     "copy it from the aircraft again"
 )
-_STRAY_GAP_S = 30.0  # a few samples this far from all the others have a wrong time stamp
-_STRAY_SAMPLES = 3
+_OUTLIER_GAP_S = 30.0  # a few samples this far from all the others have a wrong time stamp
+_OUTLIER_SAMPLES = 3
 _MISTIMED_S = 0.1
 SAME_FLIGHT_S = 1.0  # arming again this soon is a rescue in the air, not a new flight
 LEAD_IN_S = 5.0  # of the rest between two flights, this much goes to the later one
@@ -54,10 +54,10 @@ class Recording:
         times = np.asarray(time_s, np.float64)
         if not len(times) or all(name in self.signals for name in names):
             return
-        sound = sound_times(times)
-        rows = slice(None) if sound.all() else sound
-        # A repeated stamp is common, and no loss worth a word.
-        self._mistimed |= bool((~sound[1:] & (np.abs(np.diff(times)) > _MISTIMED_S)).any())
+        valid = valid_times(times)
+        rows = slice(None) if valid.all() else valid
+        # Repeated stamps are common, and not worth a note.
+        self._mistimed |= bool((~valid[1:] & (np.abs(np.diff(times)) > _MISTIMED_S)).any())
         times = self._shared(times[rows])
         for name, column in zip(names, columns, strict=False):
             if name in self.signals:
@@ -71,15 +71,15 @@ class Recording:
                 self.signals[name] = signal
 
     def _shared(self, times: Floats) -> Floats:
-        """The equal array of the signal added last, if it has one: that saves memory."""
+        """Reuses the last signal's time array if it is equal, to save memory."""
         last = next(reversed(self.signals.values()), None)
         return last.time_s if last and np.array_equal(last.time_s, times) else times
 
     def add_named(self, time_s: ArrayLike, columns: Mapping[str, ArrayLike]) -> None:
         self.add(list(columns), time_s, columns.values())
 
-    def sifted(self, time_s: ArrayLike, columns: Mapping[str, ArrayLike]) -> dict[str, Signal]:
-        """The signals that `add_named` would add, for a reader that has more to do to them."""
+    def validated(self, time_s: ArrayLike, columns: Mapping[str, ArrayLike]) -> dict[str, Signal]:
+        """The signals that `add_named` would add, for a reader that processes them further."""
         apart = Recording()
         apart.add_named(time_s, columns)
         self._impossible += apart._impossible
@@ -94,7 +94,8 @@ class Recording:
     def add_escs(self, escs: Mapping[int, tuple[Floats, Sequence[Floats]]]) -> None:
         """Each motor's times, and its speed, current and temperature as far as they are logged.
 
-        A speed of zero throughout is a measurement, and a grave one, if other motors have theirs.
+        A speed of zero throughout is kept if other motors report speeds, since it may be a dead
+        motor.
         """
         turns = any((np.abs(speed) > 0).any() for _, (speed, *_) in escs.values())
         for motor, (time_s, columns) in escs.items():
@@ -168,14 +169,14 @@ def utc(unix_s: float) -> datetime | None:
     return datetime.fromtimestamp(unix_s, UTC) if earliest_s < unix_s < latest_s else None
 
 
-def sound_times(time_s: Floats) -> NDArray[np.bool_]:
-    """Which samples to keep so that time rises, without one stamp far ahead hiding the rest."""
+def valid_times(time_s: Floats) -> NDArray[np.bool_]:
+    """Which samples to keep so that time increases, without one outlier hiding all later ones."""
     if (time_s[1:] > time_s[:-1]).all():
         return np.isfinite(time_s)
     times = np.where(np.isfinite(time_s), time_s, -np.inf)
-    # The last stamps lack followers, so the latest believable one among them stands in.
+    # The last stamps have no followers, so pad with the latest plausible one among them.
     ending = np.sort(times[-8:])
-    end_s = ending[ending <= ending[len(ending) // 2] + _STRAY_GAP_S][-1]
+    end_s = ending[ending <= ending[len(ending) // 2] + _OUTLIER_GAP_S][-1]
     followers = sliding_window_view(np.append(times[1:], np.full(8, end_s)), 8)
     later = sum((column >= times).astype(np.int8) for column in followers.T)
     times = np.where(np.asarray(later) >= 5, times, -np.inf)
@@ -183,10 +184,10 @@ def sound_times(time_s: Floats) -> NDArray[np.bool_]:
 
 
 def _span_s(signals: Sequence[Signal]) -> tuple[float, float] | None:
-    """From the first to the last sample, leaving out strays."""
+    """From the first to the last sample, leaving out mistimed outliers."""
     stretches = []
     for times in {id(signal.time_s): signal.time_s for signal in signals}.values():
-        edges = [0, *(np.flatnonzero(np.diff(times) > _STRAY_GAP_S) + 1), len(times)]
+        edges = [0, *(np.flatnonzero(np.diff(times) > _OUTLIER_GAP_S) + 1), len(times)]
         stretches += [(b - a, float(times[a]), float(times[b - 1])) for a, b in pairwise(edges)]
     if not stretches:
         return None
@@ -194,7 +195,7 @@ def _span_s(signals: Sequence[Signal]) -> tuple[float, float] | None:
     solid = [
         (first_s, last_s)
         for count, first_s, last_s in stretches
-        if count > _STRAY_SAMPLES and abs(first_s - longest[1]) <= MAX_DURATION_S
+        if count > _OUTLIER_SAMPLES and abs(first_s - longest[1]) <= MAX_DURATION_S
     ] or [longest[1:]]
     return min(first for first, _ in solid), max(last for _, last in solid)
 

@@ -139,7 +139,7 @@ def px4_esc_fault(time_s: float, bit: int, motor: int) -> Event:
 
 
 def relayed_text(time_s: float, text: str) -> Event:
-    """Another component's words, which say nothing of what the autopilot noticed."""
+    """Another component's text, which says nothing of what the autopilot detected."""
     return Event(float(time_s), "message", text)
 
 

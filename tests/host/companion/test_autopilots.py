@@ -7,7 +7,7 @@ from rotorwatch.airframe import load_airframe
 from rotorwatch.companion.loop import Choices
 from rotorwatch.logs import read_log
 from rotorwatch.logs.mavlink.packets import FOREIGN, Splitter
-from rotorwatch.logs.mavlink.settings import Settings
+from rotorwatch.logs.mavlink.settings import VehicleSettings
 from rotorwatch.sim import Scenario, draw_aircraft, simulate
 from rotorwatch.sim.autopilot_settings import Px4Wiring
 from rotorwatch.sim.telemetry import Autopilot
@@ -112,7 +112,7 @@ def test_px4_s_esc_messages_are_as_mavlink_s_own_generator_packs_them():
     ],
 )
 def test_px4_s_escs_get_their_motors_or_are_not_read(version, functions, expected):
-    settings = Settings()
+    settings = VehicleSettings()
     airframe = QUAD if len(functions) == 4 else HEXA
     settings.parameters = Autopilot(airframe, wiring=Px4Wiring("dshot")).parameters
     settings.parameters |= {f"PWM_MAIN_FUNC{pin}": each for pin, each in enumerate(functions, 1)}

@@ -3,7 +3,7 @@ import pytest
 
 from rotorwatch.flight import MOTORS, Event, Flight, Signal
 from rotorwatch.logs import read_log
-from rotorwatch.logs.vehicle.wing import WingWatch
+from rotorwatch.logs.vehicle.wing import WingborneEstimator
 from tools.log_writers import mavlink_message, tlog
 
 # A second each: the lift motors' command, airspeed and ground speed, and whether on the wing.
@@ -26,7 +26,7 @@ def reckoned(mode, chunk_s):
     columns = {"airspeed_ms": AIRSPEED, "vn_ms": SPEED, "ve_ms": 0 * SPEED}
     columns |= dict.fromkeys(MOTORS[:4], LIFT)
     signals = {name: Signal(TIME_S, values) for name, values in columns.items()}
-    watch, flight = WingWatch(), Flight(signals, events=[Event(0, "mode", mode)])
+    watch, flight = WingborneEstimator(), Flight(signals, events=[Event(0, "mode", mode)])
     parts = [
         watch.update(c.signals, c.events, {"AIRSPEED_MIN": 20}) for c in flight.chunks(chunk_s)
     ]

@@ -5,7 +5,7 @@ import numpy as np
 from rotorwatch.airframe import MAX_MOTORS, Airframe
 from rotorwatch.flight import Floats
 from rotorwatch.logs.betaflight.frames import Frames
-from rotorwatch.logs.vehicle.layouts import Rotor, from_rotors, layout, unjudged
+from rotorwatch.logs.vehicle.layouts import RotorPlacement, from_rotors, layout, unsupported
 from rotorwatch.logs.vehicle.outputs import NO_LAYOUT
 
 _USUAL = ("quad-x-betaflight", "quad-x-betaflight-reversed")
@@ -16,11 +16,11 @@ _LEAST_EXPLAINED = 0.8
 def airframe_of(frames: Frames, motors: list[Floats]) -> tuple[Airframe | None, tuple[str, ...]]:
     """The airframe, and what had to be assumed for it."""
     if "rotorflight" in frames.header.text("Firmware revision").lower():
-        return unjudged("helicopter"), ()
+        return unsupported("helicopter"), ()
     if not motors:
         return None, ()
     if not 4 <= len(motors) <= MAX_MOTORS:
-        return unjudged(f"aircraft with {len(motors)} motor(s)"), ()
+        return unsupported(f"aircraft with {len(motors)} motor(s)"), ()
     if fitted := _fitted(frames, np.array(motors).T):
         usual = (layout(name) for name in _USUAL if layout(name).same_layout(fitted))
         return next(usual, fitted), ()
@@ -46,5 +46,5 @@ def _fitted(frames: Frames, motors: Floats) -> Airframe | None:
     # Its axes are forward-left-up: a positive demand lifts the left and the rear, and turns left.
     roll, pitch, yaw = gains / np.abs(gains).max(axis=1, keepdims=True)
     return from_rotors(
-        [Rotor(-p, -r, 0.0, y < 0) for r, p, y in zip(roll, pitch, yaw, strict=True)]
+        [RotorPlacement(-p, -r, 0.0, y < 0) for r, p, y in zip(roll, pitch, yaw, strict=True)]
     )

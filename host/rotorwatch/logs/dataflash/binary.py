@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from rotorwatch.flight import Floats
-from rotorwatch.logs.dataflash.messages import TEXT_CODES, WANTED, Messages, Table
+from rotorwatch.logs.dataflash.messages import TEXT_CODES, WANTED, Messages, MessageTable
 from rotorwatch.logs.records import Buffer, gather
 
 MARK = b"\xa3\x95"
@@ -40,7 +40,7 @@ _DTYPES = {
 _SCALES = {**dict.fromkeys("cCeE", 0.01), "L": 1e-7}
 
 
-class _BinaryTable(Table):
+class _BinaryTable(MessageTable):
     def __init__(self, content: Buffer, codes: str, names: list[str]) -> None:
         super().__init__(codes, names)
         self._content = content
@@ -78,7 +78,7 @@ def _scan_run(content: Buffer, position: int, messages: Messages) -> int:
     while position <= last_start:
         kind = content[position + 2]
         end = position + lengths[kind]
-        # The next mark bears a message out. The last has at most padding after it.
+        # A message is accepted only if a mark follows it. The last has at most padding after it.
         if position < end and (content[end : end + 2] == MARK or last_mark == position):
             if end > total:
                 break

@@ -30,14 +30,14 @@ def add_switches(recording: Recording, messages: Messages, clock: Clock) -> None
     in_order = np.argsort(np.concatenate((events.order[rows], arming.order)))
     recording.add(("armed",), clock.of(status), (status["Armed"],))
     _add_changes(recording, "armed", changes_s[in_order], states[in_order])
-    if _NOT_LANDED in ids:  # Copter 3.0 told of landings but not of leaving the ground
+    if _NOT_LANDED in ids:  # Copter 3.0 logged landings but not take-offs
         rows = np.isin(ids, (_LANDED, _NOT_LANDED))
         _add_changes(recording, "landed", time_s[rows], ids[rows] == _LANDED)
     recording.add(("landed",), clock.of(status), (1 - status["isFlying"],))
 
 
 def _add_changes(recording: Recording, name: str, time_s: Floats, states: np.ndarray) -> None:
-    """Before its first change, a switch was the other way."""
+    """Assumes that a switch had the opposite state before its first change."""
     if len(states):
         before_s = min((s.time_s[0] for s in recording.signals.values()), default=np.inf)
         if before_s < time_s[0]:

@@ -5,24 +5,25 @@ from numpy.typing import NDArray
 
 from rotorwatch.flight import ACCEL, GYRO, OWN_VIBRATION, Floats
 from rotorwatch.logs.dataflash.clock import Clock
-from rotorwatch.logs.dataflash.messages import ARRAY_LENGTH, Messages, Table
+from rotorwatch.logs.dataflash.messages import ARRAY_LENGTH, Messages, MessageTable
 from rotorwatch.logs.own_vibration import add_own_vibration
-from rotorwatch.logs.recording import Recording, lasts_as_long, sound_times
+from rotorwatch.logs.recording import Recording, lasts_as_long, valid_times
 
 _INSTANCE_FIELDS = ("I", "C", "IMU", "Inst", "Instance", "instance")
 _SENSOR_FRAME_OPTION = 1  # INS_LOG_BAT_OPT: sampled in the driver, before any rotation
 
 
-def instances(table: Table) -> list[NDArray[np.bool_]]:
+def instances(table: MessageTable) -> list[NDArray[np.bool_]]:
     """The rows of each sensor, core or battery, from the lowest number up."""
     numbers = table.either(*_INSTANCE_FIELDS)
     if not np.isfinite(numbers).any():
         return [np.ones(len(table), bool)]
     kinds, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
-    return [numbers == kind for kind in kinds[counts >= counts.max() / 10]]  # a rare one is damage
+    # A rare instance number is corruption.
+    return [numbers == kind for kind in kinds[counts >= counts.max() / 10]]
 
 
-def first_instance(table: Table) -> NDArray[np.bool_]:
+def first_instance(table: MessageTable) -> NDArray[np.bool_]:
     return instances(table)[0]
 
 
@@ -49,7 +50,7 @@ def add_imu(recording: Recording, messages: Messages, clock: Clock, batch_option
     _add_vibe(recording, messages["VIBE"], clock)
 
 
-def _add_vibe(recording: Recording, vibe: Table, clock: Clock) -> None:
+def _add_vibe(recording: Recording, vibe: MessageTable, clock: Clock) -> None:
     time_s = clock.of(vibe)
     fields = dict(zip(OWN_VIBRATION, ("VibeX", "VibeY", "VibeZ"), strict=False))
     imus = [
@@ -76,14 +77,14 @@ def _with_batches(
     counts = data["seqno"][rows, None] * ARRAY_LENGTH + np.arange(ARRAY_LENGTH)
     step_s = 1 / headers["smp_rate"][header, None]
     fast_s = (headers["SampleUS"][header, None] * 1e-6 + counts * step_s).ravel()
-    sound = sound_times(fast_s)
-    if not sound.any():
+    valid = valid_times(fast_s)
+    if not valid.any():
         return slow_s, slow
-    fast_s = fast_s[sound]
-    fast = [(data.arrays(a)[rows] / headers["mul"][header, None]).ravel()[sound] for a in "xyz"]
+    fast_s = fast_s[valid]
+    fast = [(data.arrays(a)[rows] / headers["mul"][header, None]).ravel()[valid] for a in "xyz"]
     edged_s = np.concatenate(((-np.inf,), fast_s, (np.inf,)))
     after = np.searchsorted(fast_s, slow_s)
-    in_pause = (edged_s[after + 1] - edged_s[after] > 4 * np.median(step_s)) & sound_times(slow_s)
+    in_pause = (edged_s[after + 1] - edged_s[after] > 4 * np.median(step_s)) & valid_times(slow_s)
     recording.quality.append("The fast IMU samples come in bursts; slow ones fill the pauses.")
     time_s, *columns = (
         np.insert(bursts, after[in_pause], filling[in_pause])

@@ -24,7 +24,7 @@ WANTED = frozenset(
 )
 
 
-class Table(ABC):
+class MessageTable(ABC):
     """All messages of one type."""
 
     def __init__(self, codes: str, names: list[str]) -> None:
@@ -66,7 +66,7 @@ class Table(ABC):
     def _texts(self, name: str) -> list[str]: ...
 
 
-class _Absent(Table):
+class _Absent(MessageTable):
     def _numbers(self, name: str) -> Floats:
         return np.empty(0)
 
@@ -78,12 +78,12 @@ class _Absent(Table):
 class Messages:
     """One run of the logger. A file holds several if logs were joined."""
 
-    tables: dict[str, Table] = field(default_factory=dict)
+    tables: dict[str, MessageTable] = field(default_factory=dict)
     banner: list[str] = field(default_factory=list)  # the lines above a text log's formats
     skipped_bytes: int = 0
     cut_short: bool = False
 
-    def __getitem__(self, name: str) -> Table:
+    def __getitem__(self, name: str) -> MessageTable:
         return self.tables.get(name) or _Absent("", [])
 
     @property

@@ -5,7 +5,7 @@ import numpy as np
 from rotorwatch.flight import ATTITUDE, ATTITUDE_CMD, POSITION, RATE_CMD, VELOCITY, Origin
 from rotorwatch.logs.dataflash.clock import Clock
 from rotorwatch.logs.dataflash.imu import first_instance
-from rotorwatch.logs.dataflash.messages import GPS_FIX, Messages, Table
+from rotorwatch.logs.dataflash.messages import GPS_FIX, Messages, MessageTable
 from rotorwatch.logs.geography import local_m, origin_at
 from rotorwatch.logs.recording import Recording
 from rotorwatch.logs.rotations import wrapped_rad
@@ -83,6 +83,6 @@ def add_position(recording: Recording, messages: Messages, clock: Clock) -> Orig
     return origin
 
 
-def _stated_origin(table: Table) -> Origin | None:
+def _stated_origin(table: MessageTable) -> Origin | None:
     rows = np.flatnonzero(table["Type"] == 0)  # 1 is home
     return origin_at(*(table[f][rows[0]] for f in ("Lat", "Lng", "Alt"))) if len(rows) else None

@@ -20,8 +20,8 @@ from rotorwatch.logs.dataflash.motion import add_attitude, add_position
 from rotorwatch.logs.recording import LOST_HEADER, MAX_FLIGHTS, Recording, next_start_s
 from rotorwatch.logs.records import mapped
 from rotorwatch.logs.vehicle import ardupilot
-from rotorwatch.logs.vehicle.outputs import Parameters, Vehicle, commands, motor_on
-from rotorwatch.logs.vehicle.wing import WingWatch, only_hovers
+from rotorwatch.logs.vehicle.outputs import Parameters, VehicleConfig, commands, motor_on
+from rotorwatch.logs.vehicle.wing import WingborneEstimator, only_hovers
 
 _LONGEST_LINE = 4096
 _TEXT_FORMAT = re.compile(rb"F\0?M\0?T\0?,")
@@ -91,7 +91,7 @@ def _run(messages: Messages, format_name: str, first_at_s: float) -> list[Flight
 
 
 def _parameters(messages: Messages) -> Parameters:
-    """Each as it last was. Frame and output settings cannot change in the air."""
+    """The last value of each. Frame and output settings cannot change in the air."""
     table = messages["PARM"]
     pairs = zip(table.texts("Name"), table["Value"].tolist(), strict=True)
     return {name: value for name, value in pairs if math.isfinite(value)}
@@ -117,7 +117,9 @@ def _frame_class(texts: list[str], messages: Messages) -> int | None:
     return ardupilot.FLAT_CLASSES.get([*alike, False].index(False))
 
 
-def _add_outputs(recording: Recording, messages: Messages, clock: Clock, vehicle: Vehicle) -> None:
+def _add_outputs(
+    recording: Recording, messages: Messages, clock: Clock, vehicle: VehicleConfig
+) -> None:
     wanted = {channel.number for channel in vehicle.channels}
     for name in ("RCOU", "RCO2", "RCO3", "MOT"):
         table = messages[name]
@@ -128,14 +130,16 @@ def _add_outputs(recording: Recording, messages: Messages, clock: Clock, vehicle
 
 def _add_wingborne(recording: Recording, parameters: Parameters) -> None:
     modes = [event for event in recording.events if event.kind == "mode"]
-    wingborne = WingWatch().update(recording.signals, modes, parameters)
+    wingborne = WingborneEstimator().update(recording.signals, modes, parameters)
     recording.add(("wingborne",), wingborne.time_s, (wingborne.values,))
     # Without the lift motors' commands there is only the mode to go by.
     cruising = [not only_hovers(mode.text) for mode in modes]
     recording.add(("wingborne",), [mode.time_s for mode in modes], (cruising,))
 
 
-def _add_power(recording: Recording, messages: Messages, clock: Clock, vehicle: Vehicle) -> None:
+def _add_power(
+    recording: Recording, messages: Messages, clock: Clock, vehicle: VehicleConfig
+) -> None:
     battery = messages["BAT"] or messages["CURR"]
     rows = first_instance(battery)
     volts = battery["Volt"][rows] * (0.01 if battery.codes.get("Volt") in ("h", "H") else 1.0)

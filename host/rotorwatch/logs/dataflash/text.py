@@ -16,7 +16,7 @@ from rotorwatch.logs.dataflash.messages import (
     TEXT_CODES,
     WANTED,
     Messages,
-    Table,
+    MessageTable,
 )
 
 _BANNER_LINES = 16
@@ -40,7 +40,7 @@ def _cells(row: str, width: int) -> list[str]:
     raise _OverlongRowError
 
 
-class _NumberTable(Table):
+class _NumberTable(MessageTable):
     def __init__(self, codes: str, names: list[str]) -> None:
         super().__init__(codes, names)
         widths = [ARRAY_LENGTH if code == ARRAY_CODE else 1 for code in codes]
@@ -71,7 +71,7 @@ class _NumberTable(Table):
         return [str(value) for value in self._numbers(name)]
 
 
-class _WordTable(Table):
+class _WordTable(MessageTable):
     def __init__(self, codes: str, names: list[str]) -> None:
         super().__init__(codes, names)
         self._columns = {name: index for index, name in enumerate(names)}

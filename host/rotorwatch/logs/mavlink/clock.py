@@ -6,12 +6,12 @@ _UNIX_FROM_S = 1e9  # a stamp may count from boot or from 1970
 _WRAP_S = 2**32 * 1e-6
 _BEHIND_S = 3.0
 _AHEAD_S = 5.0
-_JUMP_STAMPS = 3  # this many in a row, spanning this long, and the clock has truly jumped
+_JUMP_STAMPS = 3  # this many outliers in a row, spanning this long, are a clock jump
 _JUMP_SPAN_S = 0.2
 
 
 @dataclass
-class _Strays:
+class _Outliers:
     first_s: float
     last_s: float
     count: int = 1
@@ -28,7 +28,7 @@ class VehicleClock:
         self.restarts = 0
         self._newest_arrival_s = start_s
         self._offsets_s: dict[bool, float] = {}  # by whether the stamp is Unix time
-        self._strays: _Strays | None = None
+        self._outliers: _Outliers | None = None
 
     def now_s(self, arrival_s: float) -> float:
         return self.newest_s + max(0.0, arrival_s - self._newest_arrival_s)
@@ -43,7 +43,7 @@ class VehicleClock:
             self.restarts += time_s < now_s and not is_unix
             self._offsets_s[is_unix] = now_s - stamp_s
             time_s = now_s
-        self._strays = None
+        self._outliers = None
         if time_s > self.newest_s:
             self.newest_s, self._newest_arrival_s = time_s, arrival_s
         return time_s
@@ -62,9 +62,9 @@ class VehicleClock:
         return self.newest_s - _BEHIND_S <= time_s <= now_s + _AHEAD_S
 
     def _has_jumped(self, stamp_s: float) -> bool:
-        strays = self._strays
-        if strays is None or abs(stamp_s - strays.last_s) > _BEHIND_S:
-            self._strays = _Strays(stamp_s, stamp_s)
+        outliers = self._outliers
+        if outliers is None or abs(stamp_s - outliers.last_s) > _BEHIND_S:
+            self._outliers = _Outliers(stamp_s, stamp_s)
             return False
-        strays.last_s, strays.count = stamp_s, strays.count + 1
-        return strays.count >= _JUMP_STAMPS and stamp_s - strays.first_s >= _JUMP_SPAN_S
+        outliers.last_s, outliers.count = stamp_s, outliers.count + 1
+        return outliers.count >= _JUMP_STAMPS and stamp_s - outliers.first_s >= _JUMP_SPAN_S

@@ -79,7 +79,7 @@ class Splitter:
         summed = data[at + 1 : checksum_at]
         if known and checksum(summed + bytes([known.crc_extra])) == stated:
             self._senders.add(sender)
-        # A checksum ends on a byte from the message's definition. Of a foreign one, any will do.
+        # A checksum's last input is CRC_EXTRA, which is unknown for a foreign message: accept any.
         elif known or stated ^ checksum(summed) >> 8 not in _LAST_STEPS:
             return end, None
         kind = known.kind if known else FOREIGN

@@ -1,4 +1,4 @@
-"""One continuous position from two messages that count from different places."""
+"""One continuous position from two messages that have different origins."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -49,8 +49,8 @@ class _Height:
         return self._zero_m - above_home_m
 
 
-class Track:
-    """The message that is used first sets the zero; the other is shifted to carry on from it."""
+class PositionMerger:
+    """The first message used sets the origin, and the other is offset to be continuous with it."""
 
     def __init__(self) -> None:
         self.first_fix: Origin | None = None
@@ -60,7 +60,7 @@ class Track:
         self._last: _Fix | None = None  # that was used
         self._in_use: tuple[str, float] = ("", 0.0)  # which message, and since when
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         """For when the samples so far are thrown away."""
         self._shifts_m, self._last = {}, None
 

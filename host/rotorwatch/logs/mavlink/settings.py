@@ -1,4 +1,4 @@
-"""What a vehicle has said of itself over MAVLink: its kind, parameters, identity and origin."""
+"""What a vehicle has reported over MAVLink: its type, parameters, identity and origin."""
 
 import copy
 import math
@@ -13,7 +13,7 @@ from rotorwatch.flight import Origin
 from rotorwatch.logs.geography import origin_at
 from rotorwatch.logs.mavlink.dialect import Message
 from rotorwatch.logs.vehicle import ardupilot, forwarding, mav_types, px4, px4_drivers
-from rotorwatch.logs.vehicle.outputs import Channel, Driver, Vehicle
+from rotorwatch.logs.vehicle.outputs import Channel, Driver, VehicleConfig
 
 MAX_PARAMETERS = 10_000
 PORTS, OUTPUTS_A_PORT = (0, 1), 16  # of SERVO_OUTPUT_RAW
@@ -37,7 +37,7 @@ _PX4_AUTO = 4
 _PX4_AUTO_MODES = {2: "TAKEOFF", 3: "LOITER", 4: "MISSION", 5: "RTL", 6: "LAND", 8: "FOLLOW"}
 
 
-class Settings:
+class VehicleSettings:
     def __init__(self) -> None:
         self.autopilot: Literal["px4", "ardupilot"] | None = None
         self.mav_type = 0
@@ -61,7 +61,7 @@ class Settings:
         return self.parameter_count is not None and len(self.parameters) >= self.parameter_count
 
     @cached_property
-    def vehicle(self) -> Vehicle:
+    def vehicle(self) -> VehicleConfig:
         if self.autopilot != "ardupilot":
             vehicle = px4.describe(self.parameters, self.mav_type)
             if self._lacks_pins(vehicle):
@@ -135,7 +135,7 @@ class Settings:
             self._forget_vehicle()
 
     def note_outputs(self, message: Message, time_s: float) -> None:
-        """A driver that is idle sends once as it starts, so it takes two."""
+        """An idle driver sends once as it starts, so streaming takes two messages."""
         if message.port == 0 and not self._first_port_streams:
             if 0 < time_s - self._first_port_s < _STREAMING_S:
                 self._first_port_streams = True
@@ -167,7 +167,7 @@ class Settings:
             return "plane"
         return mav_types.OTHERS.get(self.mav_type, "copter")
 
-    def _lacks_pins(self, vehicle: Vehicle) -> bool:
+    def _lacks_pins(self, vehicle: VehicleConfig) -> bool:
         """Whether a PX4 multirotor has told where its motors sit, and nothing of its outputs."""
         if not (
             vehicle.airframe and vehicle.airframe.motors and px4.has_allocation(self.parameters)

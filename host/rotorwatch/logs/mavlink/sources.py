@@ -20,13 +20,13 @@ from rotorwatch.flight import (
 )
 from rotorwatch.logs.mavlink.dialect import Message
 from rotorwatch.logs.mavlink.position import GLOBAL, LOCAL
-from rotorwatch.logs.mavlink.settings import OUTPUTS_A_PORT, PORTS, Settings
+from rotorwatch.logs.mavlink.settings import OUTPUTS_A_PORT, PORTS, VehicleSettings
 from rotorwatch.logs.recording import battery_v
 from rotorwatch.logs.rotations import euler_rad, wrapped_rad
 from rotorwatch.logs.vehicle.outputs import commands, esc_signals, motor_on
 
 Row = Callable[[Message], Sequence[float] | None]
-Convert = Callable[[Floats, Settings], Mapping[str, Floats]]
+Convert = Callable[[Floats, VehicleSettings], Mapping[str, Floats]]
 
 _ARMED_FLAG = 128
 _ON_GROUND = 1
@@ -43,7 +43,7 @@ class Source:
     """`row` takes the raw numbers from a message; `convert` makes signals of many such rows."""
 
     message: str
-    subject: str  # of the sources on one subject, the first listed that is heard is used
+    subject: str  # of the sources on one subject, the first listed that is received is used
     row: Row
     convert: Convert
 
@@ -58,7 +58,7 @@ def _first_imu(quantity: str) -> Row:
     return lambda message: None if vars(message).get("id") else values(message)
 
 
-def _attitude(quaternion: Floats, _: Settings) -> Mapping[str, Floats]:
+def _attitude(quaternion: Floats, _: VehicleSettings) -> Mapping[str, Floats]:
     return dict(zip(ATTITUDE, euler_rad(*quaternion), strict=True))
 
 
@@ -66,7 +66,7 @@ def _target_row(m: Message) -> Sequence[float]:
     return (m.type_mask, *m.q, m.body_roll_rate, m.body_pitch_rate, m.body_yaw_rate)
 
 
-def _target(columns: Floats, _: Settings) -> Mapping[str, Floats]:
+def _target(columns: Floats, _: VehicleSettings) -> Mapping[str, Floats]:
     ignored = columns[0].astype(np.int64)
     values = (*euler_rad(*columns[1:5]), *columns[5:])
     bits = (*[_IGNORE_ATTITUDE] * 3, *_IGNORE_RATES)
@@ -76,7 +76,7 @@ def _target(columns: Floats, _: Settings) -> Mapping[str, Floats]:
     }
 
 
-def _navigation(columns: Floats, _: Settings) -> Mapping[str, Floats]:
+def _navigation(columns: Floats, _: VehicleSettings) -> Mapping[str, Floats]:
     return dict(zip(ATTITUDE_CMD, wrapped_rad(columns), strict=False))
 
 
@@ -90,7 +90,7 @@ def _outputs(port: int) -> Source:
         # MAVLink 1 has only eight.
         return [getattr(message, name, 0) for name in _SERVOS] if message.port == port else None
 
-    def convert(columns: Floats, settings: Settings) -> Mapping[str, Floats]:
+    def convert(columns: Floats, settings: VehicleSettings) -> Mapping[str, Floats]:
         first = 1 + port * OUTPUTS_A_PORT if settings.autopilot == "ardupilot" else 1
         return commands(settings.channels(port), dict(enumerate(columns, first)))
 
@@ -101,9 +101,9 @@ def _measured(values: Floats) -> Floats:
     return np.where(values > 0, values, np.nan)
 
 
-def _speeds(rpm: Floats, life: Floats) -> Floats:
-    """Of four ESCs. Zero stands for "not measured", unless that ESC or most others show life."""
-    return np.where((rpm > 0) | (life > 0) | ((rpm > 0).sum(axis=0) >= 2), rpm, np.nan)
+def _speeds(rpm: Floats, other_reading: Floats) -> Floats:
+    """Of four ESCs. Zero means "not measured", unless that ESC or two others report values."""
+    return np.where((rpm > 0) | (other_reading > 0) | ((rpm > 0).sum(axis=0) >= 2), rpm, np.nan)
 
 
 def _by_motor(
@@ -120,7 +120,7 @@ def _by_motor(
 
 
 def _ardupilot_escs(first: int) -> Source:
-    def convert(columns: Floats, settings: Settings) -> Mapping[str, Floats]:
+    def convert(columns: Floats, settings: VehicleSettings) -> Mapping[str, Floats]:
         rpm, centiamps, heat = np.split(columns, 3)
         quantities = (_speeds(rpm, heat), _measured(centiamps * 0.01), _measured(heat))
         return _by_motor(motor_on(settings.channels(0)), first, quantities)
@@ -133,7 +133,7 @@ def _px4_escs(first: int) -> Source:
     def row(m: Message) -> Sequence[float] | None:
         return (*map(abs, m.rpm), *m.voltage, *m.current) if m.index == first else None
 
-    def convert(columns: Floats, settings: Settings) -> Mapping[str, Floats]:
+    def convert(columns: Floats, settings: VehicleSettings) -> Mapping[str, Floats]:
         rpm, volts, amps = np.split(columns, 3)
         quantities = (_speeds(rpm, volts), _measured(amps), None)
         return _by_motor(settings.px4_esc_motors, first, quantities)
@@ -141,14 +141,14 @@ def _px4_escs(first: int) -> Source:
     return Source("ESC_STATUS", f"ESC speeds {first}", row, convert)
 
 
-def px4_esc_info_motors(settings: Settings) -> Mapping[int, int]:
-    """ESC_INFO went on repeating its first batch after ESC_STATUS was mended."""
-    motors, is_mended = settings.px4_esc_motors, (settings.version or ()) >= (1, 18)
-    return motors if is_mended or max(motors, default=0) < 4 else {}
+def px4_esc_info_motors(settings: VehicleSettings) -> Mapping[int, int]:
+    """ESC_INFO went on repeating its first batch after ESC_STATUS was fixed."""
+    motors, is_fixed = settings.px4_esc_motors, (settings.version or ()) >= (1, 18)
+    return motors if is_fixed or max(motors, default=0) < 4 else {}
 
 
 def _px4_esc_heat(first: int) -> Source:
-    def convert(columns: Floats, settings: Settings) -> Mapping[str, Floats]:
+    def convert(columns: Floats, settings: VehicleSettings) -> Mapping[str, Floats]:
         heat = _measured(np.where(columns == _NO_TEMPERATURE, 0, columns * 0.01))
         return _by_motor(px4_esc_info_motors(settings), first, (None, None, heat))
 
@@ -158,24 +158,24 @@ def _px4_esc_heat(first: int) -> Source:
     )
 
 
-def _vibration(columns: Floats, settings: Settings) -> Mapping[str, Floats]:
+def _vibration(columns: Floats, settings: VehicleSettings) -> Mapping[str, Floats]:
     """The stream has joined the three IMUs' counters into one by now."""
     if settings.autopilot == "px4":  # whose x and y are figures of the gyro
         return {"px4_vibration_ms2": columns[2], "clip_count": columns[3]}
     return dict(zip((*OWN_VIBRATION[:3], "clip_count"), columns, strict=True))
 
 
-def _battery(columns: Floats, _: Settings) -> Mapping[str, Floats]:
+def _battery(columns: Floats, _: VehicleSettings) -> Mapping[str, Floats]:
     return {"battery_v": battery_v(np.where(columns[0] == _UNKNOWN_VOLTAGE, 0, columns[0] * 1e-3))}
 
 
-def _airspeed(columns: Floats, settings: Settings) -> Mapping[str, Floats]:
+def _airspeed(columns: Floats, settings: VehicleSettings) -> Mapping[str, Floats]:
     airframe = settings.vehicle.airframe
     has_wing = settings.vehicle.vtol or (airframe is not None and airframe.kind == "plane")
     return {"airspeed_ms": columns[0]} if has_wing else {}  # a copter's is its ground speed
 
 
-def _flight_state(columns: Floats, settings: Settings) -> Mapping[str, Floats]:
+def _flight_state(columns: Floats, settings: VehicleSettings) -> Mapping[str, Floats]:
     landed, vtol = columns
     signals = {"landed": np.where(landed > 0, landed == _ON_GROUND, np.nan)}
     if settings.vehicle.vtol:
@@ -198,7 +198,7 @@ SOURCES = (
     Source("ATTITUDE_QUATERNION", "attitude", attrgetter("q1", "q2", "q3", "q4"), _attitude),
     Source("ATTITUDE_TARGET", "target", _target_row, _target),
     Source("NAV_CONTROLLER_OUTPUT", "target", attrgetter("nav_roll", "nav_pitch"), _navigation),
-    # The stream's `Track` brings these rows to one origin.
+    # The stream's `PositionMerger` brings these rows to one origin.
     Source(LOCAL, "position", attrgetter("x", "y", "z", "vx", "vy", "vz"), _MOTION),
     Source(GLOBAL, "position", _global_row, _MOTION),
     *map(_outputs, PORTS),

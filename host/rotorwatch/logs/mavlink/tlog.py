@@ -72,7 +72,7 @@ def read(path: Path) -> list[Flight]:
 
     with mapped(path) as content:
         packets = _Packets(content)
-        for count, (arrival_s, message) in enumerate(_steadied(iter(packets)), 1):
+        for count, (arrival_s, message) in enumerate(_median_filtered(iter(packets)), 1):
             translator.feed(message, arrival_s)
             if count % (MAX_WAITING_ROWS // 2) == 0:
                 drain(final=False)
@@ -88,8 +88,8 @@ def read(path: Path) -> list[Flight]:
     return flights
 
 
-def _steadied(packets: Iterator[tuple[float, Message]]) -> Iterator[tuple[float, Message]]:
-    """No checksum covers an arrival time, so hold each between those of its neighbours."""
+def _median_filtered(packets: Iterator[tuple[float, Message]]) -> Iterator[tuple[float, Message]]:
+    """No checksum covers an arrival time, so each is median-filtered with its neighbours."""
     before_s = None
     for (own_s, message), (next_s, following) in pairwise(chain(packets, [(np.nan, None)])):
         if before_s is None:

@@ -15,22 +15,21 @@ from rotorwatch.flight import NO_SAMPLES, Chunk, Event, FlightInfo, Floats, Sign
 from rotorwatch.logs import reports
 from rotorwatch.logs.mavlink.clock import VehicleClock
 from rotorwatch.logs.mavlink.dialect import Message
-from rotorwatch.logs.mavlink.position import GLOBAL, Track
-from rotorwatch.logs.mavlink.settings import Settings
+from rotorwatch.logs.mavlink.position import GLOBAL, PositionMerger
+from rotorwatch.logs.mavlink.settings import VehicleSettings
 from rotorwatch.logs.mavlink.sources import SOURCES, Source, px4_esc_info_motors
 from rotorwatch.logs.own_vibration import ClipCounter
 from rotorwatch.logs.plausible import largest_value
 from rotorwatch.logs.recording import MAX_EVENTS, utc
 from rotorwatch.logs.vehicle.ardupilot import serial_in
 from rotorwatch.logs.vehicle.mav_types import GROUND_STATION
-from rotorwatch.logs.vehicle.wing import WingWatch
+from rotorwatch.logs.vehicle.wing import WingborneEstimator
 
 MAX_VEHICLES = 64
 MAX_WAITING_ROWS = 200_000  # of each message, between two drains
-# A sample waits for earlier ones that are still on their way: for twice the worst delay that
-# the link has shown, within these limits.
-LEAST_REORDER_S, REORDER_S = 0.03, 0.25
-SETTLE_S = 2.0  # the first chunk waits this long, to hear which messages the vehicle sends
+# The reorder buffer's delay is twice the worst lateness seen on the link, within these limits.
+MIN_REORDER_S, REORDER_S = 0.03, 0.25
+SETTLE_S = 2.0  # the first chunk waits this long, to learn which messages the vehicle sends
 _SILENT_S = 3.0  # a better source that is silent this long gives way to a worse one
 _NO_AUTOPILOT = 8
 _USUAL_COMPONENTS = (0, 1)
@@ -42,9 +41,9 @@ for _source in SOURCES:
     _SOURCES_OF.setdefault(_source.message, []).append(_source)
 _RANKS = {source: rank for rank, source in enumerate(SOURCES)}
 _NOTES = {
-    "PARAM_VALUE": Settings.note_parameter,
-    "AUTOPILOT_VERSION": Settings.note_version,
-    "GPS_GLOBAL_ORIGIN": Settings.note_origin,
+    "PARAM_VALUE": VehicleSettings.note_parameter,
+    "AUTOPILOT_VERSION": VehicleSettings.note_version,
+    "GPS_GLOBAL_ORIGIN": VehicleSettings.note_origin,
 }
 # Every message that `Translator.feed` has a use for.
 MESSAGES = frozenset((*_SOURCES_OF, *_NOTES, "STATUSTEXT", "SYSTEM_TIME"))
@@ -54,24 +53,24 @@ class VehicleStream:
     """One vehicle. Samples are converted when drained, by the parameters known by then."""
 
     def __init__(self, system: int, start_s: float, unix_at_zero_s: float) -> None:
-        self.settings = Settings()
+        self.settings = VehicleSettings()
         self.component: int | None = None  # the autopilot's, once its heartbeat is heard
         self.late_messages = 0
         self._system = system
         self._start_s = start_s
-        self._reorder_s = LEAST_REORDER_S
+        self._reorder_s = MIN_REORDER_S
         self._unix_at_zero_s = unix_at_zero_s
         self._clock = VehicleClock(start_s)
         self._closed_s = -math.inf  # nothing at or before this time is taken any more
         self._rows: dict[Source, tuple[array[float], int]] = {}  # flat, and each row's width
         self._in_use: dict[str, tuple[Source, float]] = {}  # by subject, and when last heard
         self._events: deque[Event] = deque(maxlen=MAX_EVENTS)
-        self._track = Track()
+        self._position = PositionMerger()
         self._clips = ClipCounter()
-        self._wing = WingWatch()
-        self._wing_stated_s = math.inf  # since when the autopilot itself tells
+        self._wing = WingborneEstimator()
+        self._wing_stated_s = math.inf  # since when the autopilot has reported `wingborne` itself
         self._mode: str | None = None
-        self._healthy = 0  # the bits of the parts that were so in the last SYS_STATUS
+        self._healthy = 0  # the health bits that were set in the last SYS_STATUS
         self._esc_faults: dict[int, int] = {}  # each motor's last bits
 
     @property
@@ -96,7 +95,9 @@ class VehicleStream:
             system_id=self._system,
             airframe=settings.vehicle.airframe,
             utc_start=utc(self._unix_at_zero_s),
-            origin=self._track.first_fix if self._track.zero_from == GLOBAL else settings.origin,
+            origin=self._position.first_fix
+            if self._position.zero_from == GLOBAL
+            else settings.origin,
             quality=tuple(quality),
         )
 
@@ -111,13 +112,13 @@ class VehicleStream:
         if time_s is None or time_s <= self._closed_s:
             self.late_messages += 1
             return
-        self._notice(kind, message, time_s)
+        self._handle(kind, message, time_s)
         for source in _SOURCES_OF.get(kind, ()):
             if (row := source.row(message)) is None:
                 continue
-            used = self._chooses(source, time_s)
+            used = self._select(source, time_s)
             if source.subject == "position":
-                row = self._track.place(kind, row, time_s, used=used)
+                row = self._position.place(kind, row, time_s, used=used)
             if used:
                 rows, width = self._rows.setdefault(source, (array("d"), 1 + len(row)))
                 if len(rows) >= MAX_WAITING_ROWS * width:
@@ -156,14 +157,14 @@ class VehicleStream:
         return source.convert(columns, self.settings)
 
     def _wingborne(self, signals: Mapping[str, Signal], events: list[Event]) -> Signal:
-        """The autopilot's own word, which it sends only if asked; until then, our reckoning."""
+        """The autopilot's own state, which it sends only on request; until then, our estimate."""
         stated = signals.get("wingborne", NO_SAMPLES)
         if not self.settings.vehicle.vtol:
             return stated
         self._wing_stated_s = min([self._wing_stated_s, *stated.time_s[:1]])
-        reckoned = self._wing.update(signals, events, self.settings.parameters)
-        reckoned = reckoned.between(-math.inf, math.nextafter(self._wing_stated_s, -math.inf))
-        return _joined([(part.time_s, part.values) for part in (reckoned, stated)])
+        estimated = self._wing.update(signals, events, self.settings.parameters)
+        estimated = estimated.between(-math.inf, math.nextafter(self._wing_stated_s, -math.inf))
+        return _joined([(part.time_s, part.values) for part in (estimated, stated)])
 
     def _time_s(self, kind: str, message: Message, arrival_s: float) -> float | None:
         fields = message.__dict__
@@ -178,7 +179,7 @@ class VehicleStream:
             self._events.append(Event(time_s, "error", "The autopilot restarted"))
         return time_s
 
-    def _notice(self, kind: str, message: Message, time_s: float) -> None:
+    def _handle(self, kind: str, message: Message, time_s: float) -> None:
         settings = self.settings
         if kind == "HEARTBEAT":
             settings.note_heartbeat(message)
@@ -193,13 +194,13 @@ class VehicleStream:
         elif kind == "SERVO_OUTPUT_RAW":
             settings.note_outputs(message, time_s)
         elif kind == "ESC_INFO":
-            self._notice_escs(message, time_s)
+            self._handle_escs(message, time_s)
         elif kind == "SYS_STATUS":
-            self._notice_health(message, time_s)
+            self._handle_health(message, time_s)
         elif kind == "SYSTEM_TIME" and utc(message.time_unix_usec * 1e-6):
             self._unix_at_zero_s = message.time_unix_usec * 1e-6 - time_s
 
-    def _notice_health(self, status: Message, time_s: float) -> None:
+    def _handle_health(self, status: Message, time_s: float) -> None:
         """Only a change counts: some firmware never marks these parts as healthy."""
         watched = status.onboard_control_sensors_present & status.onboard_control_sensors_enabled
         healthy = watched & status.onboard_control_sensors_health
@@ -208,7 +209,7 @@ class VehicleStream:
                 self._events.append(reports.propulsion_warning(time_s, f"{part} unhealthy"))
         self._healthy = healthy
 
-    def _notice_escs(self, info: Message, time_s: float) -> None:
+    def _handle_escs(self, info: Message, time_s: float) -> None:
         motors = px4_esc_info_motors(self.settings)
         for place, flags in enumerate(info.failure_flags, info.index):
             if motor := motors.get(place):
@@ -216,14 +217,14 @@ class VehicleStream:
                 bits = (bit for bit in range(len(reports.PX4_ESC_FAULTS)) if new >> bit & 1)
                 self._events.extend(reports.px4_esc_fault(time_s, bit, motor) for bit in bits)
 
-    def _chooses(self, source: Source, time_s: float) -> bool:
-        used, heard_s = self._in_use.get(source.subject, (source, time_s))
-        if _RANKS[source] > _RANKS[used] and time_s - heard_s < _SILENT_S:
+    def _select(self, source: Source, time_s: float) -> bool:
+        used, received_s = self._in_use.get(source.subject, (source, time_s))
+        if _RANKS[source] > _RANKS[used] and time_s - received_s < _SILENT_S:
             return False
         if source is not used and self._closed_s < self._start_s + SETTLE_S:
             self._rows.pop(used, None)
             if source.subject == "position":
-                self._track.forget()
+                self._position.reset()
         self._in_use[source.subject] = source, time_s
         return True
 
@@ -246,7 +247,7 @@ def _joined(parts: list[tuple[Floats, Floats]]) -> Signal:
 
 
 class Translator:
-    """Each system id that has an autopilot is a vehicle. Time 0 is the first one's first word."""
+    """Each system id that has an autopilot is a vehicle. Time 0 is the first message's arrival."""
 
     def __init__(self) -> None:
         self._vehicles: dict[int, VehicleStream] = {}

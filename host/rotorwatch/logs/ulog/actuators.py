@@ -7,9 +7,9 @@ import numpy as np
 from rotorwatch.airframe import MAX_MOTORS
 from rotorwatch.flight import Floats
 from rotorwatch.logs.recording import Recording
-from rotorwatch.logs.ulog.topics import Topic, Topics
+from rotorwatch.logs.ulog.topics import Topics, TopicTable
 from rotorwatch.logs.vehicle import px4
-from rotorwatch.logs.vehicle.outputs import Channel, Parameters, Vehicle, commands
+from rotorwatch.logs.vehicle.outputs import Channel, Parameters, VehicleConfig, commands
 
 TOPICS = (
     *("actuator_motors", "actuator_servos", "actuator_outputs", "actuator_controls_0"),
@@ -23,7 +23,7 @@ _STOPS = ("lockdown", "manual_lockdown", "kill", "force_failsafe", "termination"
 
 
 def add_actuators(
-    recording: Recording, topics: Topics, parameters: Parameters, vehicle: Vehicle
+    recording: Recording, topics: Topics, parameters: Parameters, vehicle: VehicleConfig
 ) -> None:
     if px4.has_allocation(parameters):
         _add_allocated(recording, topics, parameters, vehicle)
@@ -41,7 +41,7 @@ def add_actuators(
 
 
 def _add_allocated(
-    recording: Recording, topics: Topics, parameters: Parameters, vehicle: Vehicle
+    recording: Recording, topics: Topics, parameters: Parameters, vehicle: VehicleConfig
 ) -> None:
     motors, servos = topics["actuator_motors"], topics["actuator_servos"]
     stopped = _stopped(topics["actuator_armed"], motors.time_s)
@@ -56,7 +56,7 @@ def _add_allocated(
     recording.add_named(servos.time_s, commands(vehicle.channels, raw))
 
 
-def _stopped(arming: Topic, time_s: Floats) -> Floats:
+def _stopped(arming: TopicTable, time_s: Floats) -> Floats:
     """The controllers go on asking for thrust while the outputs are disarmed or killed."""
     if not arming:
         return np.zeros(len(time_s), bool)
@@ -80,7 +80,7 @@ def _add_outputs(recording: Recording, topics: Topics, channels: tuple[Channel, 
     recording.add_named(topic.time_s, commands(channels, raw))
 
 
-def esc_slots(status: Topic) -> Iterator[tuple[str, int]]:
+def esc_slots(status: TopicTable) -> Iterator[tuple[str, int]]:
     """How the fields of each ESC in `esc_status` start, and its motor's number."""
     for slot in range(MAX_MOTORS if status else 0):
         stem = f"esc[{slot}]."
@@ -90,7 +90,7 @@ def esc_slots(status: Topic) -> Iterator[tuple[str, int]]:
             yield stem, motor
 
 
-def _add_escs(recording: Recording, status: Topic) -> None:
+def _add_escs(recording: Recording, status: TopicTable) -> None:
     escs = {}
     for stem, motor in esc_slots(status):
         rpm, current, heat = (status[f"{stem}esc_{x}"] for x in ("rpm", "current", "temperature"))

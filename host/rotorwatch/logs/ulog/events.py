@@ -10,7 +10,7 @@ from rotorwatch.flight import Event, Floats
 from rotorwatch.logs import reports
 from rotorwatch.logs.recording import MAX_EVENTS
 from rotorwatch.logs.ulog.actuators import esc_slots
-from rotorwatch.logs.ulog.topics import Topic, Topics
+from rotorwatch.logs.ulog.topics import Topics, TopicTable
 
 _WARNING = ord("4")
 _MASK_BITS = 16
@@ -60,7 +60,7 @@ def _texts(log: ULog) -> Iterator[Event]:
             yield reports.status_text(time_s, text, severe=message.log_level <= _WARNING)
 
 
-def _failures(detector: Topic, status: Topic) -> Iterator[Event]:
+def _failures(detector: TopicTable, status: TopicTable) -> Iterator[Event]:
     """Before 1.13 the flags had no topic of their own, and were bits of the vehicle's status."""
     topic = detector if any(flag in detector for flag in reports.PX4_FAILURES) else status
     motors = topic["motor_failure_mask"]
@@ -74,7 +74,7 @@ def _failures(detector: Topic, status: Topic) -> Iterator[Event]:
             yield reports.px4_failure(topic.time_s[row], "fd_motor", bit + 1)
 
 
-def _esc_faults(status: Topic) -> Iterator[Event]:
+def _esc_faults(status: TopicTable) -> Iterator[Event]:
     for stem, motor in esc_slots(status):
         for bit in range(len(reports.PX4_ESC_FAULTS)):
             for row in _onsets(_is_set(status[stem + "failures"], bit)):

@@ -6,7 +6,7 @@ from rotorwatch.flight import ACCEL, GYRO, Floats
 from rotorwatch.logs.own_vibration import add_own_vibration
 from rotorwatch.logs.recording import Recording, lasts_as_long
 from rotorwatch.logs.rotations import mounting
-from rotorwatch.logs.ulog.topics import Topic, Topics
+from rotorwatch.logs.ulog.topics import Topics, TopicTable
 from rotorwatch.logs.vehicle.outputs import Parameters
 
 TOPICS = (
@@ -41,7 +41,7 @@ def add_imu(recording: Recording, topics: Topics, parameters: Parameters) -> lis
     return ranges
 
 
-def _own_figures(status: Topic, parameters: Parameters) -> dict[str, Floats]:
+def _own_figures(status: TopicTable, parameters: Parameters) -> dict[str, Floats]:
     # Before 1.13, which also renamed the coning metric, it was a change of velocity in m/s.
     in_ms = "gyro_coning_vibration" in status
     rate_hz = parameters.get("IMU_INTEG_RATE", 200.0)
@@ -51,12 +51,12 @@ def _own_figures(status: Topic, parameters: Parameters) -> dict[str, Floats]:
     }
 
 
-def _selected(topics: Topics, name: str, sensor: str) -> Topic:
-    """The instance that the autopilot flew on, or else the first."""
+def _selected(topics: Topics, name: str, sensor: str) -> TopicTable:
+    """The primary sensor's instance, or else the first."""
     instances = topics.instances(name)
     chosen = topics["sensor_selection"][f"{sensor}_device_id"][:1]
     in_use = (topic for topic in instances if topic["device_id"][0] in chosen)
-    return next(in_use, instances[0] if instances else Topic())
+    return next(in_use, instances[0] if instances else TopicTable())
 
 
 def _add_raw(
@@ -65,7 +65,7 @@ def _add_raw(
     sensor: str,
     topics: Topics,
     parameters: Parameters,
-    combined: Topic,
+    combined: TopicTable,
 ) -> float | None:
     """Add a driver's own samples, if they are faster than the estimator's and last as long."""
     fifo = _selected(topics, f"sensor_{sensor}_fifo", sensor)
@@ -87,7 +87,7 @@ def _add_raw(
     return full_scale if 0 < full_scale < np.inf else None
 
 
-def _orientation(topic: Topic, sensor: str, parameters: Parameters) -> int:
+def _orientation(topic: TopicTable, sensor: str, parameters: Parameters) -> int:
     """An external sensor has a rotation of its own; one on the board has -1."""
     stem = "CAL_ACC" if sensor == "accel" else "CAL_GYRO"
     for slot in range(4):
@@ -97,7 +97,7 @@ def _orientation(topic: Topic, sensor: str, parameters: Parameters) -> int:
     return int(parameters.get("SENS_BOARD_ROT", 0))
 
 
-def _unpacked(recording: Recording, fifo: Topic) -> tuple[Floats, Floats]:
+def _unpacked(recording: Recording, fifo: TopicTable) -> tuple[Floats, Floats]:
     """A batch's `timestamp_sample` is the time of its last sample."""
     counts = np.clip(np.nan_to_num(fifo["samples"]), 0, _FIFO_DEPTH).astype(np.int64)
     last_s, step_s, scale = fifo["timestamp_sample"] * 1e-6, fifo["dt"] * 1e-6, fifo["scale"]

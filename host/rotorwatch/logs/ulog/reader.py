@@ -27,8 +27,8 @@ from rotorwatch.logs.records import mapped
 from rotorwatch.logs.rotations import euler_rad
 from rotorwatch.logs.ulog import actuators, imu
 from rotorwatch.logs.ulog.events import events_of
-from rotorwatch.logs.ulog.framing import sift
-from rotorwatch.logs.ulog.topics import Topic, Topics
+from rotorwatch.logs.ulog.framing import filter_messages
+from rotorwatch.logs.ulog.topics import Topics, TopicTable
 from rotorwatch.logs.vehicle import px4
 
 _TOPICS = (
@@ -85,13 +85,13 @@ def _fill(recording: Recording, path: Path) -> tuple[FlightInfo, float]:
 
 def _decode(path: Path, recording: Recording) -> ULog:
     with mapped(path) as content:
-        sifted = sift(content, _TOPICS)
+        filtered = filter_messages(content, _TOPICS)
     try:
         with contextlib.redirect_stdout(io.StringIO()):
-            log = ULog(sifted.stream)
+            log = ULog(filtered.stream)
     except Exception as error:  # pyulog's errors have no common root
         raise FileError(path, f"is a ULog whose header is damaged: {error}") from error
-    recording.note_damage(sifted.skipped_bytes, cut_short=sifted.cut_short)
+    recording.note_damage(filtered.skipped_bytes, cut_short=filtered.cut_short)
     if log.file_corruption:
         recording.quality.append("Some messages do not fit their format, and were left out.")
     if log.dropouts:
@@ -99,7 +99,7 @@ def _decode(path: Path, recording: Recording) -> ULog:
         recording.quality.append(
             f"The logger fell behind {len(log.dropouts)} time(s) and lost {lost_s:.2f} s."
         )
-    if sifted.hard_fault:
+    if filtered.hard_fault:
         recording.events.append(Event(math.inf, "error", "The autopilot stopped on a hard fault"))
     return log
 
@@ -144,13 +144,13 @@ def _add_state(recording: Recording, topics: Topics, vtol: bool) -> None:
         )
 
 
-def _utc_at_zero_s(gps: Topic) -> float | None:
+def _utc_at_zero_s(gps: TopicTable) -> float | None:
     utc_s = gps["time_utc_usec"] * 1e-6
     offsets_s = (utc_s - gps.time_s)[(utc_s > 0) & (gps["fix_type"] >= 2)]
     return float(np.median(offsets_s)) if len(offsets_s) else None
 
 
-def _origin(local: Topic) -> Origin | None:
+def _origin(local: TopicTable) -> Origin | None:
     rows = np.flatnonzero(local["xy_global"] == 1)
     if not len(rows):
         return None

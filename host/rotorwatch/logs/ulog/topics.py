@@ -8,7 +8,7 @@ from pyulog import ULog
 from rotorwatch.flight import Floats
 
 
-class Topic:
+class TopicTable:
     def __init__(self, dataset: ULog.Data | None = None) -> None:
         self.fields = dataset.data if dataset else {}
         self.time_s = self["timestamp"] * 1e-6 if dataset else np.empty(0)
@@ -37,9 +37,9 @@ class Topics:
     def __init__(self, datasets: Sequence[ULog.Data]) -> None:
         self._datasets = sorted(datasets, key=lambda dataset: dataset.multi_id)
 
-    def instances(self, name: str) -> list[Topic]:
-        return [Topic(dataset) for dataset in self._datasets if dataset.name == name]
+    def instances(self, name: str) -> list[TopicTable]:
+        return [TopicTable(dataset) for dataset in self._datasets if dataset.name == name]
 
-    def __getitem__(self, name: str) -> Topic:
+    def __getitem__(self, name: str) -> TopicTable:
         """The first instance, or an empty topic."""
-        return Topic(next((d for d in self._datasets if d.name == name), None))
+        return TopicTable(next((d for d in self._datasets if d.name == name), None))

@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 
 from rotorwatch.airframe import MAX_MOTORS, Airframe
-from rotorwatch.logs.vehicle.layouts import layout, unjudged
+from rotorwatch.logs.vehicle.layouts import layout, unsupported
 from rotorwatch.logs.vehicle.outputs import (
     DEFAULT_PULSE_US,
     NO_LAYOUT,
     Channel,
     Parameters,
-    Vehicle,
+    VehicleConfig,
     motor_channels,
 )
 
@@ -102,18 +102,18 @@ _MODES = {
 _SERIAL = re.compile(r"\S+ +([0-9A-F]{8}) ([0-9A-F]{8}) ([0-9A-F]{8})")
 
 
-def describe(parameters: Parameters, kind: str, frame_class: int | None = None) -> Vehicle:
+def describe(parameters: Parameters, kind: str, frame_class: int | None = None) -> VehicleConfig:
     """`kind` is "copter", "plane", or the name of something else. Parameters win over hints."""
     if kind == "plane" and parameters.get("Q_ENABLE", 0) > 0:
         if parameters.get("Q_TAILSIT_ENABLE", 0) > 0:
-            return Vehicle(unjudged("tailsitter"), vtol=True)
+            return VehicleConfig(unsupported("tailsitter"), vtol=True)
         return _multirotor(parameters, "Q_", "Q_M_", None)
     if kind == "plane":
-        return Vehicle(layout("plane"), _plane_channels(parameters))
+        return VehicleConfig(layout("plane"), _plane_channels(parameters))
     if kind != "copter":
-        return Vehicle(unjudged(kind))
+        return VehicleConfig(unsupported(kind))
     if "H_COL_MAX" in parameters:
-        return Vehicle(unjudged("helicopter"))
+        return VehicleConfig(unsupported("helicopter"))
     return _multirotor(parameters, "", "MOT_", frame_class)
 
 
@@ -133,17 +133,17 @@ def names_outputs(parameters: Parameters) -> bool:
 
 
 def denies_motors(parameters: Parameters) -> bool:
-    """Whether it names its outputs, and none as a motor. They are then taken in order."""
+    """Whether outputs have functions but none is a motor. Motors are then taken in order."""
     motors = {*range(_FIRST_MOTOR_FUNCTION, _FIRST_MOTOR_FUNCTION + MAX_MOTORS)}
     functions = _functions(parameters).values()
     return bool(functions) and motors.union(_THROTTLE_FUNCTIONS).isdisjoint(functions)
 
 
-def _multirotor(parameters: Parameters, frame: str, motors: str, hint: int | None) -> Vehicle:
+def _multirotor(parameters: Parameters, frame: str, motors: str, hint: int | None) -> VehicleConfig:
     vtol = bool(frame)
     frame_class = int(parameters.get(f"{frame}FRAME_CLASS", hint or 0))
     if frame_class in _OTHER_CLASSES:
-        return Vehicle(unjudged(_OTHER_CLASSES[frame_class]), vtol=vtol)
+        return VehicleConfig(unsupported(_OTHER_CLASSES[frame_class]), vtol=vtol)
     frame_type = parameters.get(f"{frame}FRAME_TYPE", parameters.get("FRAME"))
     airframe = _airframe(frame_class, frame_type)
     low, high, notes = _motor_range(parameters, motors)
@@ -161,12 +161,12 @@ def _multirotor(parameters: Parameters, frame: str, motors: str, hint: int | Non
         notes += (f"The log has no FRAME_CLASS; took the frame as {airframe.name}.",)
     if channels and airframe is None:
         notes += (NO_LAYOUT,)
-    return Vehicle(airframe, channels, notes if channels else (), vtol)
+    return VehicleConfig(airframe, channels, notes if channels else (), vtol)
 
 
 def _airframe(frame_class: int, frame_type: float | None) -> Airframe | None:
     if frame_class == 1 and frame_type in (4, 5):
-        return unjudged("quadcopter with a V-tail")
+        return unsupported("quadcopter with a V-tail")
     name = None if frame_type is None else _FRAMES.get(frame_class, {}).get(int(frame_type))
     return layout(name) if name else None
 

@@ -1,4 +1,4 @@
-"""Which of an autopilot's ports keep a companion's words from the ground station."""
+"""Finds the autopilot's ports that do not forward a companion's messages."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -32,7 +32,7 @@ _REVERSED = "-reversed"
 
 
 @dataclass(frozen=True)
-class Rotor:
+class RotorPlacement:
     forward: float
     right: float
     down: float
@@ -52,28 +52,28 @@ def layout(name: str) -> Airframe:
     words = _LAYOUTS[name].split()
     angles = [math.radians(float(word.rstrip("RL_"))) for word in words]
     rotors = [
-        Rotor(math.cos(angle), math.sin(angle), "_" in word, "L" in word)
+        RotorPlacement(math.cos(angle), math.sin(angle), "_" in word, "L" in word)
         for angle, word in zip(angles, words, strict=True)
     ]
     return Airframe(name=name, motors=_motors(rotors))
 
 
-def from_rotors(rotors: Sequence[Rotor]) -> Airframe:
+def from_rotors(rotors: Sequence[RotorPlacement]) -> Airframe:
     """The airframe with these rotors, under a built-in one's name where it has that layout."""
     if not 4 <= len(rotors) <= MAX_MOTORS:
-        return unjudged(f"multirotor with {len(rotors)} motors")
+        return unsupported(f"multirotor with {len(rotors)} motors")
     if not all(1e-3 < math.hypot(rotor.forward, rotor.right) < 1e3 for rotor in rotors):
-        return unjudged("multirotor with a motor at its centre")
+        return unsupported("multirotor with a motor at its centre")
     own = Airframe(name=f"custom, {len(rotors)} motors", motors=_motors(rotors))
     alike = (name for name in built_in_airframes() if load_airframe(name).same_layout(own))
     return own.model_copy(update={"name": next(alike, own.name)})
 
 
-def unjudged(what: str) -> Airframe:
+def unsupported(what: str) -> Airframe:
     return Airframe(name=what, kind="other")
 
 
-def _motors(rotors: Sequence[Rotor]) -> tuple[Motor, ...]:
+def _motors(rotors: Sequence[RotorPlacement]) -> tuple[Motor, ...]:
     angles = [math.degrees(math.atan2(rotor.right, rotor.forward)) for rotor in rotors]
     arms = [math.hypot(rotor.forward, rotor.right) for rotor in rotors]
     motors = []

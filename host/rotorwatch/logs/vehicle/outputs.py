@@ -47,7 +47,7 @@ class Driver:
 
 
 @dataclass(frozen=True)
-class Vehicle:
+class VehicleConfig:
     airframe: Airframe | None = None
     channels: tuple[Channel, ...] = ()
     notes: tuple[str, ...] = ()  # what had to be assumed

@@ -7,13 +7,13 @@ import numpy as np
 from rotorwatch.airframe import MAX_MOTORS
 from rotorwatch.flight import Floats
 from rotorwatch.logs.vehicle import mav_types
-from rotorwatch.logs.vehicle.layouts import Rotor, from_rotors, layout, unjudged
+from rotorwatch.logs.vehicle.layouts import RotorPlacement, from_rotors, layout, unsupported
 from rotorwatch.logs.vehicle.outputs import (
     DEFAULT_PULSE_US,
     NO_LAYOUT,
     Channel,
     Parameters,
-    Vehicle,
+    VehicleConfig,
     motor_channels,
 )
 
@@ -58,13 +58,13 @@ def has_allocation(parameters: Parameters) -> bool:
     return "CA_ROTOR_COUNT" in parameters and parameters.get("SYS_CTRL_ALLOC", 1) != 0
 
 
-def describe(parameters: Parameters, mav_type: int | None = None) -> Vehicle:
+def describe(parameters: Parameters, mav_type: int | None = None) -> VehicleConfig:
     """With control allocation the channels are functions, from 0 or -1 to 1; see `on_pins`."""
     mav_type = int(parameters.get("MAV_TYPE", mav_type or 0))
     if has_allocation(parameters):
         return _allocated(parameters)
     if mav_type in mav_types.OTHERS:
-        return Vehicle(unjudged(mav_types.OTHERS[mav_type]))
+        return VehicleConfig(unsupported(mav_types.OTHERS[mav_type]))
     return _mixed(parameters, mav_type)
 
 
@@ -72,7 +72,7 @@ def has_dshot(parameters: Parameters, bank: str) -> bool:
     return any(parameters.get(f"{bank}_TIM{n}") in _DSHOT_TIMERS for n in range(_MAX_TIMERS))
 
 
-def on_pins(vehicle: Vehicle, parameters: Parameters, bank: str) -> tuple[Channel, ...]:
+def on_pins(vehicle: VehicleConfig, parameters: Parameters, bank: str) -> tuple[Channel, ...]:
     """An allocated vehicle's channels as the pins of one bank, such as "PWM_MAIN", carry them."""
     dshot = has_dshot(parameters, bank)
     channels = []
@@ -107,24 +107,24 @@ def output_signal(thrust: Floats, parameters: Parameters) -> Floats:
     return np.sqrt(linear**2 + np.maximum(thrust, 0) / factor) - linear
 
 
-def _allocated(parameters: Parameters) -> Vehicle:
+def _allocated(parameters: Parameters) -> VehicleConfig:
     kind = int(parameters.get("CA_AIRFRAME", 0))
     if kind == _PLANE:
         throttle = Channel(MOTOR_FUNCTION + 1, "throttle", 0.0, 1.0)
-        return Vehicle(layout("plane"), (throttle, *_surfaces(parameters)))
+        return VehicleConfig(layout("plane"), (throttle, *_surfaces(parameters)))
     if kind not in _MULTIROTORS:
-        return Vehicle(unjudged(_OTHERS.get(kind, f"PX4 airframe of kind {kind}")))
+        return VehicleConfig(unsupported(_OTHERS.get(kind, f"PX4 airframe of kind {kind}")))
     stems = [f"CA_ROTOR{n}_" for n in range(min(int(parameters["CA_ROTOR_COUNT"]), _MAX_ROTORS))]
     lifting = [stem for stem in stems if parameters.get(stem + "AZ", -1) < -0.5]
     if lifting != stems[: len(lifting)]:
-        return Vehicle(unjudged("aircraft whose lift motors are not its first"))
+        return VehicleConfig(unsupported("aircraft whose lift motors are not its first"))
     functions = range(MOTOR_FUNCTION + 1, MOTOR_FUNCTION + 1 + len(lifting))
     channels = motor_channels(functions, 0.0, 1.0)
     if not all(stem + key in parameters for stem in lifting for key in ("PX", "PY", "KM")):
-        return Vehicle(None, channels[:MAX_MOTORS], (NO_LAYOUT,), kind in _VTOLS)
+        return VehicleConfig(None, channels[:MAX_MOTORS], (NO_LAYOUT,), kind in _VTOLS)
     airframe = from_rotors(
         [
-            Rotor(
+            RotorPlacement(
                 parameters[stem + "PX"],
                 parameters[stem + "PY"],
                 parameters.get(stem + "PZ", 0.0),
@@ -133,7 +133,7 @@ def _allocated(parameters: Parameters) -> Vehicle:
             for stem in lifting
         ]
     )
-    return Vehicle(airframe, channels if airframe.motors else (), vtol=kind in _VTOLS)
+    return VehicleConfig(airframe, channels if airframe.motors else (), vtol=kind in _VTOLS)
 
 
 def _surfaces(parameters: Parameters) -> list[Channel]:
@@ -145,7 +145,7 @@ def _surfaces(parameters: Parameters) -> list[Channel]:
     ]
 
 
-def _mixed(parameters: Parameters, mav_type: int) -> Vehicle:
+def _mixed(parameters: Parameters, mav_type: int) -> VehicleConfig:
     autostart = int(parameters.get("SYS_AUTOSTART", 0))
     name = _AUTOSTARTS.get(autostart, _FAMILIES.get(autostart // 1000))
     low, high = (
@@ -161,20 +161,26 @@ def _mixed(parameters: Parameters, mav_type: int) -> Vehicle:
     if mav_type in mav_types.VTOLS:
         pins = [int(digit) for digit in str(abs(int(parameters.get("VT_MOT_ID", 1234))))]
         if parameters.get("VT_TYPE") != _STANDARD_VTOL or len(pins) != 4:
-            return Vehicle(unjudged("VTOL whose motor layout is not in the log"), vtol=True)
+            return VehicleConfig(
+                unsupported("VTOL whose motor layout is not in the log"), vtol=True
+            )
         note = "The log does not say where this VTOL's lift motors sit; took them as quad-x."
-        return Vehicle(layout("quad-x"), motor_channels(pins, low, high), (note,), vtol=True)
+        return VehicleConfig(layout("quad-x"), motor_channels(pins, low, high), (note,), vtol=True)
     if name == "plane" or mav_type == mav_types.PLANE:
-        return Vehicle(layout("plane"), _standard_plane() if autostart == _STANDARD_PLANE else ())
+        return VehicleConfig(
+            layout("plane"), _standard_plane() if autostart == _STANDARD_PLANE else ()
+        )
     if name == "quad-x" and parameters.get("MOT_ORDERING") == 1:
         name = "quad-x-betaflight"
     if name:
         airframe = layout(name)
-        return Vehicle(airframe, motor_channels(range(1, len(airframe.motors) + 1), low, high))
+        return VehicleConfig(
+            airframe, motor_channels(range(1, len(airframe.motors) + 1), low, high)
+        )
     count = mav_types.MOTOR_COUNTS.get(mav_type, 0)
     assumed = f"The log does not say which outputs drive the motors; took the first {count}."
     notes = (assumed, NO_LAYOUT) if count else ()
-    return Vehicle(None, motor_channels(range(1, count + 1), low, high), notes)
+    return VehicleConfig(None, motor_channels(range(1, count + 1), low, high), notes)
 
 
 def _standard_plane() -> tuple[Channel, ...]:

@@ -8,7 +8,7 @@ processor's own PWM, and DroneCAN. Only the first two are ever streamed.
 from dataclasses import replace
 
 from rotorwatch.logs.vehicle import px4
-from rotorwatch.logs.vehicle.outputs import Driver, Parameters, Vehicle, motor_on
+from rotorwatch.logs.vehicle.outputs import Driver, Parameters, VehicleConfig, motor_on
 
 _PINS = range(1, 17)
 _MOTOR_FUNCTIONS = range(px4.MOTOR_FUNCTION + 1, px4.MOTOR_FUNCTION + 13)
@@ -21,7 +21,7 @@ def names_outputs(parameters: Parameters) -> bool:
     return any(f"{bank}_FUNC{pin}" in parameters for bank in banks for pin in _PINS[:8])
 
 
-def drivers(vehicle: Vehicle, parameters: Parameters, *, first_streams: bool) -> list[Driver]:
+def drivers(vehicle: VehicleConfig, parameters: Parameters, *, first_streams: bool) -> list[Driver]:
     """By instance. A driver with nothing to drive is silent, so `first_streams` tells whether a
     board whose MAIN outputs are unused has the I/O chip that its firmware allows for."""
 

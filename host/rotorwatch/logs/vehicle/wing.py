@@ -1,4 +1,4 @@
-"""Tells what carries a VTOL, its wing or its lift motors, where the autopilot does not say."""
+"""Estimates whether a VTOL is wingborne or hovering, where the autopilot does not report it."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,9 +7,9 @@ import numpy as np
 from rotorwatch.flight import MOTORS, NO_SAMPLES, Event, Floats, Signal
 from rotorwatch.logs.vehicle.outputs import Parameters
 
-_LEAST_AIRSPEEDS = ("AIRSPEED_MIN", "ARSPD_FBW_MIN", "FW_AIRSPD_MIN")
-_USUAL_LEAST_AIRSPEED_MS = 10.0
-# Shares of the least airspeed. At three quarters, the wing can take over half of the weight.
+_MIN_AIRSPEED_PARAMETERS = ("AIRSPEED_MIN", "ARSPD_FBW_MIN", "FW_AIRSPD_MIN")
+_DEFAULT_MIN_AIRSPEED_MS = 10.0
+# Shares of the minimum airspeed. At three quarters, the wing can carry half the weight.
 _FAST, _SLOW, _MOVING = 0.75, 0.6, 0.3
 _STOPPED, _LIFTING = 0.05, 0.2  # the lift motors' mean command; idle lies between
 _STALE_S = 3.0
@@ -20,8 +20,8 @@ def only_hovers(mode: str) -> bool:
     return mode.startswith("Q") and mode != "QRTL"
 
 
-class WingWatch:
-    """Causal: it gives the same whether it is fed a whole log or a link's chunks."""
+class WingborneEstimator:
+    """Causal, with hysteresis: a whole log and a link's chunks give the same result."""
 
     def __init__(self) -> None:
         self._last: dict[str, Signal] = {}
@@ -44,9 +44,14 @@ class WingWatch:
         may_cruise = self._held("mode", hovers, time_s, np.inf) != 1
         commands = np.array([held(name) for name in MOTORS])
         lift = np.nansum(commands, axis=0) / np.isfinite(commands).sum(axis=0)
-        stated = (parameters[name] for name in _LEAST_AIRSPEEDS if parameters.get(name, 0) > 0)
-        least_ms = next(stated, _USUAL_LEAST_AIRSPEED_MS)
-        speeds = np.array([held("airspeed_ms"), np.hypot(held("vn_ms"), held("ve_ms"))]) / least_ms
+        stated = (
+            parameters[name] for name in _MIN_AIRSPEED_PARAMETERS if parameters.get(name, 0) > 0
+        )
+        min_airspeed_ms = next(stated, _DEFAULT_MIN_AIRSPEED_MS)
+        speeds = (
+            np.array([held("airspeed_ms"), np.hypot(held("vn_ms"), held("ve_ms"))])
+            / min_airspeed_ms
+        )
         # A hover in wind has airspeed alone, and so has a slow cruise against it.
         lower, higher = np.fmin(*speeds), np.fmax(*speeds)
         on_wing = may_cruise & ((lower >= _FAST) | ((lift < _STOPPED) & ~(higher < _MOVING)))
