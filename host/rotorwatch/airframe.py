@@ -83,7 +83,7 @@ class Airframe(_Part):
         return places[actuator].position if actuator in places else None
 
     def mixer(self) -> NDArray[np.float64]:
-        """What each motor's thrust adds to (lift, roll, pitch, yaw), shape (4, motors)."""
+        """Control effectiveness: each motor's on (lift, roll, pitch, yaw), shape (4, motors)."""
         return np.array(
             [(1.0, -m.right, m.forward, 1.0 if m.spin == "ccw" else -1.0) for m in self.motors]
         ).T

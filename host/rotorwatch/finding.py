@@ -1,4 +1,4 @@
-"""What a detector says: a state from some moment on, and whom it suspects."""
+"""A detector's output: a state from some moment on, and the part that it suspects."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -72,7 +72,7 @@ class Suspect:
 
     @property
     def parts(self) -> frozenset[str]:
-        """What two accusations must share to be of one fault. A yaw imbalance is no one motor's."""
+        """Two suspects are one fault if these overlap. A yaw imbalance is no one motor's."""
         is_twist = self.kind is Kind.YAW_IMBALANCE
         return frozenset(self.accused or ([Kind.YAW_IMBALANCE] if is_twist else []))
 
@@ -151,7 +151,7 @@ class Crash:
 
     cause: Cause
     because: Statement
-    upset_s: float  # what the aircraft does after this says nothing of its motors
+    upset_s: float  # when control was lost; later motion says nothing of the motors
     events: tuple[tuple[float, Statement], ...] = ()  # in order of time
     autopilot_errors: tuple[tuple[float, str], ...] = ()
 

@@ -96,7 +96,7 @@ def aligned(signals: Sequence[Signal]) -> tuple[Floats, Floats]:
 
 
 def joined_signals(parts: Iterable[Mapping[str, Signal]]) -> dict[str, Signal]:
-    """Stretches that follow each other, as one."""
+    """Concatenates consecutive stretches of the same signals."""
     pieces: dict[str, list[Signal]] = {}
     for signals in parts:
         for name, signal in signals.items():
@@ -110,7 +110,7 @@ def joined_signals(parts: Iterable[Mapping[str, Signal]]) -> dict[str, Signal]:
 
 
 class Topic(StrEnum):
-    """What an autopilot's report means. Readers tell it once, so no detector reads words."""
+    """The meaning of an autopilot's report. Readers set it, so no detector parses text."""
 
     PROPULSION = "propulsion"  # a warning about a motor, an ESC or a propeller
     POWER = "power"

@@ -1,4 +1,4 @@
-"""Where an owner keeps one aircraft's logs, which is all that tells of a log with no identity.
+"""Identifies an aircraft by where its logs are kept, for logs that carry no identity.
 
 A place is the end of a folder's path, such as "alpha" or "club/alpha", or else a tag such as "E8_",
 which stands before the logger's own number in a file's name, as in E8_log03.
@@ -27,7 +27,7 @@ def _tag_of(log: Path) -> str | None:
 
 
 def _folders_of(log: Path) -> tuple[str, ...]:
-    """Without the last ones, as far as they are not named after an aircraft."""
+    """The log's folders, without trailing ones that are only dates, numbers or a logger's."""
     folders = Path(os.path.abspath(log)).parent.parts
     while len(folders) > 1 and _NO_AIRCRAFT.fullmatch(folders[-1]):
         folders = folders[:-1]
@@ -35,7 +35,7 @@ def _folders_of(log: Path) -> tuple[str, ...]:
 
 
 def places_of(logs: Collection[Path]) -> dict[Path, str]:
-    """A tag counts only where it comes in several folders. In one it may be a remark."""
+    """A tag is used only if it occurs in several folders. In one it may be just a remark."""
     folders = {log: _folders_of(log) for log in logs}
     spread = Counter(tag for tag, _ in {(_tag_of(log), folders[log]) for log in logs})
     distinct = set(folders.values())
@@ -51,7 +51,7 @@ def places_of(logs: Collection[Path]) -> dict[Path, str]:
 
 
 def closeness(place: str, log: Path) -> int:
-    """0 if the log is not kept there. A tag counts for most, and then the longer path."""
+    """How well a log matches a place: 0 for not at all, most for a tag, else the path's length."""
     if place == _tag_of(log):
         return 1 << 16
     path = "/" + "/".join(_folders_of(log))

@@ -1,6 +1,7 @@
-"""What a detector or the monitor has to say: a code and its numbers.
+"""The messages of the detectors and the monitor, each a code and its numbers.
 
-The words are made here and nowhere else. Code decides by `Code`, never by the words.
+The text is made here and nowhere else. Logic decides by `Code`, never by the text. A code's name
+and its numbers' names are keys of the JSON output.
 """
 
 from collections.abc import Mapping

@@ -30,7 +30,7 @@ _MIN_SIZE = np.array([2.5, 1.0])[:, None, None]  # times the signature: brief wi
 # Standard deviations of a healthy motor's speed and current offsets: from its own profile, and from
 # other motors of its make.
 _DAY_SD, _UNIT_TO_UNIT_SD = (0.0045, 0.04), (0.025, 0.15)
-_CURRENT_TAIL = 0.4  # variance per offset, since brief current readings are heavy-tailed
+_CURRENT_TAIL = 0.4  # relative standard deviation; brief current readings are heavy-tailed
 _NOISE_MARGIN = 1.4  # on the profile's noise, since another day may be rougher
 _SWAP_WEIGHT = 0.5  # weight of another motor's opposite offset, as a standard deviation
 _DEAD_SENSOR_SHARE = 0.5  # of the expected current; with less, a motor would overspeed
