@@ -23,7 +23,7 @@ _PROPELLER_SHARE = 0.75  # its diameter, of the distance between neighbouring ar
 
 
 @dataclass(frozen=True)
-class _Aircraft:
+class _AircraftBase:
     _AERODYNAMIC: ClassVar[tuple[str, ...]]
 
     airframe: Airframe
@@ -68,7 +68,7 @@ class _Aircraft:
 
 
 @dataclass(frozen=True)
-class Multirotors(_Aircraft):
+class Multirotors(_AircraftBase):
     """Rotor speed counts from 0 to 1, where 1 gives `full_thrust_n`."""
 
     _AERODYNAMIC = ("body_drag_kgm", "rotor_drag_kgs", "torque_per_thrust_m")
@@ -100,7 +100,7 @@ class Multirotors(_Aircraft):
 
     @property
     def full_speed_hz(self) -> Array:
-        """(motors, N). Half of how their thrusts differ is from the motors, and shows in speed."""
+        """(motors, N). Half of the motors' relative spread in thrust is put down to speed."""
         arms = len({motor.angle_deg for motor in self.airframe.motors})
         diameter_m = _PROPELLER_SHARE * 2 * self.arm_m * np.sin(np.pi / arms)
         thrust_n = np.sqrt(self.full_thrust_n * self.full_thrust_n.mean(axis=0))
@@ -129,7 +129,7 @@ class Multirotors(_Aircraft):
 
 
 @dataclass(frozen=True)
-class Planes(_Aircraft):
+class Planes(_AircraftBase):
     """Coefficients are per radian, per reduced rate, and per full deflection."""
 
     _AERODYNAMIC = ("lift", "drag", "side_force", "rolling", "pitching", "yawing")
@@ -156,7 +156,7 @@ class Planes(_Aircraft):
 Aircraft = Multirotors | Planes
 
 
-class _Dice:
+class _ParameterSampler:
     def __init__(self, seed: int, count: int) -> None:
         self._rng = np.random.default_rng(seed)
         self._count = count
@@ -174,8 +174,8 @@ class _Dice:
 def draw_aircraft(
     airframe: Airframe, count: int, seed: int, mass_kg: tuple[float, float] = MASS_RANGE_KG
 ) -> Aircraft:
-    """Different aircraft of one layout, each with a sound tune. Planes weigh 1 kg or more."""
-    dice = _Dice(seed, count)
+    """Different aircraft of one layout, each well tuned. Planes weigh 1 kg or more."""
+    dice = _ParameterSampler(seed, count)
     if airframe.kind == "plane":
         low, high = (max(mass, _LIGHTEST_PLANE_KG) for mass in mass_kg)
         return _draw_planes(airframe, dice.ratio_between(low, high), dice)
@@ -193,7 +193,7 @@ def allocation(airframe: Airframe) -> Array:
     return single(inverse / np.abs(inverse).max(axis=0))
 
 
-def _draw_equipment(mass_kg: Array, dice: _Dice) -> dict[str, Array]:
+def _draw_equipment(mass_kg: Array, dice: _ParameterSampler) -> dict[str, Array]:
     return {
         "full_battery_v": 4.2 * np.clip(np.rint(3.3 * mass_kg**0.36), 1, 12),
         "battery_sag": dice.between(0.015, 0.04),
@@ -208,7 +208,7 @@ def _draw_equipment(mass_kg: Array, dice: _Dice) -> dict[str, Array]:
     }
 
 
-def _draw_multirotors(airframe: Airframe, mass_kg: Array, dice: _Dice) -> Multirotors:
+def _draw_multirotors(airframe: Airframe, mass_kg: Array, dice: _ParameterSampler) -> Multirotors:
     motors = len(airframe.motors)
     equipment = _draw_equipment(mass_kg, dice)
     # From 46 mm at a Crazyflie's 30 g to about 0.4 m at 5 kg.
@@ -255,7 +255,7 @@ def _draw_multirotors(airframe: Airframe, mass_kg: Array, dice: _Dice) -> Multir
     )
 
 
-def _draw_planes(airframe: Airframe, mass_kg: Array, dice: _Dice) -> Planes:
+def _draw_planes(airframe: Airframe, mass_kg: Array, dice: _ParameterSampler) -> Planes:
     cruise_ms = 16 * mass_kg**0.12 * dice.between(0.95, 1.1)
     area_m2 = mass_kg * GRAVITY_MS2 / (0.5 * AIR_DENSITY_KGM3 * cruise_ms**2 * CRUISE_LIFT)
     span_m = np.sqrt(area_m2 * dice.between(6.5, 8.5))

@@ -24,13 +24,13 @@ def zeros(*shape: int) -> Array:
 
 
 def clamp(values: Array, low: Array | float, high: Array | float) -> Array:
-    """NumPy has a quick path for each kind of bound, and they are not the same one."""
+    """`clip` is faster for scalar bounds, and `minimum` with `maximum` for arrays."""
     if isinstance(low, float) and isinstance(high, float):
         return values.clip(low, high)
     return np.minimum(np.maximum(values, low), high)
 
 
-def angle_of(y: Array, x: Array) -> Array:
+def fast_arctan2(y: Array, x: Array) -> Array:
     """`np.arctan2` to 2 µrad, five times quicker on processors without AVX-512."""
     rise, run = np.abs(y), np.abs(x)
     run += 1e-30
@@ -66,7 +66,7 @@ def squared_length(vectors: Array) -> Array:
     return dot(vectors, vectors)
 
 
-def shorten(vectors: Array, limit: Array | float) -> Array:
+def limit_length(vectors: Array, limit: Array | float) -> Array:
     """Keep each vector's direction, and its length within the limit."""
     return vectors * np.minimum(limit / np.sqrt(squared_length(vectors) + 1e-12), 1.0)
 
@@ -78,7 +78,7 @@ def cross(left: Array, right: Array) -> Array:
     return result
 
 
-class Noise:
+class NoisePool:
     """Standard normal samples, cut from a fixed pool at a random place.
 
     Drawing fresh ones would cost as much as all of the physics. Each vehicle still sees

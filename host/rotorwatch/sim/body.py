@@ -3,15 +3,24 @@
 import numpy as np
 
 from rotorwatch.flight import GRAVITY_MS2
-from rotorwatch.sim.batch import CYCLES, Array, angle_of, cross, dot, single, squared_length, zeros
+from rotorwatch.sim.batch import (
+    CYCLES,
+    Array,
+    cross,
+    dot,
+    fast_arctan2,
+    single,
+    squared_length,
+    zeros,
+)
 
 _LEG_STIFFNESS_HZ2 = 600.0
 _LEG_DAMPING_HZ = 35.0
 PARKED_FRICTION_HZ = 30.0
 
 
-def turned(quaternion: Array, angle_rad: Array) -> Array:
-    """After a small turn about the body's own axes."""
+def rotated(quaternion: Array, angle_rad: Array) -> Array:
+    """The attitude after a small rotation about the body's own axes."""
     half = 0.5 * angle_rad
     result = np.empty_like(quaternion)
     np.subtract(quaternion[0], dot(quaternion[1:], half), out=result[0])
@@ -48,11 +57,15 @@ def to_body(rotation: Array, vectors: Array) -> Array:
 def euler_of(rotation: Array) -> Array:
     down = rotation[2]
     sines = np.array([down[1], -down[0], rotation[1, 0]])
-    return angle_of(sines, np.array([down[2], np.sqrt(squared_length(down[1:])), rotation[0, 0]]))
+    return fast_arctan2(
+        sines, np.array([down[2], np.sqrt(squared_length(down[1:])), rotation[0, 0]])
+    )
 
 
-def _speed_up(speed: Array, acceleration: Array, step_s: float) -> Array:
-    """Change the speed in place, using up the acceleration, and give the way covered."""
+def _integrate(speed: Array, acceleration: Array, step_s: float) -> Array:
+    """One integration step. Updates `speed` in place, overwrites `acceleration`, and returns the
+    displacement.
+    """
     acceleration *= 0.5 * step_s
     speed += acceleration
     covered = speed * step_s
@@ -92,7 +105,7 @@ class Body:
         step_s, rates = self._step_s, self.rates_rads
         self.specific_force_ms2 = force_n / self._mass_kg
         push_ms2 = to_world(self.rotation, self.specific_force_ms2)
-        # Extrapolated to the middle of the step: taken at its start, it feeds a tumble energy.
+        # Extrapolated to mid-step: taken at the step's start, it adds energy to a tumble.
         gyroscopic = cross(rates * self._inertia_kgm2, rates)
         spin_up = gyroscopic - self._gyroscopic_nm
         spin_up *= 0.5
@@ -104,8 +117,8 @@ class Body:
         if self.on_ground.any():
             self._add_ground(push_ms2, spin_up)
         push_ms2[2] += GRAVITY_MS2
-        self.position_m += _speed_up(self.velocity_ms, push_ms2, step_s)
-        self.quaternion = turned(self.quaternion, _speed_up(rates, spin_up, step_s))
+        self.position_m += _integrate(self.velocity_ms, push_ms2, step_s)
+        self.quaternion = rotated(self.quaternion, _integrate(rates, spin_up, step_s))
         self.rotation = rotation_of(self.quaternion)
 
     def _add_ground(self, push_ms2: Array, spin_up: Array) -> None:

@@ -1,4 +1,4 @@
-"""The demo's two flights: a simulated quad, with rotor vibration as the board would feel it."""
+"""The demo's two flights: a simulated quad, with rotor vibration at the board's rate."""
 
 from dataclasses import dataclass, replace
 from typing import cast

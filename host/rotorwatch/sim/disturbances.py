@@ -99,7 +99,7 @@ class HandCatch(Descent):
 
 @dataclass(frozen=True)
 class OwnWash(Descent):
-    """The shares of thrust are those at the heart of the vortex ring state."""
+    """The shares of thrust are those at the centre of the vortex ring state."""
 
     name = "own_wash"
     earliest_s = 10.0
@@ -137,7 +137,7 @@ class ArmWeight(Disturbance):
 
 @dataclass(frozen=True)
 class TiredPack(Disturbance):
-    """Shares of the full voltage, lost on top of what a sound pack loses."""
+    """Shares of the full voltage, lost on top of what a healthy pack loses."""
 
     name = "tired_pack"
     sag: float  # under a hover's load

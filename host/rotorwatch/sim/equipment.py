@@ -4,8 +4,8 @@ import numpy as np
 
 from rotorwatch.flight import GRAVITY_MS2
 from rotorwatch.sim.aircraft import Aircraft
-from rotorwatch.sim.batch import Array, Noise, clamp, single
-from rotorwatch.sim.body import Body, euler_of, rotation_of, turned
+from rotorwatch.sim.batch import Array, NoisePool, clamp, single
+from rotorwatch.sim.body import Body, euler_of, rotated, rotation_of
 from rotorwatch.sim.scenario import STEP_S
 
 ACCEL_RANGE_MS2 = 16 * GRAVITY_MS2
@@ -28,7 +28,7 @@ class Battery:
 
     def __init__(self, aircraft: Aircraft, rng: np.random.Generator) -> None:
         self._aircraft = aircraft
-        # Double precision, since one step's use is too small to add to a single.
+        # Double precision, since one step's charge is lost in rounding to single.
         self._used = rng.uniform(0.0, 0.2, len(aircraft))
         self.wear: Array | None = None  # a further share of the voltage that is lost
         self.draw(np.ones(len(aircraft), np.float32))
@@ -49,7 +49,7 @@ class Battery:
 class Sensors:
     """The IMU's readings, and the truth with an estimator's slowly wandering error."""
 
-    def __init__(self, aircraft: Aircraft, noise: Noise) -> None:
+    def __init__(self, aircraft: Aircraft, noise: NoisePool) -> None:
         self._aircraft, self._noise = aircraft, noise
         self._keep = np.exp(-_ERROR_STEPS * STEP_S / _ERROR_MEMORY_S)
         self._error = aircraft.estimate_error * noise(9, len(aircraft))
@@ -71,7 +71,7 @@ class Sensors:
             self._error_step = ((self._keep - 1) * self._error + fresh) / _ERROR_STEPS
         self._steps += 1
         self._error += self._error_step
-        self.rotation = rotation_of(turned(body.quaternion, self._error[:3]))
+        self.rotation = rotation_of(rotated(body.quaternion, self._error[:3]))
         self.attitude_rad = euler_of(self.rotation)
         self.velocity_ms = body.velocity_ms + self._error[3:6]
         self.position_m = body.position_m + self._error[6:]

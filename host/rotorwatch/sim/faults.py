@@ -1,4 +1,4 @@
-"""Puts each vehicle's faults between what its actuators should give and what they give."""
+"""Injects faults between each actuator's commanded output and what it delivers."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from rotorwatch.finding import Kind
-from rotorwatch.sim.batch import Array, Noise, clamp, single, zeros
+from rotorwatch.sim.batch import Array, NoisePool, clamp, single, zeros
 from rotorwatch.sim.scenario import STEP_S, TWIST, Fault, FaultKind, Scenario
 
 ONSET_SHARE = 0.15
@@ -16,13 +16,13 @@ _LONG_AGO_S = -1e9
 class Faults:
     """Outputs are (actuators, N), in hover thrusts or full deflections."""
 
-    def __init__(self, scenario: Scenario, noise: Noise) -> None:
+    def __init__(self, scenario: Scenario, noise: NoisePool) -> None:
         actuators, count = scenario.aircraft.actuators, len(scenario.aircraft)
         self.of_vehicles = scenario.all_faults
         self.obeys = zeros(len(actuators), count) + 1  # falls to 0 as an actuator locks
         twisted = any(fault.kind == TWIST for faults in self.of_vehicles for fault in faults)
         self.twist_rad = zeros(len(actuators), count) if twisted else None
-        # A vehicle with fewer faults fills its places in the layers with sound actuators.
+        # A vehicle with fewer faults fills its places in the layers with healthy actuators.
         rows = [
             list(
                 dict.fromkeys(
@@ -32,7 +32,7 @@ class Faults:
             for faults in self.of_vehicles
         ]
         self.layers = [
-            _Layer(
+            _FaultLayer(
                 [faults[n] if n < len(faults) else None for faults in self.of_vehicles],
                 np.array(rows)[:, n] * count + np.arange(count),
                 noise,
@@ -48,14 +48,14 @@ class Faults:
             layer.apply(time_s, outputs, powered, floating)
 
 
-class _Layer:
+class _FaultLayer:
     """At most one fault a vehicle: its first, or its second, and so on."""
 
     def __init__(
         self,
         faults: Sequence[Fault | None],
         places: Array,
-        noise: Noise,
+        noise: NoisePool,
         obeys: Array,
         twist_rad: Array | None,
     ) -> None:

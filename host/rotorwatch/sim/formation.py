@@ -36,7 +36,7 @@ class Formation:
 
     @cached_property
     def links(self) -> Array:
-        """The communication graph: who hears whom, along the grid and its diagonals."""
+        """The communication graph: links along the grid and its diagonals."""
         apart_m = np.linalg.norm(self.offsets_m[:, :, None] - self.offsets_m[:, None], axis=0)
         return (apart_m > 0) & (apart_m < _LINK_SPACINGS * self.spacing_m)
 
@@ -48,6 +48,6 @@ class Formation:
         return single(weights.T)
 
     def consensus(self, strays: Array) -> Array:
-        """Given how far each vehicle is off the leader's plan, how far off each should aim."""
+        """From each vehicle's tracking error, the offset that each should aim for."""
         heard = clamp(strays, -_MOST_FOLLOWED, _MOST_FOLLOWED)
         return (heard.reshape(-1, self.size) @ self._weights).reshape(strays.shape)

@@ -97,7 +97,7 @@ class MultirotorPhysics:
         body.step(force_n, torque_nm)
 
     def telemetry(self, full_speed_hz: Array, voltage_v: Array) -> tuple[Array, Array]:
-        """Each motor's RPM and current. A loss of thrust is the propeller's: it turns as before."""
+        """Each motor's RPM and current. A loss of thrust is the propeller's, so RPM is kept."""
         craft, obeys = self._craft, self._faults.obeys
         held = np.sqrt(np.maximum(self._thrust_n, 0) / craft.full_thrust_n)
         speed_hz = (obeys * self.speed + (1 - obeys) * held) * full_speed_hz

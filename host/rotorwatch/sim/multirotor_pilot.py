@@ -8,10 +8,10 @@ from rotorwatch.flight import GRAVITY_MS2
 from rotorwatch.sim.aircraft import Multirotors, allocation
 from rotorwatch.sim.batch import (
     Array,
-    angle_of,
     clamp,
     dot,
-    shorten,
+    fast_arctan2,
+    limit_length,
     single,
     squared_length,
     wrap,
@@ -119,9 +119,9 @@ class MultirotorPilot:
             GRAVITY_MS2 - wanted[2], 0.3 * GRAVITY_MS2, 0.9 * GRAVITY_MS2 / craft.tuned_hover
         )
         given = np.empty_like(wanted)
-        given[:2] = shorten(wanted[:2], _MOST_TILT * self._lean_share * lift * self._flying)
+        given[:2] = limit_length(wanted[:2], _MOST_TILT * self._lean_share * lift * self._flying)
         given[2] = GRAVITY_MS2 - lift
-        # What the limits cut off is fed back, so that the integrator does not wind up.
+        # Anti-windup by back-calculation: what the limits cut off is fed back.
         drive = 0.4 * self._velocity_gain_hz * velocity_error + (given - wanted)
         self._velocity_integral += (_GUIDANCE_S * self._flying) * drive
 
@@ -136,7 +136,9 @@ class MultirotorPilot:
         north, east, down = self._down_cmd
         ahead = cos * north + sin * east
         sines = np.array([sin * north - cos * east, ahead])
-        self.attitude_cmd_rad[:2] = angle_of(sines, np.array([np.sqrt(ahead**2 + down**2), down]))
+        self.attitude_cmd_rad[:2] = fast_arctan2(
+            sines, np.array([np.sqrt(ahead**2 + down**2), down])
+        )
         self.attitude_cmd_rad[2] = self._for_all(route.yaw_rad)
         yaw_error = wrap(self.attitude_cmd_rad[2] - yaw_rad)
         yaw_error = clamp(yaw_error, -_MOST_YAW_ERROR_RAD, _MOST_YAW_ERROR_RAD)
@@ -162,7 +164,7 @@ class MultirotorPilot:
         return proportional * self._spool
 
     def _mix(self, torques: Array) -> Array:
-        """When a motor runs out, yaw gives way first, then lift, and roll and pitch last."""
+        """In saturation, yaw gives way first, then lift, and roll and pitch last."""
         mixer = self._allocation
         thrust = mixer[:, 1:3] @ torques[:2]
         thrust += mixer[:, :1] * self._collective

@@ -6,7 +6,7 @@ A positive aileron rolls right, a positive elevator pitches up, a positive rudde
 import numpy as np
 
 from rotorwatch.sim.aircraft import AIR_DENSITY_KGM3, Planes
-from rotorwatch.sim.batch import Array, Noise, clamp, squared_length, zeros
+from rotorwatch.sim.batch import Array, NoisePool, clamp, squared_length, zeros
 from rotorwatch.sim.body import Body, to_body
 from rotorwatch.sim.equipment import rotor_speed
 from rotorwatch.sim.faults import Faults
@@ -28,7 +28,7 @@ _ROLL_GUST_HEIGHT_M = 50.0
 
 class PlanePhysics:
     def __init__(
-        self, craft: Planes, body: Body, faults: Faults, wind: WindField, noise: Noise
+        self, craft: Planes, body: Body, faults: Faults, wind: WindField, noise: NoisePool
     ) -> None:
         self._craft, self._body, self._faults = craft, body, faults
         self._wind, self._noise = wind, noise

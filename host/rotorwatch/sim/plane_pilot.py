@@ -64,7 +64,7 @@ class PlanePilot:
         self.airspeed_ms = physics.airspeed_ms.copy()
 
     def step(self, time_s: float, lost: Array) -> None:
-        # A pitot tube's noise is made of the same shaking as the accelerometer's.
+        # The pitot tube's noise reuses the accelerometer's.
         shaking_ms2 = self._sensors.accel_ms2[0] - self._body.specific_force_ms2[0]
         sensed_ms = np.abs(self._physics.airspeed_ms + shaking_ms2)
         self.airspeed_ms += 0.15 * (sensed_ms - self.airspeed_ms)

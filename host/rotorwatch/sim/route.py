@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rotorwatch.sim.batch import Array, clamp, shorten, single, wrap, zeros
+from rotorwatch.sim.batch import Array, clamp, limit_length, single, wrap, zeros
 from rotorwatch.sim.scenario import PATTERNS, Scenario
 
 ARM_S = 2.0
@@ -118,7 +118,7 @@ class Route:
             [speed_ms * np.cos(legs.course_rad), speed_ms * np.sin(legs.course_rad), -climb_ms]
         )
         push = (2.0 + legs.hard) * (wanted - self.velocity_ms)
-        push[:2] = shorten(push[:2], 2.5 + 3.5 * legs.hard)
+        push[:2] = limit_length(push[:2], 2.5 + 3.5 * legs.hard)
         push[2] = clamp(push[2], -2.0, 2.0)
         self.acceleration_ms2 += step_s * (5.0 + legs.hard) * (push - self.acceleration_ms2)
         self.velocity_ms += step_s * self.acceleration_ms2

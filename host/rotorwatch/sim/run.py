@@ -18,8 +18,8 @@ class Truth:
     faults: Sequence[Fault | None]  # each vehicle's earliest, which the fields below are about
     onset_s: Floats  # `delivered` first differed from `commanded` by 0.15
     lost_control_s: Floats  # it turned over, spun or hit the ground
-    # The faulty actuator (else the first), in hover thrusts or full deflections: what it would
-    # give if it were sound, and what it gives.
+    # The faulty actuator (else the first), in hover thrusts or full deflections: what it would give
+    # if healthy, and what it gives.
     commanded: Array
     delivered: Array
     severity: Array  # 0 before the fault starts

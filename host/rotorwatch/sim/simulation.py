@@ -9,10 +9,10 @@ import numpy as np
 from rotorwatch import flight
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.sim.aircraft import Multirotors, Planes
-from rotorwatch.sim.batch import Array, Noise
+from rotorwatch.sim.batch import Array, NoisePool
 from rotorwatch.sim.body import Body
 from rotorwatch.sim.effects import effects_of
-from rotorwatch.sim.effects.effect import Parts
+from rotorwatch.sim.effects.effect import SimulationParts
 from rotorwatch.sim.effects.fittings import refitted
 from rotorwatch.sim.equipment import Battery, Sensors
 from rotorwatch.sim.faults import Faults
@@ -53,7 +53,7 @@ class Simulation:
             craft = refitted(craft, scenario.disturbances)
         # A stream each, so that a fault changes neither the wind nor the sensors' noise.
         for_wind, for_sensors, for_faults, for_wing = (
-            Noise(stream, _MOST_NOISE_ROWS * len(craft)) for stream in rng.spawn(4)
+            NoisePool(stream, _MOST_NOISE_ROWS * len(craft)) for stream in rng.spawn(4)
         )
         self.body = body = Body(craft.mass_kg, craft.inertia_kgm2, STEP_S)
         self.wind = wind = WindField(scenario, rng, for_wind)
@@ -73,7 +73,7 @@ class Simulation:
             if in_air:
                 self._pilot.trim(self._physics.trim())
             bare = cast(Multirotors, scenario.aircraft)
-            parts = Parts(bare, craft, body, self._battery, route, self._pilot)
+            parts = SimulationParts(bare, craft, body, self._battery, route, self._pilot)
             self._physics.effects = [
                 e.act for e in effects_of(scenario.disturbances, parts, rng.spawn(1)[0])
             ]

@@ -135,7 +135,7 @@ class Autopilot:
         for index, (time_s, values) in enumerate(zip(run.time_s.tolist(), table, strict=True)):
             self._recent_accel = accel[:, : accel.shape[1] - len(table) + index + 1]
             step = round(time_s * STEP_HZ)
-            # A message leaves on the loop's first turn after it is due.
+            # A message is sent on the first iteration of the loop after it is due.
             due = [
                 stream
                 for stream, hz in rates_hz.items()

@@ -23,9 +23,9 @@ ESC_SIGNALS = RPM + CURRENT
 
 _FINE_HZ = 2000.0  # broadband vibration reaches to half of this
 _DAMPING = 0.1  # of the frame's resonance, as a share of critical
-_FLEXING = 0.3  # how far each rotor's path to each axis strays from a rigid frame's
-_IMBALANCE_SPREAD = 0.3  # of the logarithm, among sound propellers
-_DAY_SPREAD = 0.1  # of the logarithm, from flight to flight
+_FLEXING = 0.3  # how far each rotor's path to each axis deviates from a rigid frame's
+_IMBALANCE_SPREAD = 0.3  # standard deviation of the logarithm, among healthy propellers
+_DAY_SPREAD = 0.1  # the same, from flight to flight
 _BLADE_PASS = 0.5  # of the typical once-a-turn line
 _IMBALANCE_PER_BROADBAND = 2.5  # a typical line's amplitude over the broadband level
 _RANGES = np.repeat((ACCEL_RANGE_MS2, GYRO_RANGE_RADS), 3)[:, None]
@@ -44,14 +44,14 @@ class Imu:
 
 @dataclass(frozen=True)
 class Structure:
-    """One aircraft's lasting traits: what each rotor shakes at the IMU, at hover speed."""
+    """One aircraft's structural response: each rotor's vibration at the IMU, at hover speed."""
 
     once_a_turn: Complexes  # (motors, 6), in m/s² and rad/s
     blade_pass: Complexes
     resonance_hz: float
 
     def response(self, frequency_hz: Floats) -> Complexes:
-        """A rigid frame, with one mode on top that about triples what meets it."""
+        """A rigid frame plus one mode, which about triples the amplitude at resonance."""
         return 1 + 0.5 * _second_order(frequency_hz / self.resonance_hz, _DAMPING)
 
 
@@ -63,7 +63,7 @@ def draw_structure(craft: Multirotors, seed: int) -> Structure:
     def scatter() -> Complexes:
         return (rng.normal(size=shape) + 1j * rng.normal(size=shape)) / np.sqrt(2)
 
-    # An unbalanced rotor pulls in its own plane, in a direction that turns with it.
+    # An unbalanced rotor's force lies in its own plane, and rotates with it.
     pull = np.array([(1, 1j if motor.spin == "ccw" else -1j, 0) for motor in motors])
     hubs_m = craft.arm_m[0] * np.array([(m.forward, m.right, -0.1) for m in motors])
     turning = np.cross(hubs_m - craft.centre_m[:, 0], pull) / craft.inertia_kgm2[:, 0]
@@ -128,7 +128,7 @@ def _second_order(frequency_share: Floats, damping: float) -> Complexes:
 
 
 def _imbalance(craft: Multirotors, faults: Sequence[Fault], time_s: Floats) -> Floats:
-    """Each rotor's, as a multiple of its sound one."""
+    """Each rotor's imbalance, as a multiple of its healthy one."""
     times = np.ones((len(craft.actuators), len(time_s)))
     for fault in faults:
         if fault.kind is Kind.IMBALANCE:

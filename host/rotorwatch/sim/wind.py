@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rotorwatch.sim.batch import Array, Noise, clamp, single
+from rotorwatch.sim.batch import Array, NoisePool, clamp, single
 from rotorwatch.sim.scenario import STEP_S, Scenario
 
 _FOOT_M = 0.3048
@@ -27,7 +27,7 @@ def dryden_scales(height_m: Array) -> tuple[Array, Array]:
 class WindField:
     """The air's velocity at each vehicle. Call `adapt` before the first step and now and then."""
 
-    def __init__(self, scenario: Scenario, rng: np.random.Generator, noise: Noise) -> None:
+    def __init__(self, scenario: Scenario, rng: np.random.Generator, noise: NoisePool) -> None:
         wind, self._size, self._noise = scenario.wind, scenario.group_size, noise
         self._count = count = len(scenario.aircraft)
         groups = count // self._size

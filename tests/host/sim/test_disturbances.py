@@ -23,7 +23,7 @@ from rotorwatch.sim import (
 from rotorwatch.sim import disturbances as kinds
 from rotorwatch.sim.batch import zeros
 from rotorwatch.sim.body import Body
-from rotorwatch.sim.effects.lines import SlingEffect
+from rotorwatch.sim.effects.cables import SlingEffect
 from rotorwatch.sim.effects.wash import induced_velocity_ms
 from rotorwatch.sim.scenario import STEP_S
 

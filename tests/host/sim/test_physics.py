@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 from rotorwatch.airframe import load_airframe
 from rotorwatch.flight import GRAVITY_MS2
 from rotorwatch.sim import Formation, Scenario, Wind, draw_aircraft
-from rotorwatch.sim.batch import Noise, angle_of, single, zeros
+from rotorwatch.sim.batch import NoisePool, fast_arctan2, single, zeros
 from rotorwatch.sim.body import Body, euler_of, to_world
 from rotorwatch.sim.faults import Faults
 from rotorwatch.sim.multirotor import MultirotorPhysics
@@ -27,7 +27,7 @@ QUAD = load_airframe("quad-x")
 def aloft(craft):
     body = Body(craft.mass_kg, craft.inertia_kgm2, STEP_S)
     body.position_m[2] = -1000
-    noise = Noise(np.random.default_rng(0), len(craft))
+    noise = NoisePool(np.random.default_rng(0), len(craft))
     return body, MultirotorPhysics(craft, body, Faults(Scenario(craft, 1), noise))
 
 
@@ -129,7 +129,7 @@ def blow(wind, count, steps, height_m, formation=None):
     """(steps, 3, vehicles) at vehicles that hold their place."""
     rng = np.random.default_rng(3)
     scenario = Scenario(draw_aircraft(QUAD, count, seed=0), 1, wind=wind, formation=formation)
-    field, heights_m = WindField(scenario, rng, Noise(rng, 3 * count)), zeros(count) + height_m
+    field, heights_m = WindField(scenario, rng, NoisePool(rng, 3 * count)), zeros(count) + height_m
     field.adapt(heights_m, zeros(3, count))
     return np.array([field.step(step * STEP_S, heights_m) for step in range(steps)])
 
@@ -168,4 +168,4 @@ def test_gusts_come_and_go_within_their_peak():
 
 @given(*[st.floats(-1e3, 1e3, width=32).filter(lambda v: v == 0 or abs(v) > 1e-6)] * 2)
 def test_the_quick_angle_is_arctan2(y, x):
-    assert angle_of(single([y]), single([x]))[0] == pytest.approx(np.arctan2(y, x), abs=2e-6)
+    assert fast_arctan2(single([y]), single([x]))[0] == pytest.approx(np.arctan2(y, x), abs=2e-6)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from rotorwatch.sim import disturbances as kinds
-from rotorwatch.sim.effects.effect import Effect, Parts
+from rotorwatch.sim.effects.cables import SlingEffect, TetherEffect
+from rotorwatch.sim.effects.effect import Effect, SimulationParts
 from rotorwatch.sim.effects.fittings import ParcelEffect, PropellerEffect
 from rotorwatch.sim.effects.hand import HandEffect
-from rotorwatch.sim.effects.lines import SlingEffect, TetherEffect
 from rotorwatch.sim.effects.pack import PackEffect
 from rotorwatch.sim.effects.wash import WashEffect
 
@@ -25,7 +25,9 @@ _EFFECTS: dict[type[kinds.Disturbance], type[Effect]] = {
 
 
 def effects_of(
-    disturbances: Sequence[kinds.Disturbance | None], parts: Parts, rng: np.random.Generator
+    disturbances: Sequence[kinds.Disturbance | None],
+    parts: SimulationParts,
+    rng: np.random.Generator,
 ) -> list[Effect]:
     effects = []
     for kind, effect in _EFFECTS.items():

@@ -1,4 +1,4 @@
-"""What all effects share: the parts of the simulation that they reach, and their own vehicles."""
+"""The base class of effects, and the parts of the simulation that they act on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from rotorwatch.sim.route import Route
 
 
 @dataclass(frozen=True)
-class Parts:
+class SimulationParts:
     bare: Multirotors  # as in the scenario
     flown: Multirotors  # a copy whose arrays the body and the physics read at every step
     body: Body
@@ -26,13 +26,13 @@ class Parts:
 
 
 class Effect:
-    """Its own arrays hold only its own vehicles."""
+    """Acts on some of the batch's vehicles, and its arrays hold only those."""
 
     def __init__(
         self,
         vehicles: Sequence[int],
         disturbances: Sequence[Any],
-        parts: Parts,
+        parts: SimulationParts,
         rng: np.random.Generator,
     ) -> None:
         self._vehicles, self._disturbances = np.array(vehicles), disturbances

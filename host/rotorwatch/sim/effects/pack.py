@@ -1,4 +1,4 @@
-"""A tired pack: more internal resistance, and little capacity."""
+"""A worn battery: more internal resistance, and little capacity."""
 
 import numpy as np
 

@@ -11,7 +11,7 @@ from rotorwatch.sim.multirotor import Loads
 from rotorwatch.sim.scenario import STEP_S
 
 _DISC_FILL = 0.8  # a rotor's diameter over the distance to the next hub
-# In induced velocities: how far from a descent at one of them the ring has faded to 1/e.
+# In induced velocities: the distance from the ring's centre, a descent at 1, to 1/e of its depth.
 _AXIAL_WIDTH = 0.4
 _EDGEWISE_WIDTH = 1.0
 _BUFFET_KEEP = math.exp(-STEP_S / 0.3)

@@ -1,4 +1,4 @@
-"""Lines that pull on a hook under the aircraft: a slung load and a tether."""
+"""Cables that pull on a hook under the aircraft: a slung load and a tether."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ _TETHER_STRETCH_M = 0.5  # at the full pull
 _SHORTEST_TETHER_M = 1.0
 
 
-class _Line(Effect):
+class _CableEffect(Effect):
     def _prepare(self) -> None:
         self._hook_m = zeros(3, len(self._craft))
         self._hook_m[2] = _HOOK_ARMS * self._craft.arm_m
@@ -46,7 +46,7 @@ def _length_and_direction(line_m: Array) -> tuple[Array, Array]:
     return length_m, line_m / length_m
 
 
-class SlingEffect(_Line):
+class SlingEffect(_CableEffect):
     """A point mass on an elastic line. It lies on the ground until the line lifts it."""
 
     def _prepare(self) -> None:
@@ -75,7 +75,7 @@ class SlingEffect(_Line):
         self._position_m[2] = np.minimum(self._position_m[2], 0)
 
 
-class TetherEffect(_Line):
+class TetherEffect(_CableEffect):
     """A light, straight line. It goes slack when the aircraft comes in faster than the winch."""
 
     def _prepare(self) -> None:
