@@ -57,7 +57,7 @@ def advice(checked: CheckedFlight, rows: Sequence[Row]) -> Iterator[str]:
     if checked.verdict.is_alarm:
         yield _BY_VERDICT[checked.verdict]
         yield from _where_to_look(checked)
-    elif not checked.aloft_s:
+    elif not checked.airborne_s:
         yield "A recording on the ground shows nothing of the aircraft's health."
     elif checked.verdict is State.UNKNOWN or not watched:
         yield _BY_VERDICT[checked.verdict]

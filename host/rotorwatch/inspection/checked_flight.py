@@ -26,7 +26,7 @@ class CheckedFlight:
     suspects: Sequence[Suspect]
     remarks: Sequence[Statement]
     traces: Mapping[str, Signal]
-    aloft_s: Sequence[tuple[float, float]]
+    airborne_s: Sequence[tuple[float, float]]
     started: Container[str]  # the methods that the log has signals for
     stood_aside: Mapping[str, str]
 
@@ -54,7 +54,7 @@ class CheckedFlight:
         return min((f.crash.upset_s for f in self.findings if f.crash), default=math.inf)
 
     def is_airborne(self, time_s: Floats) -> Flags:
-        return np.ravel(self.aloft_s).searchsorted(time_s, side="right") % 2 == 1
+        return np.ravel(self.airborne_s).searchsorted(time_s, side="right") % 2 == 1
 
     def each_second(self, name: str) -> Signal:
         """A signal's one-second means, so that no single outlier decides a row."""

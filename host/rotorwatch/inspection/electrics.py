@@ -27,7 +27,7 @@ def battery(checked: CheckedFlight) -> Row | MissingData:
         return missing.no_figure(checked)
     loaded_v, lowest_v = float(np.median(flown_v[:_SETTLING_S])), float(flown_v.min())
     numbers = {"loaded_v": loaded_v, "lowest_v": lowest_v}
-    take_off_s = checked.aloft_s[0][0]
+    take_off_s = checked.airborne_s[0][0]
     rest_v = float(seconds.between(take_off_s - _SETTLING_S, take_off_s).values.max(initial=0.0))
     if rest_v >= max(loaded_v, LOWEST_PACK_V):
         sag = 1 - loaded_v / rest_v

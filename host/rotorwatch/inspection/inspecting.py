@@ -52,6 +52,6 @@ def inspect(checked: CheckedFlight) -> Inspection:
 
 
 def _subjects(checked: CheckedFlight) -> list[Subject]:
-    if not checked.aloft_s or checked.conclusion.code is Code.OTHER_AIRFRAME:
+    if not checked.airborne_s or checked.conclusion.code is Code.OTHER_AIRFRAME:
         return []
     return [each for each in Subject if not (checked.setup.is_plane and each in _MULTIROTOR_ONLY)]

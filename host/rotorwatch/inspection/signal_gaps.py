@@ -22,7 +22,7 @@ def qualify_for_gaps(checked: CheckedFlight, row: Row) -> Row | MissingData:
         return row
     flown_s = sum(
         max(math.floor(min(end_s, checked.upset_s)) - math.ceil(start_s), 0)
-        for start_s, end_s in checked.aloft_s
+        for start_s, end_s in checked.airborne_s
     )
     gap_s = flown_s - _valid_s(checked, names)
     if gap_s <= max(_MAX_GAP_SHARE * flown_s, _MAX_GAP_S):

@@ -111,8 +111,8 @@ def propellers(checked: CheckedFlight) -> Row | MissingData:
         text = f"1 to {len(ratio)} shake {each} times their healthy level"
         standing = Standing.WATCH if max(ratio.values()) >= _WATCH_RATIO else Standing.OK
         return Row(Subject.PROPELLERS, Standing.BAD if is_suspect else standing, text, ratio)
-    if accused := checked.suspects_of_kind(Kind.IMBALANCE):
-        return Row(Subject.PROPELLERS, Standing.BAD, describe_all(accused))
+    if suspects := checked.suspects_of_kind(Kind.IMBALANCE):
+        return Row(Subject.PROPELLERS, Standing.BAD, describe_all(suspects))
     # Less is lost in the noise.
     if not (lead := checked.trace(STRONGEST_OVER_NEXT).max(initial=0.0)) >= 1:
         return _why_no_lines(checked)

@@ -24,7 +24,7 @@ _IMPERFECTIONS = (
 _GYRO_NOISE_SHARE = 0.04  # rad/s for each m/s²
 
 
-class Sampler:
+class VehicleSampler:
     """Draws one value for each vehicle."""
 
     def __init__(self, rng: np.random.Generator, count: int) -> None:
@@ -40,7 +40,7 @@ class Sampler:
         return np.where(self.rng.random(self.count) < chance, values, otherwise)
 
 
-def varied_aircraft(craft: Multirotors, sampler: Sampler) -> Multirotors:
+def varied_aircraft(craft: Multirotors, sampler: VehicleSampler) -> Multirotors:
     """Other thrust curves, lags, yaw authority, drag, sensors and controllers."""
     expo = sampler.sometimes(0.25, sampler.between(0, 0.6), craft.thrust_expo)
     lag_s = sampler.sometimes(0.2, sampler.ratio(0.004, 0.08), craft.motor_lag_s)
@@ -69,7 +69,9 @@ def varied_aircraft(craft: Multirotors, sampler: Sampler) -> Multirotors:
     )
 
 
-def idealised(craft: Multirotors, chosen: NDArray[np.bool_], sampler: Sampler) -> Multirotors:
+def idealised(
+    craft: Multirotors, chosen: NDArray[np.bool_], sampler: VehicleSampler
+) -> Multirotors:
     """Make some as research simulators have them: perfectly balanced, and flown on the true state.
 
     Their commands then have little excitation, so a calm flight gives a poor fit.
@@ -101,7 +103,7 @@ def add_noise(run: Run, accel_ms2: Floats, rng: np.random.Generator) -> None:
         run.signals[name][chosen] += noise
 
 
-def with_daily_changes(craft: Multirotors, sampler: Sampler) -> Multirotors:
+def with_daily_changes(craft: Multirotors, sampler: VehicleSampler) -> Multirotors:
     """Since calibration: a payload, off centre, and motors that have drifted a little."""
     drift = 1 + sampler.sometimes(0.5, 0.005, 0) * sampler.rng.standard_normal(
         craft.full_thrust_n.shape
@@ -111,7 +113,7 @@ def with_daily_changes(craft: Multirotors, sampler: Sampler) -> Multirotors:
     return craft.with_payload(share, sampler.between(-0.2, 0.2), sampler.between(-0.2, 0.2))
 
 
-def add_unmodelled_effects(run: Run, sampler: Sampler) -> None:
+def add_unmodelled_effects(run: Run, sampler: VehicleSampler) -> None:
     """Add what the simulator lacks to its log: lift from edgewise air, and other vibration."""
     drag_g = np.hypot(*(run.signals[name] for name in ACCEL[:2])).mean(axis=1) / GRAVITY_MS2
     relief = sampler.sometimes(0.3, sampler.between(0, 0.15), 0) * np.minimum(drag_g / 0.35, 1) ** 2

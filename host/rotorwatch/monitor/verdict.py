@@ -118,7 +118,7 @@ def judge(
         suspects=monitor.status.suspects,
         remarks=remarks,
         traces=traces,
-        aloft_s=[(own.start_s, own.end_s) for own in timeline.aloft()],
+        airborne_s=[(own.start_s, own.end_s) for own in timeline.aloft()],
         started=monitor.started,
         stood_aside=monitor.stood_aside,
     )

@@ -19,7 +19,7 @@ _DURATION_S = 55.0
 class Chip:
     time_s: float
     motor: str
-    imbalance: float  # times that of a sound rotor
+    imbalance: float  # times that of a healthy rotor
     thrust_lost: float
 
 

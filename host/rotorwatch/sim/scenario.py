@@ -72,7 +72,7 @@ class Fault:
     A locked motor holds that many hover thrusts, an engine that share of full thrust, and a
     surface that deflection. A loose surface at 1 has no link to its servo left. A twisted motor
     is tilted about its arm by that many degrees, and a positive twist yaws the aircraft right.
-    An imbalance is that many times the sound propeller's, and shows only in `vibration.shaken`.
+    An imbalance is that many times the healthy one, and shows only in `vibration.shaken`.
     """
 
     actuator: str

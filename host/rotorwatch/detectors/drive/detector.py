@@ -49,10 +49,8 @@ class DriveDetector:
         self._has_heat_baseline = bool(healthy and healthy.heat_degc)
         self._needs_heat = self._has_heat_baseline and any(map(rates_hz.get, ESC_TEMPERATURE))
         period_s = 1 / min(rates_hz[name] for name in RPM if rates_hz.get(name))
-        self._resampler, self._dropouts = (
-            TelemetryResampler(airframe),
-            DropoutTest(airframe, period_s),
-        )
+        self._resampler = TelemetryResampler(airframe)
+        self._dropouts = DropoutTest(airframe, period_s)
         self._offsets = OffsetTest(len(self._names), healthy)
         self._holds = np.array([ticks(s, RATE_HZ) for s in (*_HOLDS_S, _HOT_S, _NOTE_HOLD_S)])
         self._persistence, self._no_current = Streak(), Streak()
@@ -76,9 +74,7 @@ class DriveDetector:
         *due, noteworthy = persisted == self._holds[:, None, None]
         due = np.array((dropouts.stopped, dropouts.desynced, *due))
         missing = np.isnan(now.speed_rpm + now.command) | dropouts.telemetry_failed
-        missing |= self._needs_current & (
-            self._no_current(offsets.lacks_current) > _NO_CURRENT_TICKS
-        )
+        missing |= self._needs_current & (self._no_current(offsets.no_current) > _NO_CURRENT_TICKS)
         missing |= self._needs_heat & np.isnan(now.heat_degc)
         is_valid = ~missing.any(axis=0)
         is_valid &= (now.speed_rpm > 0).any(axis=0) | ~now.cruising

@@ -44,10 +44,8 @@ class DropoutTest:
         self._held, self._usual = Hold(), Lag(_AVERAGING_S, RATE_HZ)
         self._spin_up = ticks(_SPIN_UP_S + period_s, RATE_HZ)
         self._driven, self._dropped = Streak(), Streak()
-        self._recent_dropouts, self._thrusts = (
-            Past(ticks(_RESPONSE_HOLD_S, RATE_HZ)),
-            Past(ticks(_PERSISTENCE_S, RATE_HZ)),
-        )
+        self._recent_dropouts = Past(ticks(_RESPONSE_HOLD_S, RATE_HZ))
+        self._thrusts = Past(ticks(_PERSISTENCE_S, RATE_HZ))
         self._past = Past(ticks(2 * _AVERAGING_S + _RESPONSE_HOLD_S, RATE_HZ))
         self._step, self._ends = Difference(), Past(ticks(_HOLD_OFF_S, RATE_HZ))
         self._dead, self._still_lifting = Streak(), Streak()

@@ -52,7 +52,7 @@ class Offsets:
     is_large: Flags
     signature: NDArray[np.intp]
     excess_degc: Floats  # (motors, ticks), as is the next
-    lacks_current: Flags  # its speed is usable, and its current is not
+    no_current: Flags  # its speed is usable, and its current is not
 
 
 class OffsetTest:
@@ -121,7 +121,7 @@ class OffsetTest:
             raw_sigmas=raw_sigmas.max(axis=0),
             is_large=np.take_along_axis(sizes > _MIN_SIZE, best[None], axis=0)[0],
             signature=best,
-            lacks_current=usable[1] & ~usable[2],
+            no_current=usable[1] & ~usable[2],
             excess_degc=np.nan_to_num(excess_degc - motor_median(excess_degc)),
         )
 

@@ -122,14 +122,12 @@ class OrdersDetector:
                 why = tie if suspect.candidates else Code.LINE_GREW()
                 yield Finding(time_s, NAME, State.FAULTY, why, suspect, suspects=suspects)
             return
-        unknown_reason = None if self._is_locked else Code.LINES_NOT_FOUND()
+        reason = None if self._is_locked else Code.LINES_NOT_FOUND()
         if self._empty_blocks >= _MAX_EMPTY_BLOCKS:
-            unknown_reason = Code.SPEEDS_UNKNOWN()
-        if unknown_reason != self._unknown_reason:
-            self._unknown_reason = unknown_reason
-            yield Finding(
-                time_s, NAME, State.UNKNOWN if unknown_reason else State.NORMAL, unknown_reason
-            )
+            reason = Code.SPEEDS_UNKNOWN()
+        if reason != self._unknown_reason:
+            self._unknown_reason = reason
+            yield Finding(time_s, NAME, State.UNKNOWN if reason else State.NORMAL, reason)
 
 
 def _is_same_report(new: Suspect, old: Suspect) -> bool:

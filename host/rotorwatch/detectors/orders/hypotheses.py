@@ -120,18 +120,16 @@ class StepwiseTest:
         sizes = np.einsum("spra,spra->sr", freed, freed) * (self._lines**2).sum(axis=(0, 2))
         gains *= (powers > 0) * (1 + _SIGNATURE_BONUS * along**2 / (sizes + 1e-30))
         ratios = (fit[:, None] - fit.max() + gains) / self._variance
-        best, scale_indices = ratios.max(axis=0), ratios.argmax(axis=0)
+        best, indices = ratios.max(axis=0), ratios.argmax(axis=0)
         if not best.max() >= _LR_THRESHOLD:
             return 0, []
         sds = np.sqrt(self._variance * variances[:, 0] * inflation[:, 0])
         choices = [
-            RotorCandidate(
-                int(rotor), powers[scale_indices[rotor], rotor], sds[scale_indices[rotor], rotor]
-            )
+            RotorCandidate(int(rotor), powers[indices[rotor], rotor], sds[indices[rotor], rotor])
             for rotor in (-best).argsort(kind="stable")
             if best[rotor] >= best.max() * (1 - self._tie_share) - _TIE_MARGIN
         ]
-        return int(scale_indices[best.argmax()]), choices
+        return int(indices[best.argmax()]), choices
 
 
 def _leading_rotors(ties: Sequence[Sequence[RotorCandidate]]) -> list[int]:

@@ -19,7 +19,7 @@ _SHORT_READING_S, _SHORT_READING_EXPONENT = 5.5, 1.3
 # The estimate, less this many standard deviations, must reach this share of the threshold.
 _CONFIDENCE_SDS, _CONFIDENCE_SHARE = 2.0, 0.82
 _OVER_COMMON_MODE = 1.4  # times the growth that all rotors share, which is no one propeller's
-_MIN_REFERENCE_SHARE = 0.4  # of the mean line power; refitting a sound propeller may add this much
+_MIN_REFERENCE_SHARE = 0.4  # of the mean line power; a propeller change may add this much
 _MIN_LEVEL_RATIO, _CORRECTIONS = 1.15, (0.75, 1.35)  # see `_level_correction`
 # A line that aliases onto the rigid-body motion is mostly removed by the high-pass filter. Where
 # less than this share of its power passes, its threshold is raised by this factor.

@@ -89,20 +89,16 @@ def demodulate(
     parts = np.stack([(cc * cc + ss * ss + cs * cs + sc * sc) / 2, cc * ss - cs * sc], axis=2)
     parts *= row_weights[:, :, None, :, None] * passed[:, :, None, None].astype(np.float32)
 
-    demodulated = (tapered.reshape(count, -1, samples) @ values).reshape(
+    phasors = (tapered.reshape(count, -1, samples) @ values).reshape(
         count, len(scales), 2, rows, -1
     )
     log_levels = (
-        np.log((demodulated * demodulated).sum(axis=2) + 1e-12)
-        .sum(axis=0, dtype=float)
-        .mean(axis=-1)
+        np.log((phasors * phasors).sum(axis=2) + 1e-12).sum(axis=0, dtype=float).mean(axis=-1)
     )
-    demodulated = (demodulated * np.sqrt(row_weights)[:, :, None, :, None]).transpose(1, 3, 0, 2, 4)
-    demodulated = demodulated.reshape(len(scales), rows, count, -1)
+    phasors = (phasors * np.sqrt(row_weights)[:, :, None, :, None]).transpose(1, 3, 0, 2, 4)
+    phasors = phasors.reshape(len(scales), rows, count, -1)
     axes = len(axis_units)
-    products = (demodulated.swapaxes(2, 3) @ demodulated).reshape(
-        len(scales), rows, 2, axes, 2, axes
-    )
+    products = (phasors.swapaxes(2, 3) @ phasors).reshape(len(scales), rows, 2, axes, 2, axes)
     (cc, cs), (sc, ss) = products.transpose(2, 4, 0, 1, 3, 5)
     measured = np.stack([cc + ss, cs - sc], axis=1).reshape(len(scales), 2, rows, -1).astype(float)
     noises = [_noise(windows, values, order * turns) for order in range(1, 2 + harmonics)]
@@ -121,8 +117,8 @@ def demodulate(
 
 def axis_levels(windows: ImuWindows, turns: Floats) -> Floats:
     """Each axis's divisor: its median amplitude at the rotor speeds, more if mostly noise."""
-    demodulated = np.exp(-2j * np.pi * turns) @ (windows.values * windows.taper[..., None])
-    power = np.median((np.abs(demodulated) ** 2).mean(axis=1), axis=0) + 1e-12
+    phasors = np.exp(-2j * np.pi * turns) @ (windows.values * windows.taper[..., None])
+    power = np.median((np.abs(phasors) ** 2).mean(axis=1), axis=0) + 1e-12
     lines_share = 1 - np.median(_noise(windows, windows.values, turns), axis=0) / power
     return np.sqrt(power) / np.maximum(lines_share, _MIN_AXIS_SHARE)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from rotorwatch.detectors.orders.section import SpeedLaw, SpeedSource
-from rotorwatch.detectors.orders.speeds import resample_speed_signals, speeds_hz
+from rotorwatch.detectors.orders.speeds import speed_grid_of, speeds_hz
 from rotorwatch.detectors.signals.curves import is_in_order
 from rotorwatch.detectors.signals.windows import box
 from rotorwatch.flight import MOTORS, RPM, Signal
@@ -24,9 +24,7 @@ def esc_speeds_implausible(
     laws: Mapping[SpeedSource, SpeedLaw],
 ) -> bool:
     """True if they froze, are out of order, or use another pole count than in the profile."""
-    escs, commands = (
-        resample_speed_signals(signals, names[:rotors], *span_s) for names in (RPM, MOTORS)
-    )
+    escs, commands = (speed_grid_of(signals, names[:rotors], *span_s) for names in (RPM, MOTORS))
     known = escs.is_known & commands.is_known
     settled = box(known, _SMOOTH_TICKS) > 0.999
     if settled.sum() < _FROZEN_TICKS:

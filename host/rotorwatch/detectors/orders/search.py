@@ -18,7 +18,7 @@ from rotorwatch.detectors.orders.lines import (
     unmix,
 )
 from rotorwatch.detectors.orders.section import SpeedLaw, SpeedSource
-from rotorwatch.detectors.orders.speeds import SpeedSignals
+from rotorwatch.detectors.orders.speeds import SpeedGrid
 from rotorwatch.detectors.orders.windows import ImuWindows, cut_windows, length_s_for, ticks_of
 from rotorwatch.flight import Floats, Signal
 
@@ -70,7 +70,7 @@ def coarse_laws(source: SpeedSource, windows: ImuWindows) -> list[SpeedLaw]:
     """One for each trial shape under which a ridge stands out, the clearest first."""
     ridges, found = _ridges(windows), []
     rows = (np.arange(len(windows), dtype=np.int32) * ridges.shape[1])[:, None, None]
-    for law in _shapes(source, windows.speed_signals):
+    for law in _shapes(source, windows.speed_grid):
         speeds = mean_speeds_hz(windows, windows.turns(law))
         usual = float(np.median(speeds.mean(axis=1)))
         bins = (speeds / usual * ridges.shape[1] * windows.step_s).astype(np.float32)
@@ -96,13 +96,13 @@ def _once_a_turn_hz(scores: Floats) -> float:
     return float(_SPEEDS_HZ[best])
 
 
-def _shapes(source: SpeedSource, speed_signals: SpeedSignals) -> Iterator[SpeedLaw]:
-    law = SpeedLaw(source=source, gains_hz=(1.0,) * len(speed_signals.values))
+def _shapes(source: SpeedSource, speed_grid: SpeedGrid) -> Iterator[SpeedLaw]:
+    law = SpeedLaw(source=source, gains_hz=(1.0,) * len(speed_grid.values))
     if source == "esc":
         return (law.scaled(delay_s=delay_s) for delay_s in _ESC_DELAYS_S)
     battery_v = None
-    if speed_signals.battery_v is not None:
-        battery_v = float(np.median(speed_signals.battery_v[speed_signals.is_known]))
+    if speed_grid.battery_v is not None:
+        battery_v = float(np.median(speed_grid.battery_v[speed_grid.is_known]))
     return (
         law.scaled(exponent=exponent, lag_s=_USUAL_LAG_S, battery_v=battery_v)
         for exponent in _EXPONENTS
@@ -131,9 +131,7 @@ class _Refiner:
         self._windows, self._axis_units = windows, axis_levels(windows, windows.turns(law))
         self._unit_turns = lru_cache(maxsize=4)(windows.turns)
         self.fit = cache(self._fit)
-        self._usual = float(
-            np.median(windows.speed_signals.values[:, windows.speed_signals.is_known])
-        )
+        self._usual = float(np.median(windows.speed_grid.values[:, windows.speed_grid.is_known]))
 
     def _turns(self, law: SpeedLaw) -> Floats:
         gains_hz = np.array(law.gains_hz)

@@ -18,11 +18,11 @@ _SETTLING_LAGS = 4
 _STALE_S = 0.45  # two samples of the slowest telemetry that can follow a rotor
 _BATTERY_EXPONENT = 0.9  # 1 for a motor without losses, and 0.8 as measured on uavfd
 _MIN_BATTERY_V = 2.0  # less is an input with no sensor on it
-_VOLTAGE_RATIO_RANGE = (0.7, 1.4)  # limits on voltage over the profile's; beyond is a bad sensor
+_VOLTAGE_RATIOS = (0.7, 1.4)  # limits on voltage over the profile's; beyond is a bad sensor
 
 
 @dataclass(frozen=True)
-class SpeedSignals:
+class SpeedGrid:
     """The commands or RPM that the speeds come from, on a uniform grid."""
 
     time_s: Floats
@@ -31,9 +31,9 @@ class SpeedSignals:
     battery_v: Floats | None
 
 
-def resample_speed_signals(
+def speed_grid_of(
     signals: Mapping[str, Signal], names: tuple[str, ...], start_s: float, end_s: float
-) -> SpeedSignals:
+) -> SpeedGrid:
     """Covers the windows between these times, with history and look-ahead."""
     time_s = np.arange(start_s - HISTORY_S, end_s + LOOK_AHEAD_S, _STEP_S)
     values, is_known = np.zeros((len(names), len(time_s))), np.ones(len(time_s), bool)
@@ -48,16 +48,14 @@ def resample_speed_signals(
     battery_v = None
     if (is_read := battery.values > _MIN_BATTERY_V).any():
         battery_v = np.interp(time_s, battery.time_s[is_read], battery.values[is_read])
-    return SpeedSignals(time_s, values.clip(0, 1e6), is_known, battery_v)
+    return SpeedGrid(time_s, values.clip(0, 1e6), is_known, battery_v)
 
 
-def speeds_hz(law: SpeedLaw, speed_signals: SpeedSignals) -> Floats:
+def speeds_hz(law: SpeedLaw, speed_grid: SpeedGrid) -> Floats:
     """(rotors, ticks), before the law's delay."""
-    speeds = np.array(law.gains_hz)[:, None] * speed_signals.values**law.exponent
-    if law.battery_v and speed_signals.battery_v is not None:
-        speeds *= (speed_signals.battery_v / law.battery_v).clip(
-            *_VOLTAGE_RATIO_RANGE
-        ) ** _BATTERY_EXPONENT
+    speeds = np.array(law.gains_hz)[:, None] * speed_grid.values**law.exponent
+    if law.battery_v and speed_grid.battery_v is not None:
+        speeds *= (speed_grid.battery_v / law.battery_v).clip(*_VOLTAGE_RATIOS) ** _BATTERY_EXPONENT
     if law.lag_s > _STEP_S:
         kernel = np.exp(-np.arange(0, _SETTLING_LAGS * law.lag_s, _STEP_S) / law.lag_s)
         kernel /= kernel.sum()
@@ -65,9 +63,9 @@ def speeds_hz(law: SpeedLaw, speed_signals: SpeedSignals) -> Floats:
     return speeds
 
 
-def turns_at(law: SpeedLaw, speed_signals: SpeedSignals, time_s: Floats) -> Floats:
-    totals = speeds_hz(law, speed_signals).cumsum(axis=1) * _STEP_S
-    ticks = (time_s - law.delay_s - speed_signals.time_s[0]) / _STEP_S - 0.5
-    before = ticks.astype(int).clip(0, len(speed_signals.time_s) - 2)
+def turns_at(law: SpeedLaw, speed_grid: SpeedGrid, time_s: Floats) -> Floats:
+    totals = speeds_hz(law, speed_grid).cumsum(axis=1) * _STEP_S
+    ticks = (time_s - law.delay_s - speed_grid.time_s[0]) / _STEP_S - 0.5
+    before = ticks.astype(int).clip(0, len(speed_grid.time_s) - 2)
     turns = totals[:, before] + np.diff(totals)[:, before] * (ticks - before)
     return (turns - turns[..., :1]).swapaxes(0, 1)

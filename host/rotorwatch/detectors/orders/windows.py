@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rotorwatch.detectors.orders.inputs import SWITCHES, TrackingInputs
 from rotorwatch.detectors.orders.section import SpeedLaw
-from rotorwatch.detectors.orders.speeds import SpeedSignals, resample_speed_signals, turns_at
+from rotorwatch.detectors.orders.speeds import SpeedGrid, speed_grid_of, turns_at
 from rotorwatch.detectors.signals.switches import CRUISING
 from rotorwatch.flight import NO_SAMPLES, Floats, Signal, aligned
 
@@ -33,7 +33,7 @@ class ImuWindows:
     time_s: Floats  # (windows, samples)
     taper: NDArray[np.float32]  # sums to 2, so that a sine's amplitude comes out as it is
     values: NDArray[np.float32]  # (windows, samples, axes), high-passed
-    speed_signals: SpeedSignals
+    speed_grid: SpeedGrid
     step_s: float  # between samples, where none is lost
     taps: int  # of the high-pass filter
     hop_s: float  # the flight time that each window stands for
@@ -60,7 +60,7 @@ class ImuWindows:
 
     def turns(self, law: SpeedLaw) -> Floats:
         """Each rotor's since its window began, (windows, rotors, samples)."""
-        return turns_at(law, self.speed_signals, self.time_s)
+        return turns_at(law, self.speed_grid, self.time_s)
 
     def gain(self, frequency_hz: Floats) -> Floats:
         """The high-pass filter's, aliasing included."""
@@ -94,10 +94,8 @@ def cut_windows(
         usable &= (before == after) & (np.append(name != CRUISING, switch.values)[before] == 1)
     if not usable.any():
         return None
-    speed_signals = resample_speed_signals(signals, inputs.speed_names, *span_s)
-    unknown = np.append(0, (~speed_signals.is_known).cumsum())[
-        speed_signals.time_s.searchsorted(edges_s)
-    ]
+    speed_grid = speed_grid_of(signals, inputs.speed_names, *span_s)
+    unknown = np.append(0, (~speed_grid.is_known).cumsum())[speed_grid.time_s.searchsorted(edges_s)]
     if not (usable := usable & (unknown[0] == unknown[1])).any():
         return None
     first, last, starts_s = first[usable, None], last[usable, None], edges_s[0, usable, None]
@@ -111,7 +109,7 @@ def cut_windows(
         values=_high_passed(rows.clip(-_MAX_READING, _MAX_READING), taps).T.astype(np.float32)[
             indices
         ],
-        speed_signals=speed_signals,
+        speed_grid=speed_grid,
         step_s=usual_step_s(time_s),
         taps=taps,
         hop_s=hop_s,

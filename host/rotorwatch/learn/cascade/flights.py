@@ -175,7 +175,7 @@ def simulated_flights(
     """About `count` of them. Each aircraft is first calibrated, as a user's would be."""
     craft = draw_multirotors(airframe, -(-count // _DAYS), rng)
     sampler, is_whole = (
-        randomisation.Sampler(rng, len(craft)),
+        randomisation.VehicleSampler(rng, len(craft)),
         calibration_s >= _SHORTEST_ROUND_TRIP_S,
     )
     noise_ms2, patterns = np.zeros(len(craft)), rng.choice((*PATTERNS, *["mixed"] * 5), len(craft))
@@ -195,7 +195,7 @@ def simulated_flights(
     of_aircraft = np.arange(len(craft)).repeat(_DAYS)
     days, sampler = (
         craft.take(of_aircraft).scattered(new_seed(rng)),
-        randomisation.Sampler(rng, len(of_aircraft)),
+        randomisation.VehicleSampler(rng, len(of_aircraft)),
     )
     draws, onsets_s = sampler.between(0, 1), sampler.between(*_ONSET_S).round(2)
     faults = [

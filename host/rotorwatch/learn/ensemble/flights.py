@@ -14,7 +14,7 @@ from rotorwatch.detectors.signals import conditioned
 from rotorwatch.errors import CannotCalibrate, StandsAside
 from rotorwatch.finding import Kind
 from rotorwatch.flight import ACCEL, ATTITUDE, GYRO, Flight
-from rotorwatch.learn.randomisation import Sampler, varied_aircraft
+from rotorwatch.learn.randomisation import VehicleSampler, varied_aircraft
 from rotorwatch.profile import Section
 from rotorwatch.sim import (
     DISTURBANCES,
@@ -112,7 +112,7 @@ def _fly(
 
     drawn = draw_aircraft(airframe, count, seed())
     assert isinstance(drawn, Multirotors)
-    craft = varied_aircraft(drawn, Sampler(rng, count))
+    craft = varied_aircraft(drawn, VehicleSampler(rng, count))
     onsets_s = (rng.uniform(-30, 45, count * _DAYS).clip(0)).round(1).tolist()
     faults = [
         Fault(rng.choice(airframe.motor_names), Kind.EFFICIENCY_LOSS, _draw_loss(rng), onset_s)

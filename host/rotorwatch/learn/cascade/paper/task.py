@@ -69,7 +69,7 @@ class PaperTask:
         rng = np.random.default_rng((TRAINING, self.recipe.seed, round_number))
         craft = draw_multirotors(self.airframe, count, rng)
         if data.varied:
-            craft = randomisation.varied_aircraft(craft, randomisation.Sampler(rng, count))
+            craft = randomisation.varied_aircraft(craft, randomisation.VehicleSampler(rng, count))
         # A tenth of the flights are in dead calm.
         speed_ms = data.most_wind_ms * np.maximum(rng.uniform(-0.1, 1, count), 0)
         return flights.fly(craft, paper_wind(speed_ms, count, rng), data.formation, rng)
