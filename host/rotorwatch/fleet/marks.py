@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from rotorwatch.errors import FileError, RotorwatchError
 from rotorwatch.files import read_small_text
 from rotorwatch.fleet.dates import day_comes_first, parse_date
-from rotorwatch.logs.table import workbook
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -82,7 +81,9 @@ def _texts(path: Path) -> list[str]:
         return [read_small_text(path, MAX_FILE_BYTES)]
     if path.stat().st_size > MAX_FILE_BYTES:
         raise FileError(path, f"is larger than the limit of {MAX_FILE_BYTES // 1024} kB")
-    return [sheet.read().decode() for _, sheet in workbook.sheets_of(path)]
+    from rotorwatch.logs.table.workbook import sheets_of  # it loads Arrow, which is slow
+
+    return [sheet.decode() for _, sheet in sheets_of(path)]
 
 
 def _records(text: str) -> list[tuple[int, dict[str, str]]] | None:

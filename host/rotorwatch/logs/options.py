@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.errors import RotorwatchError
@@ -47,20 +48,14 @@ class ReadOptions:
         if self.time_unit is not None and self.time_unit not in TIME_UNITS:
             raise RotorwatchError(f"--time-unit must be one of {', '.join(TIME_UNITS)}")
         if self.accel_unit is not None:
-            accel_unit_ms2(self.accel_unit)
+            unit_size("accel", self.accel_unit)
         if self.gyro_unit is not None:
-            gyro_unit_rads(self.gyro_unit)
+            unit_size("gyro", self.gyro_unit)
 
 
-def accel_unit_ms2(unit: str) -> float:
-    return _size_of(unit, ACCEL_UNITS, "g", "--accel-unit")
-
-
-def gyro_unit_rads(unit: str) -> float:
-    return _size_of(unit, GYRO_UNITS, "deg/s", "--gyro-unit")
-
-
-def _size_of(unit: str, units: dict[str, float], counted: str, option: str) -> float:
+def unit_size(sensor: Literal["accel", "gyro"], unit: str) -> float:
+    """In SI units."""
+    units, counted = (ACCEL_UNITS, "g") if sensor == "accel" else (GYRO_UNITS, "deg/s")
     if unit in units:
         return units[unit]
     try:
@@ -69,6 +64,7 @@ def _size_of(unit: str, units: dict[str, float], counted: str, option: str) -> f
         counts = math.nan
     if not 1 / _MAX_COUNTS < counts < _MAX_COUNTS:
         raise RotorwatchError(
-            f"{option} must be one of {', '.join(units)}, or the number of counts in 1 {counted}"
+            f"--{sensor}-unit must be one of {', '.join(units)}, "
+            f"or the number of counts in 1 {counted}"
         )
     return units[counted] / counts

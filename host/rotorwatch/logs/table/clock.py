@@ -1,4 +1,4 @@
-"""Makes a strictly increasing clock from time stamps as loggers really write them.
+"""Gives each row its time, from time stamps as loggers really write them.
 
 Rows are never reordered: they were sampled in order even where their stamps say otherwise.
 """
@@ -6,13 +6,16 @@ Rows are never reordered: they were sampled in order even where their stamps say
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.flight import Floats
+from rotorwatch.logs.options import MAX_RATE_HZ, TIME_UNITS, ReadOptions
+from rotorwatch.logs.table.cells import TIME_OF_DAY
+from rotorwatch.logs.table.columns import Column, Mask, Table
+from rotorwatch.logs.table.headings import HOST_TIME, TIME
 
 COUNTER_WRAPS = (2.0**16, 2.0**32)
-CLOCK_WRAPS_S = (3600.0, 12 * 3600.0, 24 * 3600.0)
+_TIME_OF_DAY_WRAPS_S = (3600.0, 12 * 3600.0, 24 * 3600.0)
 RESTART_GAP_S = 1.0
 
 # The steps at which a unit gives a usual rate (5 Hz to 2 kHz or so) and no other unit does.
@@ -24,6 +27,56 @@ _JUMP_PERIODS = 100
 _CORRUPT_RUN_ROWS = 3
 _STEADY_SPREAD = 0.1
 _SMOOTHING_S = 2.0
+_RATE_TOLERANCE = 0.05
+
+
+def row_times(table: Table, options: ReadOptions, *, trusted: bool) -> Floats:
+    """In seconds; NaN for a row with none. Takes the columns of time out of the table."""
+    clocks = [table.columns.pop(name) for name in (TIME, HOST_TIME) if name in table.columns]
+    if table.rows < 2:
+        raise RotorwatchError("has only one row of samples")
+    problem = RotorwatchError("has no time column; give its rows a second with --rate HZ")
+    for column in clocks:
+        notes: list[str] = []
+        try:
+            time_s = _in_seconds(column, options.time_unit, notes)
+            if not _is_sound(time_s, column, table, trusted):
+                time_s = steady(time_s, notes)
+        except RotorwatchError as error:
+            problem = error
+            continue
+        if options.rate_hz:
+            rate_hz = 1 / period_of(time_s)
+            if abs(rate_hz / options.rate_hz - 1) > _RATE_TOLERANCE:
+                notes.append(f"Its own time stamps, at {rate_hz:.4g} Hz, were used, not --rate.")
+        table.notes += notes
+        row_s = np.full(table.rows, np.nan)
+        row_s[column.filled] = time_s
+        return row_s
+    if options.rate_hz is None:
+        raise problem
+    table.notes.append(f"Time was counted at {options.rate_hz:g} Hz, as given by --rate.")
+    return np.arange(table.rows) / options.rate_hz
+
+
+def _in_seconds(column: Column, unit: str | None, notes: list[str]) -> Floats:
+    if len(column.values) < max(2, len(column.filled) / 2):
+        raise RotorwatchError("has no time in most rows; give its rows a second with --rate HZ")
+    of_day = column.notation == TIME_OF_DAY
+    stamps = unwrap(column.values, _TIME_OF_DAY_WRAPS_S if of_day else COUNTER_WRAPS, notes)
+    unit = "s" if of_day else unit or column.unit or likely_unit(stamps, notes)
+    if missing := len(column.filled) - len(stamps):
+        notes.append(f"Rows left out for having no time: {missing}.")
+    if unit == "s":
+        return stamps
+    # Whole counts subtract exactly, so a large offset costs no precision.
+    return (stamps - stamps[len(stamps) // 2]) / round(1 / TIME_UNITS[unit])
+
+
+def _is_sound(time_s: Floats, clock: Column, table: Table, trusted: bool) -> bool:
+    """Where signals take turns, the rows are uneven by design and several may share a time."""
+    own_s = (time_s[column.filled[clock.filled]] for column in table.columns.values())
+    return (trusted or table.is_sparse) and all((s[1:] > s[:-1]).all() for s in own_s)
 
 
 def unwrap(stamps: Floats, wraps: tuple[float, ...], notes: list[str]) -> Floats:
@@ -56,7 +109,7 @@ def period_of(stamps: Floats) -> float:
     )
 
 
-def likely_unit(stamps: Floats) -> str:
+def likely_unit(stamps: Floats, notes: list[str]) -> str:
     step, middle = period_of(stamps), np.median(stamps)
     # Microseconds since power-up pass through the seconds of Unix time, so those prove nothing.
     units = [unit for unit, epoch in _UNIX_TIME.items() if 1.2 < middle / epoch < 4 and unit != "s"]
@@ -65,12 +118,18 @@ def likely_unit(stamps: Floats) -> str:
         raise RotorwatchError(
             f"has time stamps {step:.4g} apart, in no stated unit; give --time-unit s, ms, us or ns"
         )
+    notes.append(
+        f"Time states no unit and was taken as {units[0]}, which gives "
+        f"{1 / (step * TIME_UNITS[units[0]]):.4g} Hz (--time-unit overrides)."
+    )
     return units[0]
 
 
 def steady(time_s: Floats, notes: list[str]) -> Floats:
     """Sound stamps are kept as they are; the rest are mended, and real gaps stay gaps."""
     period_s = period_of(time_s)
+    if period_s < 1 / MAX_RATE_HZ:
+        raise RotorwatchError(f"has over {MAX_RATE_HZ:g} rows a second; check --time-unit")
     time_s = _without_jumps(time_s, period_s, notes)
     steps = np.diff(time_s)
     low, usual, high = np.percentile(steps[:: 1 + len(steps) // 50_000 | 1], (10, 50, 75))
@@ -83,7 +142,7 @@ def steady(time_s: Floats, notes: list[str]) -> Floats:
             f"rows keep their order on a steady clock of about {1 / period_s:.4g} Hz."
         )
     elif disordered:
-        time_s = _nudged(time_s, period_s)
+        time_s = _put_in_order(time_s, period_s)
         notes.append(f"Time stamps that repeated or stepped back, and were mended: {disordered}.")
     steps = np.diff(time_s)
     gaps = steps[steps > _GAP_PERIODS * period_s]
@@ -115,7 +174,7 @@ def _without_jumps(time_s: Floats, period_s: float, notes: list[str]) -> Floats:
     rows, lone = np.flatnonzero(trusted), np.flatnonzero(~trusted)
     after = rows.searchsorted(lone).clip(1, len(rows) - 1)
     trusted[lone] = (time_s[rows[after - 1]] < time_s[lone]) & (time_s[lone] < time_s[rows[after]])
-    rows, kept_s = np.flatnonzero(trusted), time_s[trusted]
+    kept_s = time_s[trusted]
     steps = np.diff(kept_s)
     restarts = steps < -jump_s
     if restarts.any():
@@ -124,16 +183,16 @@ def _without_jumps(time_s: Floats, period_s: float, notes: list[str]) -> Floats:
             f"The clock starts again {restarts.sum()} times; each pause, whose length is not "
             f"known, counts as {RESTART_GAP_S:g} s."
         )
-    if len(rows) == len(time_s):
+    if trusted.all():
         return kept_s
-    notes.append(f"Corrupt time stamps that were replaced: {len(time_s) - len(rows)}.")
-    return _filled_in(rows, kept_s, len(time_s))
+    notes.append(f"Corrupt time stamps that were replaced: {(~trusted).sum()}.")
+    return _filled_in(trusted, kept_s)
 
 
-def _filled_in(rows: NDArray[np.intp], stamps: Floats, count: int) -> Floats:
-    """A stamp for each of `count` rows, from the stamps of some."""
-    known = rows.astype(float)
-    return _line_through(known, stamps, count, period_of(stamps) / period_of(known))
+def _filled_in(known: Mask, stamps: Floats) -> Floats:
+    """A stamp for every row, from the stamps of the `known` ones."""
+    rows = np.flatnonzero(known).astype(float)
+    return _line_through(rows, stamps, len(known), period_of(stamps) / period_of(rows))
 
 
 def _line_through(rows: Floats, values: Floats, count: int, outer_slope: float) -> Floats:
@@ -146,14 +205,12 @@ def _line_through(rows: Floats, values: Floats, count: int, outer_slope: float) 
     )
 
 
-def _nudged(time_s: Floats, period_s: float) -> Floats:
+def _put_in_order(time_s: Floats, period_s: float) -> Floats:
     """Move as few stamps as it takes: each out of order goes between its sound neighbours."""
     sound = np.ones(len(time_s), bool)
     sound[1:] = time_s[1:] > np.maximum.accumulate(time_s)[:-1]
     sound[:-1] &= time_s[:-1] <= np.minimum.accumulate(time_s[::-1])[::-1][1:]
-    if sound.mean() < 0.5:
-        return _smoothed(time_s, period_s)
-    return _filled_in(np.flatnonzero(sound), time_s[sound], len(time_s))
+    return _filled_in(sound, time_s[sound]) if sound.mean() >= 0.5 else _smoothed(time_s, period_s)
 
 
 def _smoothed(time_s: Floats, period_s: float) -> Floats:

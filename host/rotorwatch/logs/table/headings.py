@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.flight import ACCEL, GYRO
@@ -11,7 +11,6 @@ from rotorwatch.logs.csv_format import SIGNALS, TIME_COLUMN, column_of
 
 TIME = "time"
 HOST_TIME = "host time"  # when a line reached the computer, which is later and less steady
-TIME_OF_DAY = "time of day"  # the unit of a time written as 10:02:15.120
 COUNTS = "counts"  # of a sensor whose range is not stated
 _MAX_HEADING_CHARS = 120
 
@@ -31,31 +30,27 @@ _ACCEL_WORDS = "acc?l?|acc?el|acc?elero(?:met[a-z]{2,3})?|(?:linear)?acc?elera[a
 _ACCEL_WORDS += "|beschleunigung"
 _GYRO_WORDS = "gyr?|g[yi]ro(?:s[ck]op[eio]{0,2})?|omega|rotation(?:rate)?|angularvelocity"
 _DEVICE = "(?:field|imu|mpu(?:6050|6500|9250)?|sensor)?(?P<raw>raw)?"
+_XYZ = "(?P<axis>[xyz])(?:axis)?"
+# Each form of heading, with the signals that it may name and the units that may stand for UNIT.
+_FORMS = [
+    (re.compile(form.replace("UNIT", f"(?P<unit>{'|'.join(units.values())})")), signals, units)
+    for form, signals, units in (
+        (f"(?:{_TIME_WORDS})(?:in)?UNIT?", (TIME,), _TIME_UNITS),
+        ("UNIT(?:elapsed)?", (TIME,), _TIME_UNITS),
+        (f"{_DEVICE}(?:{_ACCEL_WORDS}|a|gf){_XYZ}UNIT?", ACCEL, _ACCEL_UNITS),
+        (f"{_DEVICE}(?:{_ACCEL_WORDS})UNIT?(?P<axis>[xyz0-3])", ACCEL, _ACCEL_UNITS),
+        (f"{_DEVICE}{_XYZ}(?:{_ACCEL_WORDS})UNIT?", ACCEL, _ACCEL_UNITS),
+        (f"{_DEVICE}(?:{_GYRO_WORDS}|g|w){_XYZ}UNIT?", GYRO, _GYRO_UNITS),
+        (f"{_DEVICE}(?:{_GYRO_WORDS})UNIT?(?P<axis>[xyz0-3])", GYRO, _GYRO_UNITS),
+        (f"{_DEVICE}{_XYZ}(?:{_GYRO_WORDS})UNIT?", GYRO, _GYRO_UNITS),
+        (f"{_DEVICE}{_XYZ}UNIT?", ACCEL, _ACCEL_UNITS),  # a bare axis, which must stay last
+    )
+]
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     signal: str  # a signal of a flight, TIME or HOST_TIME
     unit: str | None = None  # of time, acceleration or rate; None if it is not stated
-
-
-def _sensor_patterns(words: str, letters: str, units: dict[str, str]) -> list[re.Pattern[str]]:
-    unit = f"(?P<unit>{'|'.join(units.values())})"
-    shapes = (
-        f"(?:{words}|{letters})(?P<axis>[xyz])(?:axis)?{unit}?",
-        f"(?:{words}){unit}?(?P<axis>[xyz0-3])",
-        f"(?P<axis>[xyz])(?:axis)?(?:{words}){unit}?",
-    )
-    return [re.compile(_DEVICE + shape) for shape in shapes]
-
-
-_SENSORS = (
-    (ACCEL, _ACCEL_UNITS, _sensor_patterns(_ACCEL_WORDS, "a|gf", _ACCEL_UNITS)),
-    (GYRO, _GYRO_UNITS, _sensor_patterns(_GYRO_WORDS, "g|w", _GYRO_UNITS)),
-)
-_BARE_AXIS = re.compile(f"{_DEVICE}(?P<axis>[xyz])(?:axis)?({'|'.join(_ACCEL_UNITS.values())})?")
-_TIME_UNIT = "|".join(_TIME_UNITS.values())
-_TIME = re.compile(f"(?:{_TIME_WORDS})(?:in)?({_TIME_UNIT})?|({_TIME_UNIT})(?:elapsed)?")
 
 
 def normalised(text: str) -> str:
@@ -74,58 +69,45 @@ def is_own_header(names: Sequence[str]) -> bool:
     return normalised(TIME_COLUMN) in words and not words.isdisjoint(_OWN)
 
 
-def _unit_named(text: str | None, units: dict[str, str]) -> str | None:
-    return next((unit for unit, form in units.items() if re.fullmatch(form, text or "")), None)
+def _heading(word: str, axes: str = "xyz123", *, bare: bool = False) -> Heading | None:
+    for pattern, signals, units in _FORMS if bare else _FORMS[:-1]:
+        if found := pattern.fullmatch(word):
+            parts = found.groupdict("")
+            axis, spelt = parts.get("axis", "x"), parts["unit"] or parts.get("raw", "")
+            if axis in axes:
+                unit = next((unit for unit in units if re.fullmatch(units[unit], spelt)), None)
+                return Heading(signals[axes.index(axis) % 3], unit)
+    signal = HOST_TIME if word == "hosttime" else _OWN.get(word)
+    return Heading(signal) if signal else None
 
 
-def _heading(word: str, first_axis: int, bare_axes: bool) -> Heading | None:
-    if word in _OWN and _OWN[word] not in (*ACCEL, *GYRO):
-        return Heading(_OWN[word])
-    if word == normalised(HOST_TIME):
-        return Heading(HOST_TIME)
-    if found := _TIME.fullmatch(word):
-        return Heading(TIME, _unit_named(found[1] or found[2], _TIME_UNITS))
-    for signals, units, patterns in _SENSORS:
-        for found in filter(None, (pattern.fullmatch(word) for pattern in patterns)):
-            axis = found["axis"]
-            index = int(axis) - first_axis if axis.isdigit() else "xyz".index(axis)
-            if 0 <= index < 3:
-                return Heading(signals[index], _unit_named(found["unit"] or found["raw"], units))
-    if bare_axes and (found := _BARE_AXIS.fullmatch(word)):
-        return Heading(ACCEL["xyz".index(found["axis"])], _unit_named(found[3], _ACCEL_UNITS))
-    return None
-
-
-def recognise(names: Sequence[str]) -> list[Heading | None]:
-    """A heading for each name that we know. Plain x, y and z count if nothing else accelerates."""
+def recognise(names: Sequence[str]) -> dict[int, Heading]:
+    """By place, the names that we know. Plain x, y and z count if nothing else accelerates."""
     words = [(normalised(name), normalised(re.sub(r"[(\[].*", "", name))) for name in names]
-    from_zero = any(word.endswith("0") and _heading(word, 0, False) for word, _ in words)
-    for bare_axes in (False, True):
-        headings = [
-            _heading(word, int(not from_zero), bare_axes) or _heading(stem, 1, bare_axes)
-            for word, stem in words
-        ]
-        if any(heading and heading.signal in ACCEL for heading in headings):
+    from_zero = any(word.endswith("0") and _heading(word, "xyz012") for word, _ in words)
+    axes = "xyz012" if from_zero else "xyz123"
+    for bare in (False, True):
+        found = (
+            _heading(word, axes, bare=bare) or _heading(stem, bare=bare) for word, stem in words
+        )
+        headings = {place: heading for place, heading in enumerate(found) if heading}
+        if any(heading.signal in ACCEL for heading in headings.values()):
             break
     return headings
 
 
-def named_columns(names: Sequence[str]) -> list[Heading | None]:
+def named_columns(names: Sequence[str]) -> dict[int, Heading]:
     """The headings of `--columns`, where a name that we do not know is a mistake."""
     headings = recognise(names)
-    for name, heading in zip(names, headings, strict=True):
-        if heading is None and normalised(name) not in ("", "skip"):
+    for place, name in enumerate(names):
+        if place not in headings and normalised(name) not in ("", "skip"):
             raise RotorwatchError(
                 f"--columns has the unknown name {name!r}; use time, ax, ay, az, gx, gy, gz, "
                 "a column of Rotorwatch's CSV, or - to skip one"
             )
-    signals = [heading.signal for heading in headings if heading]
-    if not has_signal(headings):
+    signals = {heading.signal for heading in headings.values()}
+    if signals <= {TIME, HOST_TIME}:
         raise RotorwatchError("--columns names no signal, such as ax")
-    if len(set(signals)) < len(signals):
+    if len(signals) < len(headings):
         raise RotorwatchError("--columns names a column twice")
     return headings
-
-
-def has_signal(headings: Iterable[Heading | None]) -> bool:
-    return any(heading and heading.signal not in (TIME, HOST_TIME) for heading in headings)

@@ -9,9 +9,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
+from rotorwatch.logs.table.cells import split_host_time
 from rotorwatch.logs.table.headings import recognise
-from rotorwatch.logs.table.layout import HOST_TIME_PLACE, Layout
-from rotorwatch.logs.table.text import Text, lines_of, split_host_time
+from rotorwatch.logs.table.layout import Layout
+from rotorwatch.logs.table.text import Text
 
 Shape = tuple[str, ...]
 
@@ -48,9 +49,8 @@ def common_shapes(sample: Sequence[str]) -> list[Shape]:
 
 
 def _is_labelled(shape: Shape) -> bool:
-    if not any(map(str.isalpha, "".join(shape))):
-        return False
-    return any(map(_LABEL.search, shape[:-1])) or sum(map(bool, recognise(_names(shape)))) >= 3
+    has_words = any(map(str.isalpha, "".join(shape)))
+    return has_words and (any(map(_LABEL.search, shape[:-1])) or len(recognise(_names(shape))) > 2)
 
 
 def _names(shape: Shape) -> list[str]:
@@ -73,25 +73,25 @@ def _names(shape: Shape) -> list[str]:
     return [f"{name} ({unit})" if unit else name for name, unit in zip(names, units, strict=True)]
 
 
-def as_table(text: Text, shapes: Sequence[Shape]) -> tuple[Layout, Iterator[str]]:
+def layout_of(text: Text, shapes: Sequence[Shape]) -> Layout:
     names = [name for shape in shapes for name in _names(shape)]
-    times = {HOST_TIME_PLACE for line in text.sample if split_host_time(line)[0]}
-    layout = Layout("\t", names, len(names), {}, times, ",".join(_SIX_AXES))
-    return layout, _blocks_of_rows(text, shapes, layout)
+    host_time = any(split_host_time(line)[0] for line in text.sample)
+    return Layout("\t", names, ["."] * len(names), host_time, ",".join(_SIX_AXES))
 
 
-def _blocks_of_rows(text: Text, shapes: Sequence[Shape], layout: Layout) -> Iterator[str]:
+def as_rows(text: Text, shapes: Sequence[Shape], layout: Layout) -> Iterator[str]:
+    """Blocks of tab-separated lines, one for each sample."""
     starts = accumulate((len(shape) - 1 for shape in shapes), initial=0)
-    places, reached = dict(zip(shapes, starts, strict=False)), layout.width
+    places, reached = dict(zip(shapes, starts, strict=False)), len(layout.names)
     rows: list[tuple[str, list[str]]] = []
     for block in text.blocks():
-        for host_time, shape, numbers in map(_parse, lines_of(block)):
+        for host_time, shape, numbers in map(_parse, block.split("\n")):
             if (place := places.get(shape)) is None:
                 text.damaged_lines += bool(numbers)
                 continue
             if place < reached:
                 prefix = f"{host_time} -> " if host_time and layout.host_time else ""
-                rows.append((prefix, [""] * layout.width))
+                rows.append((prefix, [""] * len(layout.names)))
             reached = place + len(numbers)
             rows[-1][1][place:reached] = numbers
         yield "\n".join(prefix + "\t".join(cells) for prefix, cells in rows[:-1])

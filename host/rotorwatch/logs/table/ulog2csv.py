@@ -30,7 +30,7 @@ def options_for(stem: str, names: Sequence[str], options: ReadOptions) -> ReadOp
         return replace(options, time_unit=options.time_unit or "us")
     if options.columns or not topic or words[:1] != ["timestamp"]:
         return None
-    if "timestampsample" not in words and any(recognise(names[1:])):
+    if "timestampsample" not in words and recognise(names[1:]):
         return None  # someone's own table, with a name that only looks like a topic
     if topic[1] not in _VECTOR_TOPICS:
         raise RotorwatchError(

@@ -1,10 +1,9 @@
 """A spreadsheet's sheets as tab-separated text, which is then read like any other table."""
 
-import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rotorwatch.errors import RotorwatchError
@@ -16,7 +15,7 @@ MAX_CELLS = 30_000_000
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 
 
-def sheets_of(path: Path) -> Iterator[tuple[str, io.BytesIO]]:
+def sheets_of(path: Path) -> Iterator[tuple[str, bytes]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
     try:
@@ -30,11 +29,7 @@ def sheets_of(path: Path) -> Iterator[tuple[str, io.BytesIO]]:
         for name in (s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet):
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.height:
-                text = io.BytesIO()
-                for row in sheet.iter_rows():
-                    text.write("\t".join(map(_as_text, row)).encode() + b"\n")
-                text.seek(0)
-                yield name, text
+                yield name, b"".join(map(_as_line, sheet.iter_rows()))
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise RotorwatchError(
             f"is a damaged spreadsheet, or an archive that must be unpacked first ({error})"
@@ -57,7 +52,6 @@ def _check_size(archive: zipfile.ZipFile) -> None:
                 )
 
 
-def _as_text(cell: object) -> str:
-    if isinstance(cell, str):
-        return " ".join(cell.split())
-    return str(int(cell) if isinstance(cell, bool) else cell)
+def _as_line(row: Sequence[object]) -> bytes:
+    cells = (str(int(cell) if isinstance(cell, bool) else cell) for cell in row)
+    return "\t".join(" ".join(cell.split()) for cell in cells).encode() + b"\n"

@@ -70,12 +70,12 @@ def test_a_counter_is_carried_past_its_overflow(wrap):
     [(3, 0.01, "s"), (1405, 10, "ms"), (1.7e12, 200, "ms"), (1.7e9, 1100, "us"), (0, 5e6, "ns")],
 )
 def test_the_unit_of_time_follows_from_a_usual_rate(first, step, unit):
-    assert clock.likely_unit(first + step * np.arange(100.0)) == unit
+    assert clock.likely_unit(first + step * np.arange(100.0), []) == unit
 
 
 def test_a_step_that_fits_two_units_asks_for_the_option():
     with pytest.raises(RotorwatchError, match="--time-unit"):
-        clock.likely_unit(250 * np.arange(100.0))
+        clock.likely_unit(250 * np.arange(100.0), [])
 
 
 @given(st.lists(st.floats(-3, 30) | st.sampled_from([0.0, 1.0, 1e6, -1e6]), min_size=1))

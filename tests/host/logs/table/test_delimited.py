@@ -86,10 +86,10 @@ def test_a_bad_cell_costs_one_sample_and_is_reported(opened, cell):
     assert flight.info.quality
 
 
-@given(block_bytes=st.integers(60, 900))
-def test_the_size_of_a_block_changes_nothing(opened, block_bytes):
+@given(block_chars=st.integers(60, 900))
+def test_the_size_of_a_block_changes_nothing(opened, block_chars):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text, "BLOCK_BYTES", block_bytes)
+        patch.setattr(text, "BLOCK_CHARS", block_chars)
         patch.setattr(text, "_SAMPLE_LINES", 10)
         assert_clean(opened(SAVED["header again"].replace("\n", "\r\n")))
 
@@ -122,7 +122,7 @@ def test_damage_gives_a_sound_flight_or_a_message(opened, damage):
     ],
 )
 def test_headings(name, heading):
-    assert recognise([name]) == [heading]
+    assert recognise([name]).get(0) == heading
 
 
 def test_a_file_with_no_header_or_time_opens_with_the_options_that_it_names(opened, refusal):

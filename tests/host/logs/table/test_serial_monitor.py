@@ -89,7 +89,7 @@ def test_a_message_counts_columns_as_the_option_does(refusal, counts):
 
 
 def test_a_sample_over_several_lines_may_cross_blocks(opened, counts, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK_BYTES", 70)
+    monkeypatch.setattr(text, "BLOCK_CHARS", 70)
     monkeypatch.setattr(text, "_SAMPLE_LINES", 10)
     flight = opened(printed("Accel: {} {} {}\r\nGyro: {} {} {}", counts), rate_hz=50)
     assert_allclose(six_axes(flight), counts * SI_PER_COUNT)
