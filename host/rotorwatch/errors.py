@@ -1,5 +1,7 @@
 """The errors that reach a user as one line, without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 
 from pydantic import ValidationError
@@ -40,6 +42,33 @@ class NotHealthy(RotorwatchError):
 
 class StandsAside(RotorwatchError):
     """A detector cannot judge this flight; the message says why."""
+
+
+def cause_of(error: Exception) -> str:
+    """Without the path or error number, which the message around it gives or does not need."""
+    if isinstance(error, FileError):
+        return error.cause
+    return getattr(error, "strerror", None) or str(error)
+
+
+@contextmanager
+def reading(path: str | PathLike[str]) -> Iterator[None]:
+    """Name the file in whatever goes wrong with it, so that parsers need not know their path."""
+    try:
+        yield
+    except FileError:
+        raise
+    except (OSError, RotorwatchError) as error:
+        raise FileError(path, cause_of(error)) from error
+
+
+@contextmanager
+def writing(path: str | PathLike[str], message: str = "cannot be written: {}") -> Iterator[None]:
+    """The system's cause goes into the message's braces."""
+    try:
+        yield
+    except OSError as error:
+        raise FileError(path, message.format(cause_of(error))) from error
 
 
 def first_problem(error: ValidationError) -> str:

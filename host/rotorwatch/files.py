@@ -5,21 +5,30 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
-from rotorwatch.errors import FileError
+from rotorwatch.errors import FileError, reading, writing
+
+_NAME_TAKEN = "already exists; choose another name"
 
 
 def read_small_text(path: Path, limit_bytes: int) -> str:
+    with reading(path), path.open("rb") as file:
+        content = file.read(limit_bytes + 1)
+    if len(content) > limit_bytes:
+        raise FileError(path, f"is larger than the limit of {limit_bytes // 1024} kB")
     try:
-        with path.open("rb") as file:
-            content = file.read(limit_bytes + 1)
-        if len(content) > limit_bytes:
-            raise FileError(path, f"is larger than the limit of {limit_bytes // 1024} kB")
         return content.decode("utf-8-sig")
-    except OSError as error:
-        raise FileError(path, error.strerror or str(error)) from error
     except UnicodeDecodeError as error:
         raise FileError(path, "is not UTF-8 text") from error
+
+
+def new_recording(path: Path) -> BinaryIO:
+    """Written in place, unlike other outputs, so that a power cut loses only its end."""
+    try:
+        return path.open("xb")
+    except FileExistsError as error:
+        raise FileError(path, _NAME_TAKEN) from error
 
 
 @contextmanager
@@ -29,15 +38,14 @@ def atomic_path(path: Path, *, replace: bool) -> Iterator[Path]:
     Pass `replace=True` only for a file known to be of the caller's own, remakeable kind.
     """
     if path.exists() and not (replace and path.is_file()):
-        raise FileError(path, "already exists; choose another name")
+        raise FileError(path, _NAME_TAKEN)
     scratch = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
     try:
-        yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
-        scratch.replace(path)
-    except OSError as error:
-        raise FileError(path, f"cannot be written: {error.strerror or error}") from error
+        with writing(path):
+            yield scratch
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
+            scratch.replace(path)
     finally:
         if scratch.exists():
             scratch.unlink()
@@ -53,14 +61,12 @@ def locked(path: Path, on_wait: Callable[[], object]) -> Iterator[None]:
     marker = path.parent / f".{path.name}.lock"
     lock = FileLock(marker)
     with ExitStack() as held:
-        try:
+        with writing(path):
             try:
                 held.enter_context(lock.acquire(blocking=False))
             except Timeout:
                 on_wait()
                 held.enter_context(lock.acquire())
-        except OSError as error:
-            raise FileError(path, f"cannot be written: {error.strerror or error}") from error
         try:
             yield
         finally:

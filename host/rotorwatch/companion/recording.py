@@ -11,7 +11,8 @@ from itertools import count
 from pathlib import Path
 
 from rotorwatch.companion.news import Notice
-from rotorwatch.errors import FileError
+from rotorwatch.errors import FileError, cause_of, writing
+from rotorwatch.files import new_recording
 from rotorwatch.logs.mavlink.packets import Packet
 
 PART_BYTES = 1024**3
@@ -28,10 +29,8 @@ def recording_stem(place: Path) -> Path:
     """The path that the recordings get their suffixes on. `place` is a folder, or a file's name."""
     if place.suffix.lower() in _SUFFIXES and not place.is_dir():
         return place.with_suffix("")
-    try:
+    with writing(place, "cannot be a folder for recordings: {}"):
         place.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FileError(place, f"cannot be a folder for recordings: {error.strerror}") from error
     # A computer with no clock of its own may start at the same moment every time.
     name = f"rotorwatch-{datetime.now(UTC):%Y%m%d-%H%M%S}"
     stems = (place / (f"{name}-{n}" if n > 1 else name) for n in count(1))
@@ -44,8 +43,7 @@ def require_room(path: Path) -> None:
 
 
 def stopped(path: Path, error: OSError | FileError) -> Notice:
-    cause = error.cause if isinstance(error, FileError) else error.strerror
-    return Notice(f"{path}: the recording has stopped, and monitoring goes on ({cause}).")
+    return Notice(f"{path}: the recording has stopped, and monitoring goes on ({cause_of(error)}).")
 
 
 class TelemetryLog:
@@ -56,13 +54,8 @@ class TelemetryLog:
     ) -> None:
         self.path = Path(f"{stem}.tlog")
         self._stem, self._tell, self._part_bytes, self._parts = stem, tell, part_bytes, 1
-        try:
-            self._file = self.path.open("xb")
-        except FileExistsError as error:
-            raise FileError(self.path, "already exists; choose another name") from error
-        except OSError as error:
-            cause = f"cannot be written ({error.strerror}); name another place with --record"
-            raise FileError(self.path, cause) from error
+        with writing(self.path, "cannot be written ({}); name another place with --record"):
+            self._file = new_recording(self.path)
         self._waiting: deque[tuple[int, Packet]] = deque(maxlen=_MOST_WAITING)
         self._settings: dict[tuple[object, ...], bytes] = {}
         self._closing = threading.Event()

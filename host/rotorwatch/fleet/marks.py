@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rotorwatch.errors import FileError, RotorwatchError
+from rotorwatch.errors import FileError, RotorwatchError, reading
 from rotorwatch.files import read_small_text
 from rotorwatch.fleet.dates import day_comes_first, parse_date
 
@@ -63,17 +63,14 @@ def parse_mark(text: str, logs: Collection[str]) -> Mark:
 
 
 def read_marks(path: Path, logs: Collection[str]) -> list[Mark]:
-    try:
-        tables = [records for text in _texts(path) if (records := _records(text)) is not None]
+    with reading(path):
+        try:
+            tables = [records for text in _texts(path) if (records := _records(text)) is not None]
+        except csv.Error as error:
+            raise RotorwatchError(str(error)) from error
         if not tables:
             raise RotorwatchError("needs a row of headings such as: date, aircraft, note")
         return [mark for records in tables for mark in _marks(records, logs)]
-    except FileError:
-        raise
-    except OSError as error:
-        raise FileError(path, error.strerror or str(error)) from error
-    except (RotorwatchError, csv.Error) as error:
-        raise FileError(path, str(error)) from error
 
 
 def _texts(path: Path) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.errors import FileError
+from rotorwatch.errors import FileError, reading
 from rotorwatch.flight import MAX_DURATION_S, Flight
 from rotorwatch.logs import capture
 from rotorwatch.logs.options import ReadOptions
@@ -59,12 +59,9 @@ _NO_SAMPLES = "holds no IMU, attitude, position or motor samples"
 def read_log(path: str | PathLike[str], options: ReadOptions = _DEFAULTS) -> list[Flight]:
     """Every flight in the file, at least one. Raises FileError with the cause otherwise."""
     path = Path(path)
-    try:
-        # Damaged bytes make NaNs and overflows, which the readers go on to leave out.
-        with np.errstate(all="ignore"):
-            flights = _read(path, options)
-    except OSError as error:
-        raise FileError(path, error.strerror or str(error)) from error
+    # Damaged bytes make NaNs and overflows, which the readers go on to leave out.
+    with reading(path), np.errstate(all="ignore"):
+        flights = _read(path, options)
     flights = [flight for flight in flights if flight.signals]
     if not flights:
         raise FileError(path, _NO_SAMPLES)

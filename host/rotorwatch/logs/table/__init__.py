@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rotorwatch.errors import FileError, RotorwatchError
+from rotorwatch.errors import RotorwatchError, reading
 from rotorwatch.flight import MAX_DURATION_S, Flight, FlightInfo, Floats, Signal
 from rotorwatch.logs.csv_format import Preamble
 from rotorwatch.logs.options import ReadOptions
@@ -22,13 +22,10 @@ _SERIAL_MONITOR = FlightInfo("Serial Monitor text", source="board")
 
 def read(path: Path, options: ReadOptions) -> list[Flight]:
     """One flight, or one for each sheet of a workbook. Any other file is turned away."""
-    try:
-        with path.open("rb") as file:
-            if file.peek(4).startswith(workbook.MAGIC):
-                return _read_workbook(path, options)
-            return [_read_text(Text(file), path.stem, options)]
-    except RotorwatchError as error:
-        raise FileError(path, str(error)) from error
+    with reading(path), path.open("rb") as file:
+        if file.peek(4).startswith(workbook.MAGIC):
+            return _read_workbook(path, options)
+        return [_read_text(Text(file), path.stem, options)]
 
 
 def _read_workbook(path: Path, options: ReadOptions) -> list[Flight]:
