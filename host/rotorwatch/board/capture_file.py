@@ -8,11 +8,12 @@ import os
 import re
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from rotorwatch.board.decoder import FrameDecoder
-from rotorwatch.errors import FileError
+from rotorwatch.errors import FileError, writing
+from rotorwatch.files import new_recording
 from rwboard import frames
 from rwboard.frames import Frame
 
@@ -34,8 +35,8 @@ class CaptureWriter:
         self.path = path
         self.is_empty = True
         self._clock_s = self._synced_s = 0.0
-        with self._reporting("cannot be written"):
-            self._file = path.open("xb")
+        with writing(path):
+            self._file = new_recording(path)
 
     def write(self, found: list[Frame], text: bytes, unix_s: float) -> None:
         pieces = [frames.encode(f.kind, f.payload, f.sequence, f.boot, f.time_ms) for f in found]
@@ -47,7 +48,7 @@ class CaptureWriter:
         if pieces and self.is_empty:
             self.is_empty = False
             pieces.insert(0, MAGIC + b"%d\n" % VERSION)
-        with self._reporting("the recording stopped; what it holds so far can be read"):
+        with writing(self.path, "the recording stopped; what it holds so far can be read ({})"):
             self._file.write(b"".join(pieces))
             self._file.flush()
             if unix_s - self._synced_s >= _SYNC_EVERY_S:
@@ -60,15 +61,6 @@ class CaptureWriter:
             self._file.close()
         if self.is_empty:
             self.path.unlink(missing_ok=True)
-
-    @contextmanager
-    def _reporting(self, what: str) -> Iterator[None]:
-        try:
-            yield
-        except FileExistsError as error:
-            raise FileError(self.path, "already exists; choose another name") from error
-        except OSError as error:
-            raise FileError(self.path, f"{what} ({error.strerror or error})") from error
 
 
 def read_frames(path: Path) -> Iterator[tuple[float, Frame]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from rotorwatch.detectors import vibration
-from rotorwatch.errors import FileError
+from rotorwatch.errors import writing
 from rotorwatch.finding import actuator_in_words
 from rotorwatch.flight import ACCEL, GYRO
 from rotorwatch.logs import write_csv
@@ -40,10 +40,8 @@ To build the board, read docs/build-a-board.md."""
 def command(output: Path) -> None:
     """Watch a simulated quad chip one propeller and then another, as the board's LEDs see it."""
     terminal = console()
-    try:
+    with writing(output, "cannot be made: {}"):
         output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FileError(output, f"cannot be made: {error.strerror}") from error
     paths = {name: output / f"demo-{name}.csv" for name in ("healthy", "damaged")}
     paths["profile"] = output / "demo-profile.json"
     paths["report"] = output / "demo-report.html"

@@ -16,7 +16,7 @@ from typing import Any
 import serial
 
 from rotorwatch.board.ports import PORT_ERRORS, PortFollower, close_port, open_port, why_not_open
-from rotorwatch.errors import RotorwatchError
+from rotorwatch.errors import RotorwatchError, cause_of
 
 FORMS = "PORT[,BAUD], udpin:HOST:PORT, udpout:HOST:PORT, tcp:HOST:PORT or tcpin:HOST:PORT"
 DEFAULT_BAUD = 115200  # as in pymavlink
@@ -224,7 +224,7 @@ def open_link(connection: str, *, may_listen_publicly: bool = False) -> Link:
             return _Udp(family, address, listens=listens)
         return (_TcpServer if listens else _TcpClient)(family, address)
     except (OSError, UnicodeError) as error:
-        raise RotorwatchError(f"{connection}: {getattr(error, 'strerror', error)}") from error
+        raise RotorwatchError(f"{connection}: {cause_of(error)}") from error
 
 
 def _open_serial(connection: str) -> Link:

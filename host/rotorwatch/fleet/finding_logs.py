@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from rotorwatch.errors import FileError
+from rotorwatch.errors import FileError, cause_of
 
 MAX_LOGS = 1_000_000
 # The first column of the CSV that `trend` writes, by which it is known again.
@@ -88,7 +88,7 @@ def _files(paths: Sequence[str], problems: list[FileError], entered: set[str]) -
             try:
                 names = [n for n in os.listdir(path) if n[0] != "." and n not in _SYSTEM_FOLDERS]
             except OSError as error:
-                problems.append(FileError(path, error.strerror or str(error)))
+                problems.append(FileError(path, cause_of(error)))
                 continue
             names.sort(key=natural_key, reverse=True)
             waiting += [os.path.join(path, name) for name in names]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rotorwatch.errors import FileError, RotorwatchError
+from rotorwatch.errors import RotorwatchError
 from rotorwatch.flight import Flight, FlightInfo
 from rotorwatch.logs.dataflash import binary, text
 from rotorwatch.logs.dataflash.clock import Clock
@@ -33,13 +33,6 @@ _CHANNEL = re.compile(r"(?:C|Ch|Chan|Mot)(\d{1,2})")
 
 
 def read(path: Path) -> list[Flight]:
-    try:
-        return _read(path)
-    except RotorwatchError as error:
-        raise FileError(path, str(error)) from error
-
-
-def _read(path: Path) -> list[Flight]:
     with mapped(path) as content:
         if binary.MARK in content[:65536] and not _TEXT_FORMAT.search(content[:4096]):
             return _flights(binary.scan(content), "ArduPilot DataFlash")

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rotorwatch.errors import FileError
+from rotorwatch.errors import FileError, writing
 from rotorwatch.files import atomic_path
 from rotorwatch.fleet.dates import moment_in_words
 
@@ -68,15 +68,13 @@ def render(template: str, **context: Any) -> str:
 
 def require_writable(path: Path) -> None:
     """Only an earlier page of Rotorwatch's may be replaced."""
-    try:
+    with writing(path):
         if not path.parent.is_dir():
             raise FileError(path, "cannot be written: its folder does not exist")
         if path.exists() and not _is_a_page(path):
             raise FileError(
                 path, "already exists and is not a Rotorwatch report; choose another name"
             )
-    except OSError as error:
-        raise FileError(path, f"cannot be written: {error.strerror}") from error
 
 
 def _is_a_page(path: Path) -> bool:
