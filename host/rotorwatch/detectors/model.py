@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
-from rotorwatch.errors import FileError, first_problem
+from rotorwatch.errors import FileError, first_problem, reading
 from rotorwatch.files import shipped_path
 
 CARD_KEY = "rotorwatch.card"
@@ -111,15 +111,13 @@ def _parse_card(path: Path, text: str | None) -> Card:
 def load_model(path: Path | str) -> Model:
     """A file is loaded once, however many detectors ask for it."""
     path = Path(path)
-    try:
+    with reading(path):
         status = path.stat()
         if path.is_dir():
             raise FileError(path, "is a folder, not a model file")
         if status.st_size > MAX_FILE_BYTES:
             raise FileError(path, f"is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
         return _load(path, (status.st_ino, status.st_mtime_ns, status.st_size))
-    except OSError as error:
-        raise FileError(path, error.strerror or str(error)) from error
 
 
 @lru_cache(maxsize=8)
