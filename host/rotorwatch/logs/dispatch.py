@@ -29,7 +29,7 @@ _SIGNATURES = {
     "betaflight": re.compile(rb"H Product:Blackbox"),
     "dataflash": re.compile(
         rb"\xa3\x95\x80..(FMT\0BBnNZ|[A-Z]\w{3}[A-Za-z]{2})"
-        rb"|F\0?M\0?T\0?,[ \0]*(\d\0?){1,3},[ \0]*(\d\0?){1,3},",
+        rb"|FMT, *\d{1,3}, *\d{1,3},",
         re.DOTALL,
     ),
     # A time stamp, and then a packet at the very start or a heartbeat anywhere.

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from rotorwatch.errors import FileError
 from rotorwatch.flight import Topic
 from rotorwatch.logs import read_log
 from tools.log_writers import DataFlashWriter
@@ -13,7 +14,7 @@ SAVED_AS = {
     "binary": lambda log: b"".join(log.parts()),
     "text": lambda log: "".join(log.lines()).encode(),
     "tight text": lambda log: "".join(log.lines()).replace(", ", ",").encode("utf-8-sig"),
-    "wide text": lambda log: "".join(log.lines()).replace("\n", "\r\n\r\n").encode("utf-16"),
+    "spaced text": lambda log: "".join(log.lines()).replace("\n", "\r\n\r\n").encode(),
 }
 
 
@@ -124,3 +125,9 @@ def test_a_copter_s_fast_attitude_is_in_ang(read, more, rate_hz):
     log.add("ANG", "Qffffff", {"TimeUS": TIME_US, **angles})
     (flight,) = read(log)
     assert flight.rates_hz["roll_rad"] == flight.rates_hz["roll_cmd_rad"] == pytest.approx(rate_hz)
+
+
+def test_text_in_another_encoding_is_refused_with_the_remedy(tmp_path):
+    (tmp_path / "log").write_text("".join(started().lines()), encoding="utf-16")
+    with pytest.raises(FileError, match="save a text log as UTF-8"):
+        read_log(tmp_path / "log")

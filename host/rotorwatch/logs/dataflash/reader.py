@@ -1,6 +1,5 @@
 """Makes flights of a DataFlash log."""
 
-import codecs
 import math
 import re
 from collections.abc import Iterable
@@ -24,7 +23,7 @@ from rotorwatch.logs.vehicle.outputs import Parameters, Vehicle, commands, motor
 from rotorwatch.logs.vehicle.wing import WingWatch, only_hovers
 
 _LONGEST_LINE = 4096
-_TEXT_FORMAT = re.compile(rb"F\0?M\0?T\0?,")
+_TEXT_FORMAT = re.compile(rb"FMT,")
 _FIRMWARE = re.compile(r"(?:Ardu|APM:)(Copter|Plane|Rover|Sub)|(Blimp|AntennaTracker) V")
 _KINDS = {"sub": "submarine", "antennatracker": "antenna tracker"}
 _KIND_MARKS = {"Q_ENABLE": "plane", "TECS_CLMB_MAX": "plane", "CRUISE_SPEED": "rover"}
@@ -36,8 +35,7 @@ def read(path: Path) -> list[Flight]:
     with mapped(path) as content:
         if binary.MARK in content[:65536] and not _TEXT_FORMAT.search(content[:4096]):
             return _flights(binary.scan(content), "ArduPilot DataFlash")
-        wide = content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    with path.open(encoding="utf-16" if wide else "utf-8-sig", errors="replace") as file:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = iter(lambda: file.readline(_LONGEST_LINE), "")
         return _flights(text.scan(lines), "ArduPilot DataFlash text")
 

@@ -39,7 +39,7 @@ class Text:
         if len(_UNPRINTABLE.findall(letters)) > _MAX_UNPRINTABLE_SHARE * len(letters):
             raise RotorwatchError(
                 "is neither a flight log of a known format nor a table in UTF-8 text; "
-                "if it is a table, save it as XLSX or as CSV UTF-8"
+                "save a text log as UTF-8, and a table as XLSX or as CSV UTF-8"
             )
 
     def blocks(self, skipped_lines: int = 0) -> Iterator[str]:
