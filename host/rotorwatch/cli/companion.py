@@ -14,6 +14,7 @@ from rotorwatch.airframe import load_airframe
 from rotorwatch.cli.options import model_option, profile_option
 from rotorwatch.cli.output import reader_has_left
 from rotorwatch.cli.stopping import stop_signals
+from rotorwatch.companion.backlog import Backlog
 from rotorwatch.companion.hook import hand_over, made_up_emergency
 from rotorwatch.companion.links import open_link
 from rotorwatch.companion.loop import STEP_S, Choices, Companion
@@ -22,7 +23,6 @@ from rotorwatch.companion.recording import recording_stem
 from rotorwatch.detectors.model import load_model
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.monitor.stream import Options
-from rotorwatch.report.backlog import Backlog
 from rotorwatch.report.companion_view import Printer, live_view
 from rotorwatch.report.terminal import console
 

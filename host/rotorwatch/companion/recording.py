@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
+from rotorwatch.companion.backlog import Backlog
 from rotorwatch.companion.news import Notice
 from rotorwatch.errors import FileError, cause_of, writing
 from rotorwatch.files import new_recording
@@ -59,25 +60,25 @@ class TelemetryLog:
         self._waiting: deque[tuple[int, Packet]] = deque(maxlen=_MOST_WAITING)
         self._settings: dict[tuple[object, ...], bytes] = {}
         self._closing = threading.Event()
-        self._writer = threading.Thread(target=self._keep_writing, daemon=True)
-        self._writer.start()
+        self._writer = Backlog()
 
     def add(self, packet: Packet, unix_us: int) -> None:
         self._waiting.append((unix_us, packet))
+        if not len(self._writer):  # else a write is still to come, and takes this packet along
+            self._writer.add(self._write_soon)
 
     def close(self) -> None:
         self._closing.set()
-        self._writer.join()
+        self._writer.close()
         with suppress(OSError):
             is_empty = not self._file.tell()
             self._file.close()
             if is_empty:
                 self.path.unlink()
 
-    def _keep_writing(self) -> None:
+    def _write_soon(self) -> None:
+        self._closing.wait(_WRITE_EVERY_S)  # a sync for each packet would wear the card out
         try:
-            while not self._closing.wait(_WRITE_EVERY_S):
-                self._write()
             self._write()
         except OSError as error:
             self._waiting = deque(maxlen=0)

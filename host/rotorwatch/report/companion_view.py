@@ -12,11 +12,11 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from rotorwatch.companion.backlog import Backlog
 from rotorwatch.companion.loop import Companion
 from rotorwatch.companion.news import Alarm, Change, News, Notice
 from rotorwatch.companion.verdict import Verdict
 from rotorwatch.finding import State, describe_all
-from rotorwatch.report.backlog import Backlog
 from rotorwatch.report.terminal import STYLES
 from rotorwatch.report.wording import evidence_of, printable
 

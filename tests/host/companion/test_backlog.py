@@ -3,7 +3,7 @@ from functools import partial
 
 import pytest
 
-from rotorwatch.report.backlog import MOST_WAITING, Backlog
+from rotorwatch.companion.backlog import MOST_WAITING, Backlog
 
 
 def test_a_full_pipe_holds_nobody_up_and_loses_only_the_oldest():
