@@ -1,8 +1,9 @@
 """Workers on this machine.
 
-Each has its own pipe and thread, so its fate is its own item's alone. The standard process pool
-fails every waiting item when one worker dies, and cannot end one that hangs. The workers of
-Pebble's share a locked pipe, which one that is killed while it answers jams for all.
+Each has its own pipe, whose far end nobody else holds, so either side sees the other die. The pools
+of the standard library, loky and Pebble wait for ever on a worker that is killed halfway through its
+answer, as the kernel does when memory runs out. The first two also leave their workers behind when
+the parent is killed.
 """
 
 import multiprocessing

@@ -2,6 +2,7 @@
 
 import os
 import time
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import psutil
@@ -9,14 +10,14 @@ import psutil
 from rotorwatch.errors import FileError
 
 
-class FatalAnswer:
-    def __reduce__(self):
-        obey("die")
+def send_half_and_die(pipe, content):
+    os.write(pipe.fileno(), content[: len(content) // 2])
+    obey("die")
 
 
 def obey(order):
     if order == "die answering":
-        return FatalAnswer()
+        Connection._send = send_half_and_die
     if order == "die":
         psutil.Process().kill()
     if order == "die soon":

@@ -1,8 +1,10 @@
 import _thread
 import multiprocessing
 import os
+import sys
 import threading
 from itertools import count, islice
+from subprocess import PIPE, Popen
 
 import pytest
 
@@ -31,6 +33,7 @@ def test_an_item_that_kills_its_worker_costs_only_itself_and_a_chance_death_noth
     assert (first, unlucky, rest) == (1, "survived", list(range(50)))
 
 
+@pytest.mark.system
 def test_a_worker_killed_while_it_answers_holds_up_no_other():
     killer, *rest = outcomes(["die answering", *range(10)], Place(2))
     assert "worker died twice (signal 9)" in killer
@@ -65,3 +68,17 @@ def test_it_reads_only_a_little_ahead_and_leaves_no_process_when_stopped():
     assert len(pids) == 2 and os.getpid() not in pids
     assert next(endless) <= done + 32
     assert set(multiprocessing.active_children()) == before
+
+
+def test_a_worker_does_not_outlive_a_parent_that_is_killed(pytestconfig, tmp_path, monkeypatch):
+    program = (
+        "from rotorwatch.fleet.processes import ProcessWorkers; from tests.host.fleet import jobs;"
+        "print(ProcessWorkers(jobs.obey, 1).submit('served')(), flush=True); input()"
+    )
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.chdir(pytestconfig.rootpath)
+    parent = Popen([sys.executable, "-c", program], stdin=PIPE, stdout=PIPE, text=True)
+    assert parent.stdout.readline() == "served\n"
+    parent.kill()
+    # The worker shares that output, which ends only when it does.
+    assert parent.communicate(timeout=20) == ("", None)
