@@ -34,7 +34,7 @@ class _Log:
 
 @dataclass(frozen=True)
 class CheckSettings(Generic[Digest]):
-    """What is done to each log. `digest` boils a flight down where it was read."""
+    """What is done to each log. `digest` runs in the worker, so no samples travel back."""
 
     shelf: ProfileShelf
     read_options: ReadOptions

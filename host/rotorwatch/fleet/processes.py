@@ -1,9 +1,9 @@
 """Workers on this machine.
 
-Each has its own pipe, whose far end nobody else holds, so either side sees the other die. The pools
-of the standard library, loky and Pebble wait for ever on a worker that is killed halfway through its
-answer, as the kernel does when memory runs out. The first two also leave their workers behind when
-the parent is killed.
+Each has its own pipe, whose far end nobody else holds, so either side sees the other die. The
+pools of the standard library, loky and Pebble wait for ever on a worker that is killed halfway
+through its answer, as may happen when memory runs out. The first two also leave their workers
+behind when the parent is killed.
 """
 
 import multiprocessing

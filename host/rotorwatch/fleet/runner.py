@@ -67,11 +67,11 @@ def in_order(
             try:
                 outcome = wait()
             except WorkerLost:
-                outcome = _again_alone(workers, item, [other for _, other in started])
+                outcome = _retry_alone(workers, item, [other for _, other in started])
             yield item, outcome
 
 
-def _again_alone(workers: Workers, item: object, others: list[Callable[[], Any]]) -> Any:
+def _retry_alone(workers: Workers, item: object, others: list[Callable[[], Any]]) -> Any:
     """The item may be innocent: another can have taken the memory, or the worker with it."""
     for wait in others:
         with suppress(WorkerLost):
