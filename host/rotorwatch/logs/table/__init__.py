@@ -22,9 +22,10 @@ _SERIAL_MONITOR = FlightInfo("Serial Monitor text", source="board")
 
 def read(path: Path, options: ReadOptions) -> list[Flight]:
     """One flight, or one for each sheet of a workbook. Any other file is turned away."""
-    with reading(path), path.open("rb") as file:
-        if file.peek(4).startswith(workbook.MAGIC):
+    with reading(path), path.open(encoding="utf-8-sig", errors="replace") as file:
+        if file.buffer.read(4) in workbook.MAGIC:
             return _read_workbook(path, options)
+        file.seek(0)
         return [_read_text(Text(file), path.stem, options)]
 
 
@@ -32,7 +33,8 @@ def _read_workbook(path: Path, options: ReadOptions) -> list[Flight]:
     flights, problems = {}, []
     for name, content in workbook.sheets_of(path):
         try:
-            flights[name] = _read_text(Text(io.BytesIO(content)), path.stem, options)
+            sheet = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig")
+            flights[name] = _read_text(Text(sheet), path.stem, options)
         except RotorwatchError as error:
             problems.append((len(content), f"sheet {name!r} {error}"))
     if not flights:
@@ -66,6 +68,7 @@ def _read_text(text: Text, stem: str, options: ReadOptions) -> Flight:
 
 
 def _flight_of(table: Table, options: ReadOptions, info: FlightInfo, preamble: Preamble) -> Flight:
+    """What Rotorwatch wrote itself is trusted: mending could only change its verdict."""
     problems = []  # gathered, so that one message names every option that the file needs
     try:
         time_s = clock.row_times(table, options, trusted=preamble.versioned)

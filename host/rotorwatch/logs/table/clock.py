@@ -40,7 +40,7 @@ def row_times(table: Table, options: ReadOptions, *, trusted: bool) -> Floats:
         notes: list[str] = []
         try:
             time_s = _in_seconds(column, options.time_unit, notes)
-            if not _is_sound(time_s, column, table, trusted):
+            if not _needs_no_mending(time_s, column, table, trusted):
                 time_s = steady(time_s, notes)
         except RotorwatchError as error:
             problem = error
@@ -73,7 +73,7 @@ def _in_seconds(column: Column, unit: str | None, notes: list[str]) -> Floats:
     return (stamps - stamps[len(stamps) // 2]) / round(1 / TIME_UNITS[unit])
 
 
-def _is_sound(time_s: Floats, clock: Column, table: Table, trusted: bool) -> bool:
+def _needs_no_mending(time_s: Floats, clock: Column, table: Table, trusted: bool) -> bool:
     """Where signals take turns, the rows are uneven by design and several may share a time."""
     own_s = (time_s[column.filled[clock.filled]] for column in table.columns.values())
     return (trusted or table.is_sparse) and all((s[1:] > s[:-1]).all() for s in own_s)
@@ -132,6 +132,7 @@ def steady(time_s: Floats, notes: list[str]) -> Floats:
         raise RotorwatchError(f"has over {MAX_RATE_HZ:g} rows a second; check --time-unit")
     time_s = _without_jumps(time_s, period_s, notes)
     steps = np.diff(time_s)
+    # An odd stride, so that stamps which alternate are both seen.
     low, usual, high = np.percentile(steps[:: 1 + len(steps) // 50_000 | 1], (10, 50, 75))
     disordered = int((steps <= 0).sum())
     del steps
@@ -167,14 +168,14 @@ def _without_jumps(time_s: Floats, period_s: float, notes: list[str]) -> Floats:
     jump_s = max(_JUMP_PERIODS * period_s, 3 * _stamp_step(steps))
     edges = np.concatenate(([0], np.flatnonzero(np.abs(steps) > jump_s) + 1, [len(time_s)]))
     lengths = np.diff(edges)
-    trusted = np.repeat(lengths > _CORRUPT_RUN_ROWS, lengths)
-    if not trusted.any():
+    sound = np.repeat(lengths > _CORRUPT_RUN_ROWS, lengths)
+    if not sound.any():
         return time_s
     # A few rows between two real gaps are still in order with the rows around them.
-    rows, lone = np.flatnonzero(trusted), np.flatnonzero(~trusted)
+    rows, lone = np.flatnonzero(sound), np.flatnonzero(~sound)
     after = rows.searchsorted(lone).clip(1, len(rows) - 1)
-    trusted[lone] = (time_s[rows[after - 1]] < time_s[lone]) & (time_s[lone] < time_s[rows[after]])
-    kept_s = time_s[trusted]
+    sound[lone] = (time_s[rows[after - 1]] < time_s[lone]) & (time_s[lone] < time_s[rows[after]])
+    kept_s = time_s[sound]
     steps = np.diff(kept_s)
     restarts = steps < -jump_s
     if restarts.any():
@@ -183,10 +184,10 @@ def _without_jumps(time_s: Floats, period_s: float, notes: list[str]) -> Floats:
             f"The clock starts again {restarts.sum()} times; each pause, whose length is not "
             f"known, counts as {RESTART_GAP_S:g} s."
         )
-    if trusted.all():
+    if sound.all():
         return kept_s
-    notes.append(f"Corrupt time stamps that were replaced: {(~trusted).sum()}.")
-    return _filled_in(trusted, kept_s)
+    notes.append(f"Corrupt time stamps that were replaced: {(~sound).sum()}.")
+    return _filled_in(sound, kept_s)
 
 
 def _filled_in(known: Mask, stamps: Floats) -> Floats:

@@ -167,17 +167,18 @@ def _irregular(block: str, layout: Layout, columns: list[Column], text: Text) ->
     for line in block.split("\n"):
         host_time, line = split_host_time(line) if layout.host_time else ("", line)
         if line.strip(' \t,;"') and not line.lstrip().startswith("#"):
-            rows.append((split(line, layout.separator), host_time))
-    usual, counts = len(layout.notations), Counter(len(row) for row, _ in rows)
-    # Some loggers write rows of several widths. A short row may be cut off, so it takes more.
+            rows.append(row := split(line, layout.separator))
+            row.append(host_time)  # which puts it at _HOST_TIME_PLACE
+    usual, counts = len(layout.notations) + 1, Counter(map(len, rows))
+    # Some loggers write rows of several widths. A short row may be cut off, so it needs more proof.
     common = max(_RECURRING_LINES, _COMMON_SHARE * len(rows))
     widths = {w for w, n in counts.items() if n >= (common if w < usual else _RECURRING_LINES)}
-    padding = [""] * (max(column.place for column in columns) + 1)
+    needed = max(column.place for column in columns) + 2
     sound = [
-        [*row, *padding[len(row) :], host_time]  # which puts it at _HOST_TIME_PLACE
-        for row, host_time in rows
-        if len(row) in widths or (len(row) >= usual and not any(row[usual:]))
-        if row[0][-1:].isdigit() or any(map(notations, row))
+        row if len(row) >= needed else row[:-1] + [""] * (needed - len(row)) + row[-1:]
+        for row in rows
+        if len(row) in widths or (len(row) >= usual and not any(row[usual - 1 : -1]))
+        if row[0][-1:].isdigit() or any(map(notations, row[:-1]))
     ]
     text.damaged_lines += len(rows) - len(sound)
     return [pa.array(map(itemgetter(c.place), sound), pa.string()) for c in columns]

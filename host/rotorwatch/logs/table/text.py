@@ -1,9 +1,8 @@
 """A text file as blocks of whole lines, so that memory follows the samples and not the text."""
 
-import io
 import re
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import TextIO
 
 from rotorwatch.errors import RotorwatchError
 
@@ -19,11 +18,11 @@ _COMMENT_OR_EMPTY = re.compile(r'[ \t"]*#|[ \t,;]*$')
 class Text:
     """Read once: first `comments` and `sample`, then `blocks`."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: TextIO) -> None:
         self.damaged_lines = 0  # those left out, here or by the reader of the blocks
         self.comments: list[str] = []
         self._head: list[str] = []
-        self._rest = self._whole_lines(io.TextIOWrapper(file, "utf-8-sig", errors="replace"))
+        self._rest = self._whole_lines(file)
         for count, block in enumerate(self._rest):
             for line in block.split("\n"):
                 on_top = not self._head and _COMMENT_OR_EMPTY.match(line)
@@ -46,7 +45,7 @@ class Text:
         yield "\n".join(self._head[skipped_lines:])
         yield from self._rest
 
-    def _whole_lines(self, file: io.TextIOWrapper) -> Iterator[str]:
+    def _whole_lines(self, file: TextIO) -> Iterator[str]:
         before = ""
         while fresh := file.read(BLOCK_CHARS) + file.readline(BLOCK_CHARS):
             # A logger that loses power leaves the rest of its file as zeros.
