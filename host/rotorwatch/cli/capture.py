@@ -11,6 +11,7 @@ from rich.console import Console
 from rotorwatch.board.capture_file import CaptureWriter
 from rotorwatch.board.recorder import Recorder
 from rotorwatch.board.sources import open_link, visible_sources
+from rotorwatch.cli.options import BAUD_RATES
 from rotorwatch.cli.stopping import stop_signals
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.report.capture_view import live_view, sources_table, summary
@@ -21,7 +22,7 @@ from rotorwatch.report.capture_view import live_view, sources_table, summary
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE", help="A new file.")
 @click.option(
     "--baud",
-    type=click.IntRange(300, 4_000_000),
+    type=BAUD_RATES,
     metavar="RATE",
     help="Of a wired port.  [default: found by trying]",
 )

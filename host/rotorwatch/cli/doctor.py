@@ -9,7 +9,7 @@ from rotorwatch.board.link import BLE_PREFIX
 from rotorwatch.board.ports import find_board
 from rotorwatch.checkup import has_passed
 from rotorwatch.cli.board_checkup import check_board
-from rotorwatch.cli.options import FiniteNumber, profile_option
+from rotorwatch.cli.options import BAUD_RATES, FiniteNumber, profile_option
 from rotorwatch.companion.doctor import examine_link, speaks_mavlink
 from rotorwatch.companion.loop import Choices
 from rotorwatch.report.checkup_view import checkup_view
@@ -26,7 +26,7 @@ _LINK_PATIENCE_S, _BOARD_PATIENCE_S = 10.0, 30.0
 @click.option("--radio", metavar="SOURCE", help="The board's second link: a port, or ble:NAME.")
 @click.option(
     "--baud",
-    type=click.IntRange(300, 4_000_000),
+    type=BAUD_RATES,
     metavar="RATE",
     help="Of a wire to the board's UART.  [default: the board's setting, or found by trying]",
 )

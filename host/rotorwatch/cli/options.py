@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+BAUD_RATES = click.IntRange(300, 4_000_000)
+
 
 class FiniteNumber(click.FloatRange):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
