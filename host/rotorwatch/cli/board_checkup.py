@@ -10,7 +10,7 @@ from rotorwatch.checkup import Check
 
 
 class _Terminal:
-    """It speaks on standard error, which leaves standard output to the result."""
+    """Prompts go to standard error, so that the result can be piped to a file."""
 
     def tell(self, words: str) -> None:
         click.echo(words, err=True)

@@ -37,32 +37,34 @@ def calibrate_archive(
     for problem in found.problems:
         complain(problem)
     place = place_for(found.logs, jobs)
-    sorties = _survey(
+    sorties = _summarise_flights(
         found.logs, CheckSettings(ProfileShelf(None), read_options, models, summarise), place
     )
     fleet = by_aircraft([sortie for sortie in sorties if sortie.flew], name)
     learner = ProfileLearner(read_options, [model.absolute() for model in models], Path.cwd())
     place = Place(min(place.processes, len(fleet)) if len(fleet) > 1 else 0)
-    served: list[Path] = []
+    paths: list[Path] = []
     failed = False
     for aircraft, choice in with_progress(in_order(learner, fleet, place), len(fleet), "aircraft"):
         if isinstance(choice, Failed):
             complain(RotorwatchError(f"{aircraft.name}: {choice.error}"))
             failed = True
             continue
-        outcome = "No profile, for want of a healthy flight to learn from."
+        outcome = "No profile, since it has no healthy flight to learn from."
         if choice.calibration:
-            path, outcome = _shelve(aircraft, choice.calibration.profile, shelf, output, served)
-            served.append(path)
+            path, outcome = _store_profile(
+                aircraft, choice.calibration.profile, shelf, output, paths
+            )
+            paths.append(path)
         terminal.print(aircraft_view(aircraft, choice, terminal))
         click.echo(printable(outcome) + "\n")
     if grounded := [sortie.entry.file for sortie in sorties if not sortie.flew]:
         click.echo(printable(f"Never left the ground: {', '.join(grounded)}."))
-    if not served:
+    if not paths:
         raise RotorwatchError(f"no flight in {', '.join(map(str, folders))} makes a profile")
     click.echo(
         printable(
-            f"There are profiles for {len(served)} of {len(fleet)} aircraft. Now give `check` and "
+            f"There are profiles for {len(paths)} of {len(fleet)} aircraft. Now give `check` and "
             f"`trend` --profile {output}"
         )
     )
@@ -70,9 +72,9 @@ def calibrate_archive(
         raise SystemExit(1)
 
 
-def _survey(logs: Sequence[str], how: CheckSettings, place: Place) -> list[Sortie]:
+def _summarise_flights(logs: Sequence[str], settings: CheckSettings, place: Place) -> list[Sortie]:
     sorties = []
-    for _, flights in with_progress(check_logs(logs, how, place), len(logs), "logs"):
+    for _, flights in with_progress(check_logs(logs, settings, place), len(logs), "logs"):
         if isinstance(flights, FileError):
             click.echo(printable(f"Left out {flights}"), err=True)
         else:
@@ -80,8 +82,12 @@ def _survey(logs: Sequence[str], how: CheckSettings, place: Place) -> list[Sorti
     return sorties
 
 
-def _shelve(
-    aircraft: Aircraft, profile: Profile, shelf: ProfileShelf, output: Path, served: list[Path]
+def _store_profile(
+    aircraft: Aircraft,
+    profile: Profile,
+    shelf: ProfileShelf,
+    output: Path,
+    paths: list[Path],
 ) -> tuple[Path, str]:
     """An aircraft that has a profile there keeps its file and its name, so that it has just one."""
     latest = aircraft.sorties[-1]
@@ -91,7 +97,7 @@ def _shelve(
     if old and not old.places:
         path = shelf.path_of(old)
         return path, f"Kept {path}, which you made yourself. Remove it to have one from these."
-    if old and shelf.path_of(old) not in served:
+    if old and shelf.path_of(old) not in paths:
         name, path = old.aircraft, shelf.path_of(old)
     else:
         name = unused_name(aircraft.name, (each.stem for each in output.glob("*.json")))

@@ -49,9 +49,11 @@ def _offsets(_context: click.Context, _option: click.Parameter, texts: Sequence[
     metavar="FILE.html",
     help="Also write a page with plots, which works offline and is safe to post.",
 )
-@click.option("-v", "--verbose", is_flag=True, help="List every finding, and who stood aside.")
 @click.option(
-    "--formation", is_flag=True, help="The logs flew together: let each judge the others."
+    "-v", "--verbose", is_flag=True, help="List every finding, and why any method could not judge."
+)
+@click.option(
+    "--formation", is_flag=True, help="The aircraft flew together: note any faulty neighbour."
 )
 @click.option(
     "--offset",
@@ -102,9 +104,9 @@ def command(
         checked = check_formation(found.logs, offsets, settings)
     else:
         checked = check_logs(found.logs, settings, place_for(found.logs, jobs, cluster))
-    no_logs = [(problem.path, problem) for problem in found.problems]
+    not_found = [(problem.path, problem) for problem in found.problems]
     outcomes: Counter[str] = Counter()
-    for log, flights in chain(no_logs, with_progress(checked, len(found.logs), "logs")):
+    for log, flights in chain(not_found, with_progress(checked, len(found.logs), "logs")):
         if isinstance(flights, FileError):
             outcomes[_UNREADABLE] += 1
             if report:
@@ -114,10 +116,10 @@ def command(
             else:
                 complain(flights)
             continue
-        for result, sheet in flights:
+        for result, section in flights:
             outcomes[result.verdict] += 1
-            if report and sheet:
-                report.add(sheet)
+            if report and section:
+                report.add(section)
             if as_json:
                 click.echo(json.dumps(result.to_json()))
             else:

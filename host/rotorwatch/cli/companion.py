@@ -91,7 +91,7 @@ def command(
     or tcpin:HOST:PORT. With --board it may be left out.
     """
     if try_on_failure:
-        _try(on_failure, system_id or 1)
+        _try_on_failure(on_failure, system_id or 1)
         return
     if connection is None and board is None:
         raise click.UsageError("name a CONNECTION, such as udpin:127.0.0.1:14550, or a --board")
@@ -150,7 +150,7 @@ def _stop_on_signal(stop: threading.Event) -> None:
         signal.signal(number, handle)
 
 
-def _try(on_failure: str | None, vehicle: int) -> None:
+def _try_on_failure(on_failure: str | None, vehicle: int) -> None:
     if on_failure is None:
         raise click.UsageError("name the command to try, with --on-failure COMMAND")
     if problem := hand_over(on_failure, made_up_emergency(vehicle)):

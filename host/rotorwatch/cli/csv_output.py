@@ -9,7 +9,9 @@ import click
 from rotorwatch.errors import FileError
 
 
-def _named(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> Path | None:
+def _has_file_name(
+    _context: click.Context, _parameter: click.Parameter, path: Path | None
+) -> Path | None:
     if path is not None and not path.name:
         raise click.BadParameter("must name a file")
     return path
@@ -20,7 +22,7 @@ _option = partial(
     "-o",
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    callback=_named,
+    callback=_has_file_name,
     metavar="FILE.csv",
     help="The file to write. An existing file is never replaced.",
 )

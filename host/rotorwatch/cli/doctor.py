@@ -15,7 +15,7 @@ from rotorwatch.companion.loop import Choices
 from rotorwatch.report.checkup_view import checkup_view
 from rotorwatch.report.terminal import console
 
-_LINK_PATIENCE_S, _BOARD_PATIENCE_S = 10.0, 30.0
+_LINK_TIMEOUT_S, _BOARD_TIMEOUT_S = 10.0, 30.0
 
 
 @click.command("doctor")
@@ -53,20 +53,20 @@ def command(
     """
     for_link = bool(profile or airframe or listen_publicly)
     if not (source or for_link):
-        source = find_board("after `doctor`")  # a telemetry radio looks like an ESP32
+        source = find_board("after `doctor`")  # may be a telemetry radio: the USB chips are alike
     if source and _is_link(source, baud, for_link=for_link, for_board=bool(radio)):
         if radio or baud:
             raise click.UsageError("--radio and --baud are for a board; a link takes PORT,BAUD")
         choices = Choices(profile, load_airframe(airframe) if airframe else None)
         subject = "a MAVLink link"
         checks = examine_link(
-            source, choices, timeout_s or _LINK_PATIENCE_S, may_listen_publicly=listen_publicly
+            source, choices, timeout_s or _LINK_TIMEOUT_S, may_listen_publicly=listen_publicly
         )
     elif for_link or not source:
         raise click.UsageError("--profile, --airframe and --listen-publicly need a MAVLink link")
     else:
         subject = "a board"
-        checks = check_board(source, radio, baud, timeout_s or _BOARD_PATIENCE_S)
+        checks = check_board(source, radio, baud, timeout_s or _BOARD_TIMEOUT_S)
     console().print(checkup_view(subject, checks))
     if not has_passed(checks):
         raise SystemExit(1)

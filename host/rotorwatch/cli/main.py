@@ -39,9 +39,9 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         if (name := f"rotorwatch.cli.{cmd_name}") not in sys.modules:
-            # Pydantic would search every installed package for plug-ins.
+            # Pydantic's search of every installed package for plug-ins would slow the start.
             os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "true")
-            # Imports leave no garbage, and to search them for it took a sixth of a short check.
+            # Imports leave no garbage, so collecting during them only slows the start.
             gc.disable()
             import_module(name)
             gc.freeze()

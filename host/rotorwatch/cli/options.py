@@ -15,7 +15,7 @@ class FiniteNumber(click.FloatRange):
         return number
 
 
-def _named(_: click.Context, __: click.Parameter, text: str | None) -> Path | None:
+def _not_empty(_: click.Context, __: click.Parameter, text: str | None) -> Path | None:
     """An unset shell variable would otherwise mean every profile in this folder."""
     if text == "":
         raise click.BadParameter("it is empty")
@@ -25,7 +25,7 @@ def _named(_: click.Context, __: click.Parameter, text: str | None) -> Path | No
 profile_option = click.option(
     "--profile",
     type=click.Path(),
-    callback=_named,
+    callback=_not_empty,
     help="The aircraft's profile, or a folder with one for each aircraft.",
 )
 model_option = click.option(

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 _WORSE_CODES = (2, 4, 5)
 
 
-class _Outlet(io.RawIOBase):
+class _GuardedStream(io.RawIOBase):
     """Passes bytes on until that fails. Then it keeps the error, and drops what follows."""
 
     def __init__(self, stream: TextIO) -> None:
@@ -20,7 +20,7 @@ class _Outlet(io.RawIOBase):
         self._stream = stream
 
     @property
-    def is_unread(self) -> bool:
+    def is_pipe_closed(self) -> bool:
         """Whether the reader has left, as `head` does. Windows calls that an invalid argument."""
         on_windows = os.name == "nt" and self.error is not None and self.error.errno == errno.EINVAL
         return on_windows or isinstance(self.error, ConnectionError)
@@ -52,23 +52,23 @@ def _guarded(stream: TextIO, errors: str) -> TextIO:
     if not isinstance(stream, io.TextIOWrapper):  # such as None, if it was closed from the start
         return stream
     stream.flush()
-    outlet: Any = _Outlet(stream)
-    return io.TextIOWrapper(outlet, stream.encoding, errors, line_buffering=True)
+    raw: Any = _GuardedStream(stream)
+    return io.TextIOWrapper(raw, stream.encoding, errors, line_buffering=True)
 
 
-def _outlets() -> list[_Outlet]:
+def _guarded_streams() -> list[_GuardedStream]:
     buffers = (getattr(stream, "buffer", None) for stream in (sys.stdout, sys.stderr))
-    return [buffer for buffer in buffers if isinstance(buffer, _Outlet)]
+    return [buffer for buffer in buffers if isinstance(buffer, _GuardedStream)]
 
 
 def reader_has_left() -> bool:
-    """For a command that would otherwise run for ever."""
-    return any(outlet.is_unread for outlet in _outlets())
+    """Writes never fail here, so a command that runs for ever must ask, or `| head` would hang."""
+    return any(stream.is_pipe_closed for stream in _guarded_streams())
 
 
 @contextmanager
 def guarded_output() -> Iterator[None]:
-    """A closed pipe changes nothing. Output lost in another way is told, and is no success."""
+    """A closed pipe changes nothing. Any other write error is reported, and fails the command."""
     before = sys.stdout, sys.stderr
     # A terminal that lacks a sign such as ± must not cost the user an alarm.
     guarded = _guarded(sys.stdout, "replace"), _guarded(sys.stderr, "backslashreplace")
@@ -78,7 +78,7 @@ def guarded_output() -> Iterator[None]:
     except SystemExit as ending:
         for stream in filter(None, guarded):
             stream.flush()
-        if lost := [o.error for o in _outlets() if o.error and not o.is_unread]:
+        if lost := [s.error for s in _guarded_streams() if s.error and not s.is_pipe_closed]:
             print(f"Error: the output cannot be written: {lost[0].strerror}", file=sys.stderr)
             if ending.code not in _WORSE_CODES:
                 raise SystemExit(1) from None

@@ -95,7 +95,7 @@ def command(
     if broadcast and not output:
         run = broadcast.fly(scenario)
         for vehicle in range(len(run)):
-            click.echo(f"Vehicle {vehicle + 1} flew {_story(run, vehicle)}.")
+            click.echo(f"Vehicle {vehicle + 1} flew {_describe_flight(run, vehicle)}.")
         return
     if broadcast or not output:
         raise click.UsageError("give either -o FILE.csv, or --mavlink to fly it live")
@@ -111,11 +111,11 @@ def command(
         for flight in _numbered(output, flights, 3)
     ]
     refuse_existing(path for logs, truth in files for path in (*logs, truth))
-    # The rotors' lines are made from their speeds at every step.
+    # Rotor vibration is synthesised from the rotor speeds, so those are needed at every step.
     flown = (replace(scenario, esc_telemetry=True), STEP_HZ) if imu else (scenario, rate_hz)
     runs = with_progress(fly(*flown, flights, cluster), flights, "flights", least=1)
     for run, (logs, truth) in zip(runs, files, strict=True):
-        _write(run, _logged(run, scenario, name, rate_hz, imu), logs, truth)
+        _write(run, _as_logged(run, scenario, name, rate_hz, imu), logs, truth)
 
 
 def _imu(
@@ -131,13 +131,13 @@ def _imu(
     return Imu(rate_hz, filter_hz)
 
 
-def _logged(
-    run: Run, asked: Scenario, name: str, rate_hz: int, imu: Imu | None
+def _as_logged(
+    run: Run, requested: Scenario, name: str, rate_hz: int, imu: Imu | None
 ) -> Iterator[Flight]:
     for vehicle in range(len(run)):
-        if imu and isinstance(asked.aircraft, Multirotors):
-            structure = draw_structure(asked.aircraft, zlib.crc32(name.encode()))
-            without = () if asked.esc_telemetry else ESC_SIGNALS
+        if imu and isinstance(requested.aircraft, Multirotors):
+            structure = draw_structure(requested.aircraft, zlib.crc32(name.encode()))
+            without = () if requested.esc_telemetry else ESC_SIGNALS
             slower = run.flight(vehicle, without, dict.fromkeys(run.signals, rate_hz))
             flight = shaken(run, vehicle, structure, imu, beside=slower)
         else:
@@ -156,17 +156,17 @@ def _numbered(path: Path, count: int, digits: int) -> list[Path]:
 def _write(run: Run, flights: Iterable[Flight], logs: list[Path], truth: Path) -> None:
     for vehicle, (flight, path) in enumerate(zip(flights, logs, strict=True)):
         write_csv(flight, path)
-        click.echo(f"Wrote {path}: {_story(run, vehicle)}.")
+        click.echo(f"Wrote {path}: {_describe_flight(run, vehicle)}.")
     with atomic_path(truth, replace=False) as scratch:
         record = truth_to_json(run, [path.name for path in logs])
         scratch.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
     click.echo(f"Wrote {truth}.")
 
 
-def _story(run: Run, vehicle: int) -> str:
+def _describe_flight(run: Run, vehicle: int) -> str:
     aircraft, duration_s = run.scenario.aircraft, run.scenario.duration_s
     faults = run.truth.all_faults[vehicle]
-    health = "; ".join(_in_words(fault, aircraft.airframe) for fault in faults) or "healthy"
+    health = "; ".join(_describe_fault(fault, aircraft.airframe) for fault in faults) or "healthy"
     if run.scenario.disturbances and (disturbance := run.scenario.disturbances[vehicle]):
         health += f"; {disturbance.name.replace('_', ' ')}"
         if (start_s := getattr(disturbance, "start_s", None)) is not None:
@@ -177,7 +177,7 @@ def _story(run: Run, vehicle: int) -> str:
     return f"{duration_s:g} s of a {mass_kg:.2g} kg {aircraft.airframe.name}; {health}"
 
 
-def _in_words(fault: Fault, airframe: Airframe) -> str:
+def _describe_fault(fault: Fault, airframe: Airframe) -> str:
     part = Suspect(fault.actuator, airframe.position_of(fault.actuator))
     if airframe.kind == "plane":
         words = f"{fault.actuator} with {fault.kind} of {fault.severity:g}"

@@ -13,17 +13,17 @@ from rotorwatch.report.wording import printable
 from rotorwatch.sim import Run, Scenario, Simulation
 from rotorwatch.sim.autopilot_settings import Px4Wiring
 
-_USUAL_PORT = "14550"
+_DEFAULT_PORT = "14550"
 _SLICE_S = 0.02
-_HEARD = ("COMMAND_LONG", "PARAM_REQUEST_READ", "PARAM_REQUEST_LIST", "STATUSTEXT")
+_HANDLED_MESSAGES = ("COMMAND_LONG", "PARAM_REQUEST_READ", "PARAM_REQUEST_LIST", "STATUSTEXT")
 
 _OPTIONS = (
     click.option(
         "--mavlink",
         is_flag=False,
-        flag_value=_USUAL_PORT,
+        flag_value=_DEFAULT_PORT,
         metavar="[PORT|CONNECTION]",
-        help=f"Fly live, sending to this UDP port on 127.0.0.1 ({_USUAL_PORT} if none is named).",
+        help=f"Fly live, sending to this UDP port on 127.0.0.1 ({_DEFAULT_PORT} if none is named).",
     ),
     click.option(
         "--autopilot",
@@ -64,15 +64,16 @@ class Broadcast:
             peers, due_s = Peers(link), time.monotonic()
             while not simulation.finished:
                 for _, packet in peers.receive(time.monotonic()):
-                    if packet.kind not in _HEARD:
+                    if packet.kind not in _HANDLED_MESSAGES:
                         continue
                     message = packet.decode()
                     if packet.kind == "STATUSTEXT":
-                        opening = f"{simulation.time_s:7.1f} s  vehicle {packet.system}"
-                        click.echo(f"{opening}  {printable(message.text)}")
+                        prefix = f"{simulation.time_s:7.1f} s  vehicle {packet.system}"
+                        click.echo(f"{prefix}  {printable(message.text)}")
                     for reply in (each for a in autopilots for each in a.answer(message)):
                         peers.send(reply)
                 run = simulation.advance(_SLICE_S * self.speed)
+                # After a stall it catches up by a few slices at most, so as not to flood the link.
                 due_s = max(due_s + _SLICE_S, time.monotonic() - 10 * _SLICE_S)
                 time.sleep(max(0.0, due_s - time.monotonic()))
                 for vehicle, autopilot in enumerate(autopilots):

@@ -17,7 +17,7 @@ from rotorwatch.sim.disturbances import DISTURBANCES, Disturbance, HandCatch, dr
 from rotorwatch.sim.formation import DIAMOND_ROWS
 from rotorwatch.sim.scenario import MAX_WIND_MS, TWIST, FaultKind
 
-_USUAL_MASS_KG = (1.0, 2.5)
+_DEFAULT_MASS_RANGE_KG = (1.0, 2.5)
 _DEFAULT_DURATION_S = {"multirotor": 60.0, "plane": 120.0}
 _SHORTEST_ROUND_TRIP_S = {"multirotor": 25.0, "plane": 50.0}
 _DEFAULT_SEVERITY: dict[FaultKind, float] = {
@@ -31,9 +31,9 @@ _DEFAULT_SEVERITY: dict[FaultKind, float] = {
 _KINDS = {str(kind): kind for kind in _DEFAULT_SEVERITY}
 _DEFAULT_STUCK_PLANE_OUTPUT = 0.1
 _FAULT_DETAILS = {"--kind": "kind", "--severity": "severity", "--at": "at_s", "--ramp": "ramp_s"}
-# As shares of the flight.
-_USUAL_START = 0.4
-_USUAL_CATCH = 0.8
+# Of the flight's duration.
+_DEFAULT_START_SHARE = 0.4
+_DEFAULT_CATCH_SHARE = 0.8
 
 
 def _option(*names: str, **settings: Any) -> Callable[..., Any]:
@@ -81,7 +81,7 @@ _OPTIONS = (
 
 
 def with_scenario(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options, and pass `scenario` and its aircraft's lasting `name`."""
+    """Add the options, and pass `scenario` and the `name` that identifies its aircraft."""
 
     @functools.wraps(command)
     def with_options(**given: Any) -> None:
@@ -116,7 +116,9 @@ def _aircraft(given: dict[str, Any]) -> tuple[Aircraft, str]:
     """A formation is of one model, so that one profile serves it all."""
     airframe, number = load_airframe(given.pop("airframe")), given.pop("aircraft")
     mass_kg, count = given.pop("mass_kg"), given.pop("formation") or 1
-    aircraft = draw_aircraft(airframe, 1, number, (mass_kg, mass_kg) if mass_kg else _USUAL_MASS_KG)
+    aircraft = draw_aircraft(
+        airframe, 1, number, (mass_kg, mass_kg) if mass_kg else _DEFAULT_MASS_RANGE_KG
+    )
     if mass_kg and not math.isclose(aircraft.mass_kg[0], mass_kg, rel_tol=1e-3):
         raise click.UsageError(f"a plane weighs at least {aircraft.mass_kg[0]:g} kg")
     if payload := given.pop("payload"):
@@ -146,7 +148,7 @@ def _faults(given: dict[str, Any], aircraft: Aircraft, duration_s: float) -> lis
         if severity is None:
             stuck_plane = kind == Kind.LOCK and aircraft.airframe.kind == "plane"
             severity = _DEFAULT_STUCK_PLANE_OUTPUT if stuck_plane else _DEFAULT_SEVERITY[kind]
-        at_s = _start_s("--at", at_s, _USUAL_START, duration_s)
+        at_s = _start_s("--at", at_s, _DEFAULT_START_SHARE, duration_s)
         faults[(vehicle or 1) - 1].append(
             Fault(actuator.lower(), kind, severity, at_s, ramp_s or 0.0)
         )
@@ -161,16 +163,16 @@ def _disturbances(
         if at_s is not None:
             raise click.UsageError("--disturbance-at needs a --disturbance")
         return []
-    usual = _USUAL_CATCH if name == HandCatch.name else _USUAL_START
-    start_s = _start_s("--disturbance-at", at_s, usual, duration_s)
+    share = _DEFAULT_CATCH_SHARE if name == HandCatch.name else _DEFAULT_START_SHARE
+    start_s = _start_s("--disturbance-at", at_s, share, duration_s)
     disturbance = draw_disturbance(name, aircraft.airframe, np.random.default_rng(seed), start_s)
     if at_s is not None and not hasattr(disturbance, "start_s"):
         raise click.UsageError(f"{name} is there from the start, and takes no --disturbance-at")
     return [disturbance] * len(aircraft)
 
 
-def _start_s(option: str, at_s: float | None, usual_share: float, duration_s: float) -> float:
-    at_s = round(usual_share * duration_s, 1) if at_s is None else at_s
+def _start_s(option: str, at_s: float | None, default_share: float, duration_s: float) -> float:
+    at_s = round(default_share * duration_s, 1) if at_s is None else at_s
     if at_s >= duration_s:
         raise click.UsageError(f"{option} {at_s:g} is not within the flight's {duration_s:g} s")
     return at_s

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 
 class _Stopped(BaseException):
-    """No `Exception`, which a batch would take for one log's trouble."""
+    """Not an `Exception`, which a batch would catch as one log's error, and carry on."""
 
 
 def stop_signals() -> list[signal.Signals]:
@@ -18,7 +18,7 @@ def stop_signals() -> list[signal.Signals]:
 
 @contextmanager
 def unwinding_on_signal() -> Iterator[None]:
-    """Once all is cleared up the signal takes its usual course, so the sender sees it obeyed."""
+    """After the clean-up the signal is raised again, so that the exit status shows it."""
     received: list[int] = []
 
     def unwind(number: int, _frame: object) -> None:

@@ -44,7 +44,7 @@ _TRAIN_EXTRA = ("torch", "onnx")
     "--data",
     metavar="FOLDER",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Where the real flights that the recipe names lie. Without it they are left out.",
+    help="The folder of the real flights that the recipe names. Without it they are left out.",
 )
 @click.option("--seed", type=int, help="In place of the recipe's seed.")
 @click.option("--replace", is_flag=True, help="Replace a model of the same name.")
@@ -80,7 +80,7 @@ def command(
     from rotorwatch.learn.train import card_path, checkpoint_path, train
 
     if checkpoint_path(output).exists():
-        click.echo(f"Going on from {checkpoint_path(output)}.", err=True)
+        click.echo(f"Resuming from {checkpoint_path(output)}.", err=True)
     columns = (*Progress.get_default_columns(), TextColumn("{task.fields[note]}"))
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         bar = progress.add_task("Training", total=recipe.training.steps, note="simulating")
@@ -93,7 +93,7 @@ def command(
 
         train(recipe, output, make_task=make_task or task_for, replace=replace, on_step=on_step)
     click.echo(f"Wrote {output} and its card, {card_path(output)}.")
-    click.echo(f"To use it, give `--model {output}` to calibrate and to check.")
+    click.echo(f"To use it, give `--model {output}` to check or companion.")
 
 
 def _on_real_flights(

@@ -89,8 +89,8 @@ def command(
     if page_path:
         require_writable(page_path)
     shelf = ProfileShelf(profile)
-    boil_down = partial(digest, shelf, Path.cwd())
-    settings = CheckSettings(shelf, read_options, models, boil_down, keep_traces=True)
+    levels_of = partial(digest, shelf, Path.cwd())
+    settings = CheckSettings(shelf, read_options, models, levels_of, keep_traces=True)
     found = found_logs(logs, but=marks_path)
     names = log_names(found.logs)
     try:
@@ -112,11 +112,12 @@ def command(
             assert levels is not None
             logbook.add(result, levels)
     try:
-        strangers = logbook.add_marks(marks)
+        unknown_aircraft = logbook.add_marks(marks)
     except RotorwatchError as error:
         raise click.UsageError(printable(str(error))) from error
-    if strangers:
-        click.echo(printable(f"No flights for the marks of: {', '.join(strangers)}."), err=True)
+    if unknown_aircraft:
+        listed = ", ".join(unknown_aircraft)
+        click.echo(printable(f"No flights for the marks of: {listed}."), err=True)
 
     trends, terminal = logbook.trends(), console()
     for trend in trends:
