@@ -194,3 +194,19 @@ def test_a_recipe_gives_what_it_states(method):
     assert (recipe["method"], recipe["seed"]) == (method, stated["seed"])
     for table in ("training", "data", "network"):
         assert stated.get(table, {}).items() <= recipe[table].items()
+
+
+def test_a_planes_airframe_file_gives_its_graph():
+    path = STORED / "own-plane.toml"
+    edges = [edge.model_dump() for edge in load_airframe(str(path)).edges]
+    assert edges == tomllib.loads(path.read_text())["edges"]
+
+
+def test_a_model_of_the_papers_network_still_runs(flights):
+    model, profile = STORED / "models" / "paper-cascade.onnx", STORED / "profiles" / "quad.json"
+    log = flights / "quad-faulty.csv"
+    now = json.loads(
+        rotorwatch("check", log, "--json", "--profile", profile, "--model", model).stdout
+    )
+    assert now["suspect"]["actuator"] == "motor3"
+    assert "cascade" not in now["stood_aside"]
