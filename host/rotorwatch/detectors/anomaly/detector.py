@@ -29,7 +29,7 @@ _RECORD_S = 22.0
 _REPLAY_S = 20.0
 _NEW_SEVERITY = 0.02
 _HIGHEST_TRACED = 10.0
-_PROVEN = 0.75  # of the threshold; with no profile, flight past it teaches nothing
+_PROVEN = 0.75  # of the threshold; with no profile, flight beyond it is not learnt from
 
 
 @dataclass
@@ -44,8 +44,8 @@ class _Episode:
 
 
 def support_of(model: Model, residuals: Residuals, floor: Floats) -> tuple[Floats, Floats]:
-    """The best fault's standard deviations from healthy, and its lead over the harmless, as
-    (scales, ticks). They are worked out only where the whole residual passes `floor`."""
+    """The GLR test: the best fault's standard deviations from healthy, and its margin over the
+    harmless causes, as (scales, ticks). To save time, only where the residual passes `floor`."""
     sigmas = np.sqrt((residuals.mean**2 / residuals.variance).sum(axis=1))
     lead, far = np.zeros_like(sigmas), sigmas > floor[:, None]
     for scale in np.flatnonzero(far.any(axis=1)).tolist():
@@ -119,7 +119,8 @@ class ResidualDetector:
         return flown[: self._learner.until_refit(flown)], False
 
     def _judge(self, samples: Samples, findings: list[Finding]) -> tuple[Flags, bool]:
-        """Up to where the model is outdated: whether each tick is proven healthy, and if it is."""
+        """Stops where the model must be rebuilt. Returns whether each tick up to there may be
+        learnt from, and whether to rebuild."""
         model = self._model
         assert model is not None
         residuals = model.measure(samples)
@@ -129,7 +130,7 @@ class ResidualDetector:
         past = sigmas > model.thresholds[:, None]
         holds = np.array([[ticks(scale.hold_s, self._rate_hz) + 1] for scale in model.scales])
         lasting = self._lasting(past & (lead > MARGIN))
-        # An upset that follows a fault is that fault's doing.
+        # An upset after a known fault is put down to that fault, and raises no second one.
         due = (lasting >= holds) & (samples.cruising if self._known else samples.flown > 0)
         steady = [scale.steady for scale in model.scales]
         suspected = (sigmas > _PROVEN * model.thresholds[:, None]) & (lead > 0)
@@ -276,14 +277,14 @@ class ResidualDetector:
 
 
 def _is_blurred(new: Sequence[Suspect], old: Sequence[Suspect]) -> bool:
-    """What followed a fault can hide its kind."""
+    """Whether a later review has lost the kind, which the motion after a fault can hide."""
     if not (old and old[0].kind):
         return False
     return not new[0].kind or (old[0].kind is Kind.LOCK and new[0].kind is not Kind.LOCK)
 
 
 def _untied(new: Suspect, old: Sequence[Suspect]) -> Suspect:
-    """Evidence that cannot choose leaves the choice to the sized evidence before it."""
+    """A tie that includes the motor which was already sized keeps that motor."""
     if len(old) == 1 and old[0].kind and old[0].actuator in new.candidates:
         return replace(new, actuator=old[0].actuator, candidates=())
     return new

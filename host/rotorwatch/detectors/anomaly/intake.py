@@ -40,7 +40,7 @@ class Samples:
     cruising: Flags
     values: Mapping[str, Floats]  # (signals, ticks)
     alive: Mapping[str, Flags]  # it arrives, and it is not frozen
-    held: Mapping[str, NDArray[np.int64]]  # ticks for which it has missed a change
+    held: Mapping[str, NDArray[np.int64]]  # ticks for which it has repeated a stale value
 
     def __len__(self) -> int:
         return len(self.time_s)
@@ -126,7 +126,7 @@ class Intake:
         )
 
     def _stale(self, steps: Floats) -> Flags:
-        """A repeated value is stale only if, at its recent pace, it would have moved by now."""
+        """A repeated value is stale only if, at its recent slew rate, it would have moved by now."""
         pace = self._last_pace(self._pace(steps), steps != 0)
         return self._repeats(steps == 0) * pace > _ROUNDING
 

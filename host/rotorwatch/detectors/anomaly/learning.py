@@ -1,4 +1,4 @@
-"""With no profile, the flight's own proven beginning stands in for one."""
+"""With no profile, the flight's own fault-free beginning stands in for one."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,7 +12,7 @@ _UNPROVEN_S = 8.0  # the newest flight may hold a fault that has yet to show
 
 
 class Learner:
-    """It fits anew after each of `refits_s` of proven flight, and then no more."""
+    """It fits anew after each of `refits_s` of fault-free flight, and then no more."""
 
     def __init__(
         self, fit: Callable[[Samples], Design | None], refits_s: Sequence[float], rate_hz: float

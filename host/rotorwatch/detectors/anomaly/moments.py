@@ -19,7 +19,7 @@ class Level:
     """
 
     mean: Floats
-    variance: Floats  # of the moment: its gusts, manoeuvres and airflow
+    variance: Floats  # from the present gusts, manoeuvres and airflow
     weight: Floats  # from 0, where it cannot be used, to 1 in a calm
     day_variance: Floats  # of each axis: how healthy days differ
     hover_commands: Floats

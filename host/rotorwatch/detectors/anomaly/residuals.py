@@ -24,7 +24,7 @@ class Residuals:
     variance: Floats
     gaps: Mapping[Code, Flags]  # the ticks that cannot be judged, by reason; the first one counts
     record: Floats  # (rows, ticks), for `isolate` and `is_novel`
-    calm: Floats | None = None  # how well each sudden window shows the noise alone, from 0 to 1
+    calm: Floats | None = None  # each sudden window's weight in the noise estimate, 0 to 1
     level: Level | None = None
 
     @property
@@ -58,7 +58,7 @@ class Isolation:
 
 
 class Model(Protocol):
-    """It takes a stream, so it has state."""
+    """A residual generator and its hypotheses. It filters a stream, so it has state."""
 
     @property
     def scales(self) -> Sequence[Scale]: ...
@@ -74,7 +74,7 @@ class Model(Protocol):
     def measure(self, samples: Samples) -> Residuals: ...
 
     def explain(self, scale: int, mean: Floats, variance: Floats) -> Support:
-        """For residuals in the shape (axes, moments)."""
+        """For residuals in the shape (axes, ticks)."""
 
     def isolate(self, record: Floats, detection: Detection, age: int) -> Isolation | None:
         """`record` ends `age` ticks after the detection. None if it shows nothing to go by."""
@@ -83,7 +83,7 @@ class Model(Protocol):
         """What to tell of a residual that lasts, but is no fault."""
 
     def is_novel(self, record: Floats, ends: Ticks) -> Flags:
-        """Whether the moments before each of these ticks are unlike all healthy flight."""
+        """Whether the window before each of these ticks are unlike all healthy flight."""
 
 
 @dataclass(frozen=True)

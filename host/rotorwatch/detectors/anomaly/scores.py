@@ -16,7 +16,7 @@ SCORE_HZ = 10.0
 class Scores:
     ticks: Ticks  # of the last piece
     of_threshold: Floats  # (scales, ticks): the evidence for the best fault, where 1 is an alarm's
-    lead: Floats  # and its lead over the harmless; zero where the evidence is slight
+    lead: Floats  # its margin over the harmless causes; zero where the evidence is slight
     model: Model
     pieces: Sequence[Samples]  # from 20 s before the first of them
 

@@ -67,7 +67,7 @@ class Plane:
         return lambda known: PlaneModel(self._graph, best, nodes, margin, is_spent=bool(known))
 
     def untaught(self) -> None:
-        """Planes differ too much for any model to stand in for theirs."""
+        """Planes differ too much for a model from priors alone."""
 
     def learn(self, samples: Samples) -> Design | None:
         models = self._fitted(samples, self.rate_hz)

@@ -28,7 +28,7 @@ LEAST_FLIGHT_S = 15.0
 _USUAL_SERVO_LAG_S = 0.035
 _SERVO_LAGS_S = (0.002, 0.02, _USUAL_SERVO_LAG_S, 0.055, 0.085, 0.125)
 _SLOWEST_CRUISE_MS = 5.0
-_INDEPENDENT_S = 1.0  # residuals this far apart tell something new
+_INDEPENDENT_S = 1.0  # residuals this far apart are independent
 _FORESEEN_S, _FORETELLING_S = 0.05, (0.01, 0.06, 0.14, 0.24)
 _DOUBT_SIGMAS = 2.0
 _MISFIT = 0.12  # the share by which each term may be off on another day
@@ -87,7 +87,7 @@ def fit_dynamics(
 def _fit_node(
     recipe: Recipe, samples: Samples, rate_hz: float, cruise_ms: float | None, lag_s: float
 ) -> tuple[NodeModel, float] | None:
-    """The model and its error. What the flight never tried stays in doubt."""
+    """The model and its error. What the flight never excited keeps a wide variance."""
     names = [*recipe.terms, *(n for n in recipe.optional if groups_of([n]) <= {*samples.values})]
     names = [name for name in names if cruise_ms or name != "pressure" or "one" not in names]
     names.append(recipe.target)
@@ -130,7 +130,7 @@ def _fit_node(
     terms = weights * (owners == np.arange(len(ends))[:, None])
     misfit = _MISFIT_WITHOUT_AIRSPEED if recipe.commanded and not cruise_ms else _MISFIT
     if recipe.commanded:
-        # A flight that hardly moved the command shows the autopilot more than the aircraft.
+        # A flight that hardly moved the command identifies the autopilot more than the aircraft.
         misfit += _MISFIT_UNTRIED / (1 + (rows[0].std() / _TELLING_COMMAND) ** 2)
     doubt = np.linalg.qr(np.vstack((_DOUBT_SIGMAS * root, misfit * terms))).R
     model = NodeModel(
@@ -146,9 +146,9 @@ def _fit_node(
 
 
 def _foreseen(rows: Floats, at: Ticks, rate_hz: float) -> Floats:
-    """The part of each row that the moments before it foretell (two-stage least squares).
+    """The part of each row that its past predicts (two-stage least squares).
 
-    A sensor's noise cannot be foretold. Left in, it reaches the rudder through the autopilot,
+    Sensor noise is not predictable. Left in, it reaches the rudder through the autopilot,
     and a plain fit then finds a rudder that does next to nothing.
     """
     length = ticks(_FORESEEN_S, rate_hz)
@@ -217,7 +217,7 @@ def _reach(held: Floats, valid: Flags, least: float) -> float:
 
 
 def merge(graph: SignedGraph, old: Dynamics, new: Dynamics, samples: Samples) -> Dynamics:
-    """The models of the longer flying, with thresholds that are quiet on both."""
+    """The models from the longer flights, with thresholds that are quiet on both."""
     shown = {*samples.values}
     if new.flown_s > old.flown_s and len(new.nodes) >= len(old.nodes):
         kept, other = new, old.nodes

@@ -106,7 +106,7 @@ class PlaneModel:
         margin: float = 1.0,
         is_spent: bool = False,
     ) -> None:
-        """It `is_spent` after a fault, which upsets every node in turn."""
+        """It `is_spent` after a fault, since that disturbs every node in turn."""
         self._nodes, self._rate_hz, self._margin = nodes, dynamics.rate_hz, margin
         self.tests = plane_tests(self._rate_hz)
         self.scales, self._is_spent = [test.scale for test in self.tests], is_spent
@@ -180,8 +180,8 @@ class PlaneModel:
         return np.concatenate((*parts, usable, [moment.pressure])), alive.any(axis=0)
 
     def _gaps_in(self, samples: Samples) -> tuple[Flags, Flags]:
-        """Held samples set a response beside the wrong command: where they were held for too
-        long just now, and where not at all."""
+        """Held samples pair a response with the wrong command. Returns where they were lately
+        held for too long, and where they are fresh."""
         # One output may rest, but not all of them.
         surfaces = [samples.held[key] for key in ("aileron", "elevator") if key in samples.held]
         never = np.zeros(len(samples), np.int64)
@@ -201,7 +201,7 @@ class PlaneModel:
         return seen * valid, valid
 
     def slack(self, test: Test) -> Floats:
-        """How much of that the model itself may be off by."""
+        """The model's own error in what this test sees."""
         errors = self._doubt @ _view(self._rows, test)
         # The briefest test also feels any error in the servos' lag.
         timing = _TIMING_MARGIN if test is self.tests[0] else 1.0
@@ -216,9 +216,9 @@ class PlaneModel:
             [self._rough.mean(length, t.lead, rows=i) for i, t in enumerate(self.tests[sudden])]
         ).swapaxes(0, 1)
         share += 1e-6
-        # A short look at the air may have missed its worst.
+        # A short sample underestimates the turbulence.
         recent = np.sqrt(np.abs(squares) / share + 1e-6) * (0.93 + 0.07 / share)
-        # The slowest of them has seen the least air, so the one before speaks for it.
+        # The slowest test has the fewest samples, so the next faster one bounds its noise.
         air = recent[1] / self._noise[1]
         recent[2] = np.maximum(recent[2], _LEAST_ALIKE * air * self._noise[2] * (share[1] > 0.1))
         recent = np.maximum(recent, 0.5 * self._noise[sudden])

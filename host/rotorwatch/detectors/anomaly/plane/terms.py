@@ -141,7 +141,7 @@ class NodeModel(Stored):
     node: Node
     terms: list[str] = Field(min_length=1)
     weights: list[float]
-    doubt: list[list[float]]  # times the rows, what the model may be off by
+    doubt: list[list[float]]  # a root of the weights' covariance
     sense: Literal[-1, 0, 1]  # the way that a positive command moves it; 0 if it has none
     noise: Limits  # for each test: the root mean square in calibration,
     reach: Limits  # and the threshold in multiples of that
@@ -160,7 +160,7 @@ class NodeModel(Stored):
 
     @property
     def one_sided(self) -> bool:
-        """With no throttle in the log, any pull may have been commanded."""
+        """With no throttle in the log, any extra thrust may have been commanded."""
         return self.node in ("thrust", "energy") and not self.sense
 
     @property

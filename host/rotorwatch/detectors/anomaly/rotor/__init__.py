@@ -92,7 +92,7 @@ class Multirotor:
         return self.design(self.fit([samples]).model_copy(update={"is_own": True}))
 
     def untaught(self) -> RotorDesign:
-        """A motor that dies needs no baseline."""
+        """A model from priors alone, which is enough to detect a dead motor."""
         motors = len(self._airframe.motors)
         return self.design(
             Parameters(

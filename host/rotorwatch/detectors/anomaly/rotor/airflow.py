@@ -1,4 +1,4 @@
-"""The airflow's torque on today's aircraft: the doubt of it, and what this flight has shown.
+"""The airflow's torque on today's aircraft: its prior variance, and a fit in flight.
 
 A profile holds it for one day's load and one range of speeds. What is left is a Bayesian
 regression of the residual's changes on the airflow's, so a lasting fault does not enter it.
@@ -17,12 +17,12 @@ from rotorwatch.flight import Floats
 # Of the rotors' drag from the centre of mass, in arms.
 _LEVER, _UNFITTED_LEVER, _LEAST_LEVER = 0.06, 0.2, 0.02
 _YAW_LEVER = 1.3  # times the tilt's
-_NONLINEAR = 0.25  # the share of a fitted torque that stays in doubt
+_NONLINEAR = 0.25  # the share of a fitted torque that stays uncertain
 _OFF_CENTRE, _MOST_LOAD = 0.9, 0.28  # the largest tilt that a load is taken to give
 
 _SCALE = 3  # whose changes are regressed
 _MEMORY_S, _INDEPENDENT_S = 40.0, 1.5
-_UNEXPLAINED = 0.4  # the share of the airflow's doubt that no lever will explain
+_UNEXPLAINED = 0.4  # the share of the airflow's variance that no lever will explain
 _OUTLIER_SIGMAS = 3.0
 _CALMEST = 0.5  # of the variance that was expected
 
@@ -99,6 +99,6 @@ class LeverFit:
         products[3:] = side * change, front * change, change**2, noise
         sums = self._sums(products * (weight / noise * _MEMORY_S / _INDEPENDENT_S))
         prior = self._prior + loaded
-        # Air that is rougher than was expected has told less.
+        # Data from air that is rougher than expected gets less weight.
         left = sums[5] - (Levers.of(sums, prior).mean * sums[3:5]).sum(axis=0)
         return Levers.of(sums / np.maximum((left + 1) / (sums[6] + 1), _CALMEST), prior)

@@ -43,7 +43,7 @@ def tuned(
     noise = _ROUGHER_DAY * np.sqrt(
         (heard.mean[SUDDEN] ** 2 * heard.calm).sum(axis=-1) / (weight + 1e-9)
     )
-    noise *= weight > 0.2 * rate_hz  # zero where there was no calm to hear it in
+    noise *= weight > 0.2 * rate_hz  # zero where no stretch was calm enough to estimate it
     busy = np.abs(heard.mean / np.sqrt(heard.variance))[:2, TILT, samples.cruising]
     misfit = np.clip(np.quantile(busy, 0.995) / _USUAL_PEAK, _LEAST_MISFIT, 1.0)
     if not noise[0].all():
@@ -91,7 +91,7 @@ def merged(old: Parameters, new: Parameters) -> Parameters:
 
 
 def refuse_unlike(airframe: Airframe, parameters: Parameters) -> None:
-    """A flight with a weak motor would pass for one of the aircraft's days, and blunt the rest."""
+    """A flight with a weak motor would widen the day-to-day variance, and hide such faults."""
     trims, marks = np.array(parameters.trims), airframe.mixer()[TURN]
     for flight in reversed(range(len(trims)) if len(trims) > 1 else ()):
         rest = parameters.model_copy(update={"trims": np.delete(trims, flight, axis=0).tolist()})

@@ -15,7 +15,7 @@ TILT, TURN = slice(ROLL, YAW), slice(ROLL, None)
 LEAST_LOSS = 0.07
 _LEAST_OF_A_PAIR = 0.11
 _LEAST_LASTING_SURPLUS = 0.5
-_MOST_LACK = 3.5  # a dead motor at full command; a blow gives more
+_MOST_LACK = 3.5  # a dead motor at full command; a larger residual is a collision
 _LEAST_TWIST = 0.22  # for each motor; the wind alone gives half as much
 _OCCAM = 1.5  # times the log of how many standard deviations the tilt is
 _LIGHTER_DAY = 2.0
@@ -28,15 +28,15 @@ _PAIR_OVER_HARMLESS, _IMPOSSIBLE = 3.0, 1e3
 
 @dataclass(frozen=True)
 class Fits:
-    """Each explanation's χ², with its penalty. The last axis is the moment."""
+    """Each explanation's χ², with its penalty. The last axis is time."""
 
-    lack: Floats  # (motors, moments): the thrust that each would lack alone; negative is too much
+    lack: Floats  # (motors, ticks): the thrust that each would lack alone; negative is too much
     single: Floats
-    pair_lack: Floats  # (pairs, 2, moments)
+    pair_lack: Floats  # (pairs, 2, ticks)
     pair: Floats
     twist: Floats
     load: Floats  # or a gust, a push or a tired battery: anything that leaves the yaw alone
-    turn: Floats  # that the model does not know: yaw alone
+    turn: Floats  # an unmodelled turn: yaw alone
     healthy: Floats
     sag: Floats  # the part of the best single motor's χ² that the battery may explain
 
@@ -48,7 +48,7 @@ class Fits:
 class Explanations:
     def __init__(self, airframe: Airframe, is_own_day: bool = False) -> None:
         """`is_own_day` if even the steady windows are held against this very flight."""
-        self.marks = -airframe.mixer()  # of a motor that lacks one hover thrust: (axes, motors)
+        self.marks = -airframe.mixer()  # (axes, motors), for a deficit of one hover thrust
         self.pairs = np.array(list(combinations(range(len(airframe.motors)), 2)))
         self._is_own_day = is_own_day
 
@@ -61,7 +61,7 @@ class Explanations:
         own: bool = False,
         any_size: bool = False,
     ) -> Fits:
-        """For residuals in the shape (axes, moments), against this flight if they are its `own`.
+        """For residuals in the shape (axes, ticks), against this flight if they are its `own`.
 
         `any_size` lets a motor add thrust freely.
         """
@@ -86,8 +86,8 @@ class Explanations:
         # Yaw alone is a twist if it is large and lasts, and else a turn.
         yaw_alone = total - mean[YAW] ** 2 * weight[YAW]
         twisted = steady & (np.abs(mean[YAW]) > _LEAST_TWIST * len(lack))
-        # A load may come to lie anywhere, so it seldom moves just as one motor would. But people
-        # do hang things on an arm before they fly.
+        # Occam factor: a load can tilt it any way, so it seldom matches one motor's signature by
+        # chance. That does not hold against the profile, since people do mount loads on an arm.
         sharpness = np.maximum(tilt * np.sqrt(weight[TILT].min(axis=0)), 1.0)
         chance = _OCCAM * np.log(sharpness) * (is_own_day or not steady)
         misfit = mean[LIFT] + best_lack
@@ -120,7 +120,7 @@ class Explanations:
 
 
 def lead(fits: Fits, steady: bool) -> Floats:
-    """Of the best fault over everything harmless."""
+    """Twice the log likelihood ratio of the best fault against the best harmless cause."""
     # Over a flight the battery sags, beside a weak motor as beside a load.
     single = fits.single.min(axis=0) - steady * fits.sag
     pair = fits.pair.min(axis=0) - PAIR_PENALTY + _PAIR_OVER_HARMLESS

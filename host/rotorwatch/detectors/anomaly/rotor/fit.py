@@ -39,7 +39,7 @@ def cruising(samples: Samples, rate_hz: float) -> Flags:
 def fit(
     airframe: Airframe, flights: Sequence[Samples], rate_hz: float, command_period_s: float
 ) -> Parameters:
-    """Each flight must have cruised. What they never tried stays at its prior, and in doubt."""
+    """Each flight must have cruised. What they never excited keeps its prior and its variance."""
     samples = Samples.join(flights)
     mask = cruising(samples, rate_hz)
     logs = [
@@ -101,8 +101,8 @@ def _exponent(samples: Samples, mask: Flags, rate_hz: float) -> float:
 
 
 def _stirred(turning: Floats, rate_hz: float) -> Floats:
-    """A weight that favours manoeuvres. Between them the autopilot answers its own gyro's noise,
-    which teaches the autopilot's gains in place of the aircraft's response."""
+    """A weight that favours manoeuvres. Between them the controller reacts to its gyro's noise,
+    and a fit would identify the controller in place of the aircraft."""
     length = ticks(0.5, rate_hz)
     smooth = box(box(turning, ticks(0.15, rate_hz)), ticks(0.1, rate_hz))
     energy = box(np.append((smooth**2).sum(axis=0), np.zeros(length)), length)
@@ -185,7 +185,7 @@ def _fit_axis(axis: int, response: Response, mask: Flags, rate_hz: float) -> _Ax
         banded = band(box(np.array(rows), ticks(short_s / 2, rate_hz)), rate_hz, short_s, long_s)
         torque, *causes = (banded * weight)[:, mask]
         gains = np.linalg.lstsq(np.transpose(causes), torque, rcond=1e-9)[0]
-        # Nothing pushes a rate along, so such a gain is the autopilot's and not the aircraft's.
+        # Inertia and damping are positive, so a negative gain is the controller's.
         kept = gains > 0
         if not kept[0]:
             continue
@@ -224,7 +224,7 @@ def _airflow(
         :, mask
     ]
     residual = slow[5:8] - slow[1:4] * np.maximum(slow[4], 0.1) / np.maximum(slow[0], 0.1)
-    # What differs between flights is the trims' business.
+    # Offsets between flights are already in the trims.
     flights = np.cumsum(np.diff(samples.time_s, prepend=np.inf) < 0)[mask]
     stretches = np.split(
         np.vstack((residual, slow[8:])), np.flatnonzero(np.diff(flights)) + 1, axis=1

@@ -92,7 +92,7 @@ class Isolator:
         quick = np.zeros(len(single)) if scale.steady else self._quick_misfit(evidence, variance)
         quick -= quick.min()
         for motor, (kind, _) in enumerate(kinds):
-            # None is steadily too strong while it follows its command.
+            # A motor that follows its command does not gain thrust.
             too_strong = fits.lack[motor, 0] < 0
             if kind in (Kind.LOCK, Kind.FLUCTUATION):
                 single[motor] -= STRONG_PENALTY * (too_strong + 1)
@@ -148,20 +148,20 @@ class Isolator:
         )
 
     def _level(self, evidence: _Evidence, variance: Floats, span: Ticks) -> tuple[Floats, Floats]:
-        """The mean of these ticks, and its variance by how such means strayed before the fault."""
+        """The mean of these ticks, and its variance from the spread of such means before the fault."""
         length, after_s = min(len(span), len(evidence.before) // 3 + 1), len(span) / self._rate_hz
         spread = 1.5 * box(evidence.residual, length)[:, evidence.before].std(axis=1)
         # Over seconds the airflow changes, and a climb moves the lift by more than a motor does.
         drift = np.array(
             [0.03 + 0.15 * after_s, *[0.015 + 0.015 * after_s] * 2, 0.025 + 0.015 * after_s]
         )
-        # An aircraft that spins shows more of its yaw gain than of its motors.
+        # In a spin, the error in yaw effectiveness outweighs the fault.
         yawed = self._gain_variance * evidence.yawed[span].mean() ** 2 * (0, 0, 0, 1)
         variance = np.where(variance > _UNSEEN, variance, spread**2 + drift**2 + yawed)
         return evidence.residual[:, span].mean(axis=1), variance
 
     def _quick_misfit(self, evidence: _Evidence, variance: Floats) -> Floats:
-        """Each motor's χ² on the quick changes, the onset among them, which no drift misleads."""
+        """Each motor's χ² on the high-passed residuals, which hold the onset and no drift."""
         total = np.zeros(len(self._names))
         for short_s, long_s in ((0.01, 0.1), (0.1, 0.4)):
             short = ticks(max(short_s, self._period_s), self._rate_hz)

@@ -40,7 +40,7 @@ THRESHOLD, STEADY_THRESHOLDS, _FLICKER_THRESHOLD = 5.0, (6.0, 3.1, 3.0, 3.0), 1.
 _FLICKER_MISFIT = 1.9  # an ill-fitting model flickers too, and its errors come in bursts
 _HELD = replace(SCALES[STEADY], hold_s=3.0)  # the steady window again, for a loss that is not gross
 _LEVELS = [0, 0, 1, 2]  # which of the levels each steady scale judges
-# A motor that flickers leaves no mean, so the last scale holds the first one's swing.
+# A fluctuation has no mean, so the last scale tests the variance of the shortest window.
 _FLICKER = Scale(0.25, 0.04)
 _NO_LOAD_FLICKERS = 2.5  # twice the log of the odds
 _LONGEST_BLIND_S = 5.0
@@ -134,7 +134,7 @@ class RotorModel:
         return lately.mean(ticks(_RECOVERY_S, self.rate_hz)) > 1e-9
 
     def _flicker(self, residual: Floats, spread: Floats) -> tuple[Floats, Floats]:
-        """The part of each axis that swings with the tilt, as a motor's flicker would move it."""
+        """The amplitude of each axis that correlates with the tilt, as a fluctuation's would."""
         rows = np.array([residual, residual * residual[ROLL], residual * residual[PITCH], spread])
         mean, by_roll, by_pitch, spread = self._swing.extend(rows).mean(
             ticks(_FLICKER.window_s, self.rate_hz)
@@ -143,7 +143,7 @@ class RotorModel:
         by_roll, by_pitch = by_roll - mean * mean[ROLL] / 2, by_pitch - mean * mean[PITCH] / 2
         swing = np.where(by_roll[ROLL] > by_pitch[PITCH], by_roll, by_pitch)
         swing /= np.sqrt(np.maximum(np.maximum(by_roll[ROLL], by_pitch[PITCH]), 1e-9))
-        # Noise that does not swing with the tilt averages out of the lift and the yaw.
+        # Noise that does not correlate with the tilt averages out of the lift and the yaw.
         return swing * np.where(swing[LIFT] > 0, -1, 1), spread * [[0.3], [1], [1], [0.3]]
 
     def explain(self, scale: int, mean: Floats, variance: Floats) -> Support:

@@ -18,7 +18,7 @@ USUAL_EXPONENT = 1.5
 
 
 class Dynamics(Stored):
-    """How it answers its motors."""
+    """The motors' lag, and the control effectiveness, stored as its inverse: `inertia`."""
 
     lag_s: float = Field(default=0.04, gt=0, le=1)
     delay_s: float = Field(default=0.005, ge=0, le=0.5)
@@ -53,7 +53,7 @@ class Parameters(Stored):
     airflow: Airflow = Airflow()
     wander: tuple[Size, Size] = (0.0, 0.0)  # of the slow residuals in a flight: tilt, yaw
     noise: list[tuple[Size, Size, Size, Size]] | None = None  # of each sudden window's residuals
-    # The share of the usual doubt that its quick tilt residuals bear out.
+    # The share of the default model error that its short-window tilt residuals show.
     misfit: float = Field(default=1.0, gt=0, le=1)
     threshold: Size = 0.0  # that its healthy flights ask for, in standard deviations
     novelty: Novelty | None = None

@@ -1,4 +1,4 @@
-"""What a multirotor's commands should have given, and what its sensors felt, tick by tick.
+"""What a multirotor's commands should have given, and what its sensors measured, tick by tick.
 
 Both are lift, roll, pitch and yaw, in one motor's hover thrust. A motor that gives 0.2 too little
 leaves -0.2 times its column of the mixer between them, before the autopilot answers and after.
@@ -46,7 +46,7 @@ class Response:
     airflow_g: Floats  # that rolls and that pitches it, from the mean in calibration
     rates_rads: Floats
     turning_rads2: Floats
-    moved: Floats  # the torques that the motion took
+    moved: Floats  # the torques that the measured motion takes
     felt: Floats  # lift, and those torques less the airflow's
     has_rates: Flags
     has_force: Flags
@@ -133,7 +133,7 @@ class Responder:
             airflow = force[1::-1] - np.array(means.get("accel", (0.0, 0.0)))[:, None]
             return np.where(alive, -force[2], 1.0), airflow * alive, alive
         if "lean" in samples.values:
-            # It leans into the airflow. A lone angle has to speak for both.
+            # It leans into the airflow. A log with one angle uses it for both axes.
             lean = np.sin(samples.values["lean"]) * np.array([[-1.0], [1.0]])
             airflow = lean - np.array(means.get("lean", (0.0, 0.0)))[:, None]
             return np.ones(count), airflow, samples.alive["lean"]

@@ -19,8 +19,8 @@ from rotorwatch.flight import Floats
 LONG = Scale(8.0, 4.0, steady=True)
 _GAP_S, _LEAST_BEGINNING_S = 4.0, 6.0
 _LEAST_SHARE = 0.8  # of the long window, that must be usable
-_CALM = 0.15  # a moment with this much doubt of its yaw counts for half
-_AVERAGED = 0.22  # the share of the moments' variance that is left in their mean
+_CALM = 0.15  # a tick whose yaw has this standard deviation gets half the weight
+_AVERAGED = 0.22  # the share of the ticks' variance that is left in their mean
 # How a healthy aircraft differs from its profile, in one motor's hover thrust.
 _DAY, _DAY_YAW, _DAY_LIFT = 0.05, 0.06, 0.12
 _SAME_DAY, _BASELINE_S = 0.5, 20.0  # where the profile is this flight's own
@@ -54,7 +54,7 @@ class Levels:
         self._past, self._least = Past(self._age), ticks(_LEAST_BEGINNING_S, rate_hz)
 
     def measure(self, steps: Steps, doubt: Variance, flown: Flags) -> tuple[Floats, Floats, Flags]:
-        """The three residuals, their variances, and whether they know the force."""
+        """The three residuals, their variances, and whether the force was measured."""
         level = steps.residual[STEADY]
         rows = np.vstack((level, steps.airflow_g[STEADY], steps.has_force[STEADY], level[YAW] ** 2))
         is_valid = steps.valid[STEADY]
@@ -83,7 +83,7 @@ class Levels:
             variance[:, TURN] += unsure
         else:
             variance[:, TURN] += self._pushed @ airflow_g**2
-        # With no force to go by, the wind's torque passes for a weak motor's.
+        # With the force unmeasured, the wind's torque would pass for a weak motor's.
         has_force = np.array((rows, now, now))[:, _HAS_FORCE] > 0.9
         variance[:, TURN] += ~has_force[:, None] * _UNFELT_WIND**2
         # The yaw's wander shows how much wind there is today. Until then the trim has to.
@@ -95,7 +95,7 @@ class Levels:
 
 
 def calmness(variance: Floats) -> Floats:
-    """What a moment counts for in a long mean, by the variance of each of its axes."""
+    """A tick's weight in a long mean, which falls with its yaw's variance."""
     return 1 / (1 + variance[YAW] / _CALM**2)
 
 

@@ -43,7 +43,7 @@ class Steps:
     usual: Floats  # the reference's own residual: today's load and wind
     asked: Floats  # the change that the commands should have given
     asked_level: Floats  # and where they stand
-    moved: Floats  # the change that the motion shows
+    moved: Floats  # the change that the measured motion takes
     airflow_g: Floats
     spin_up: Floats
     yaw_rate_rads: Floats
@@ -85,7 +85,7 @@ class Stepper:
         # With no accelerometer, only time tells a bump on the ground from a motor.
         valid[:2] &= "accel" in samples.values
         valid &= lift_before[:, 0] > _LEAST_LOAD_G * len(response.thrust)
-        # The brief windows must see a dead motor through, though it upsets the aircraft at once.
+        # A dead motor upsets the aircraft at once, so the short windows stay valid in an upset.
         valid &= (now[:, _CRUISING] > 0.4) | (WINDOW_S[:, 0] < 0.5)
         valid[STEADY] = (now[STEADY, _CRUISING] > 0.9) & (now[STEADY, _FLYING] > 0.95)
         unsampled = (now[:, _UNSAMPLED] + before[:, _UNSAMPLED] / 2) * self._rate_hz / WINDOW_S

@@ -1,6 +1,6 @@
 """The variance of a multirotor's residuals.
 
-Every doubt is a term of it. It grows by itself in a punch or a fast leg, so neither needs a veto.
+Every uncertainty is a term of it. It grows by itself in a punch or a fast leg, so neither needs a veto.
 Sizes are standard deviations in one motor's hover thrust, or shares of the quantity that they
 multiply. They were chosen on the field benchmark's flights.
 """
@@ -38,7 +38,7 @@ _BLOW_G, _BLOW_S, _BLOW = 0.8, 2.0, 1.0
 _FLOOR, _FLOOR_PER_S, _YAW_FLOOR = 0.012, 0.005, 0.02
 _LIFT_FLOOR, _LIFT_FLOOR_PER_S = 0.01, 0.03  # for each motor
 _UNKNOWN_NOISE = 0.1
-_CALM = 0.07  # noise is learnt where all other doubt is less than this
+_CALM = 0.07  # noise is learnt where all other terms together are less than this
 # In the steady window: the share of a gust that it keeps, and of a manoeuvre.
 _GUST, _SWING = 0.15, 0.5
 
@@ -46,9 +46,9 @@ _GUST, _SWING = 0.15, 0.5
 @dataclass(frozen=True)
 class Variance:
     whole: Floats  # (scales, axes, ticks); the steady scale's lacks the day's and the airflow's
-    heard: Floats  # the noise of this flight's calm moments, at each sudden scale
-    calm: Floats  # from 0 to 1: how well each sudden window shows the noise alone
-    passing: Floats  # (axes, ticks): what a manoeuvre or a touch adds to the steady window
+    heard: Floats  # the noise estimated from this flight's calm stretches, at each sudden scale
+    calm: Floats  # each sudden window's weight in that estimate, 0 to 1
+    passing: Floats  # (axes, ticks): what a manoeuvre or a contact adds to the steady window
     gusts: Floats  # and what is left of the noise in a long one
 
 
@@ -99,7 +99,8 @@ class VarianceModel:
 
     def _of_the_model(self, steps: Steps, slope: Floats) -> Floats:
         asked, moved, yaw_rate = steps.asked, steps.moved, steps.yaw_rate_rads
-        # A wrong gain matters only where the motion follows the commands. A fault's does not.
+        # An error in control effectiveness shows only in motion that follows the commands, and
+        # a fault's motion opposes them.
         doubt = self.gain_variance * np.maximum(moved * asked, 0.0)
         doubt += (self._timing_s * slope) ** 2 + _SAMPLING**2 * steps.unsampled
         steering = asked[:, TURN] ** 2
@@ -129,7 +130,8 @@ class VarianceModel:
         return doubt
 
     def _of_a_touch(self, steps: Steps, lift_variance: Floats) -> Floats:
-        """More lift than a motor explains is the ground's or a hand's, and so is all the rest."""
+        """Lift that no motor explains means contact with the ground or a hand, which can give any
+        torque too."""
         surplus = steps.residual[:, LIFT] - np.linalg.norm(steps.residual[:, TILT], axis=1)
         surplus[STEADY] = 0.0
         gust = np.sqrt(lift_variance)
@@ -137,9 +139,8 @@ class VarianceModel:
         gripped = (surplus > np.maximum(_GRIP_SIGMAS * gust, _GRIP_G * self._motors))[1:3].any(
             axis=0
         )
-        gripped &= (
-            self._has_accel & steps.valid[SUDDEN][-1]
-        )  # sooner, the day's gusts are not known
+        # Before the longest window is valid, the noise estimate does not know today's gusts.
+        gripped &= self._has_accel & steps.valid[SUDDEN][-1]
         surplus = np.maximum(surplus - _GUST_SIGMAS * gust, 0.0) ** 2
         held = self._grips.extend(gripped).mean(ticks(_GRIP_S, self._rate_hz)) > 1e-6
         # No rotor pushes sideways, and no air does so this quickly.
@@ -154,8 +155,9 @@ class VarianceModel:
         )
 
     def _spare_the_reply(self, doubt: Floats, noise: Floats, steps: Steps) -> None:
-        """The autopilot's reply to a fault must not hide it. No error of gain or timing has the
-        aircraft turn against its commands, unless they were busy just before."""
+        """The controller's reaction to a fault must not inflate that fault's variance. No error of
+        gain or timing makes an aircraft turn against its commands, so there the variance is
+        capped at its earlier value."""
         moved, asked, left = (each[:2, TURN] for each in (steps.moved, steps.asked, steps.residual))
         turning, pushing = (np.linalg.norm(each[:, :2], axis=1) for each in (moved, asked))
         opposed = -(moved * asked)[:, :2].sum(axis=1) / np.maximum(turning, 3 * pushing + 1e-9)
