@@ -126,7 +126,7 @@ class Intake:
         )
 
     def _stale(self, steps: Floats) -> Flags:
-        """A repeated value is stale only if, at its recent slew rate, it would have moved by now."""
+        """A repeated value is stale only if its recent slew rate would have moved it by now."""
         pace = self._last_pace(self._pace(steps), steps != 0)
         return self._repeats(steps == 0) * pace > _ROUNDING
 

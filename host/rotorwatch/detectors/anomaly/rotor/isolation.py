@@ -161,7 +161,7 @@ class Isolator:
         return evidence.residual[:, span].mean(axis=1), variance
 
     def _quick_misfit(self, evidence: _Evidence, variance: Floats) -> Floats:
-        """Each motor's χ² on the high-passed residuals, which hold the onset and no drift."""
+        """Each motor's χ² on the high-passed residuals: the onset without the drift."""
         total = np.zeros(len(self._names))
         for short_s, long_s in ((0.01, 0.1), (0.1, 0.4)):
             short = ticks(max(short_s, self._period_s), self._rate_hz)

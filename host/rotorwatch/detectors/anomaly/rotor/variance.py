@@ -1,7 +1,7 @@
 """The variance of a multirotor's residuals.
 
-Every uncertainty is a term of it. It grows by itself in a punch or a fast leg, so neither needs a veto.
-Sizes are standard deviations in one motor's hover thrust, or shares of the quantity that they
+Every uncertainty is a term of it. It grows by itself in a punch or a fast leg, so neither needs a
+veto. Sizes are standard deviations in one motor's hover thrust, or shares of the quantity that they
 multiply. They were chosen on the field benchmark's flights.
 """
 
