@@ -148,7 +148,7 @@ class Isolator:
         )
 
     def _level(self, evidence: _Evidence, variance: Floats, span: Ticks) -> tuple[Floats, Floats]:
-        """The mean of these ticks, and its variance from the spread of such means before the fault."""
+        """The mean of these ticks, and the variance that such means had before the fault."""
         length, after_s = min(len(span), len(evidence.before) // 3 + 1), len(span) / self._rate_hz
         spread = 1.5 * box(evidence.residual, length)[:, evidence.before].std(axis=1)
         # Over seconds the airflow changes, and a climb moves the lift by more than a motor does.
