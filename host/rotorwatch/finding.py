@@ -22,7 +22,10 @@ class State(StrEnum):
     @property
     def rank(self) -> int:
         """Higher is worse; `unknown` is lowest because it does not vote."""
-        return list(State).index(self)
+        return _RANKS[self]
+
+
+_RANKS = {state: rank for rank, state in enumerate(State)}
 
 
 class Evidence(StrEnum):
