@@ -201,13 +201,23 @@ class Flight:
 
     @property
     def rates_hz(self) -> dict[str, float]:
-        return {name: signal.rate_hz for name, signal in self.signals.items()}
+        of_clocks = {id(signal.time_s): signal for signal in self.signals.values()}
+        rates_hz = {clock: signal.rate_hz for clock, signal in of_clocks.items()}
+        return {name: rates_hz[id(signal.time_s)] for name, signal in self.signals.items()}
 
     def has(self, *names: str) -> bool:
         return all(name in self.signals for name in names)
 
     def between(self, after_s: float, until_s: float) -> Self:
-        signals = {name: s.between(after_s, until_s) for name, s in self.signals.items()}
+        """Signals that share a time array go on sharing one, so work on it is done once."""
+        cuts: dict[int, tuple[slice, Floats]] = {}
+        signals = {}
+        for name, signal in self.signals.items():
+            if (clock := id(signal.time_s)) not in cuts:
+                part = slice(*signal.time_s.searchsorted((after_s, until_s), side="right"))
+                cuts[clock] = part, signal.time_s[part]
+            part, time_s = cuts[clock]
+            signals[name] = Signal(time_s, signal.values[part])
         events = [event for event in self.events if after_s < event.time_s <= until_s]
         return replace(self, signals=signals, events=events)
 
