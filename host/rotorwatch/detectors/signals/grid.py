@@ -48,7 +48,8 @@ class Grid:
         """The new ticks' times, and a row of values for each. Ticks start with the first sample."""
         fresh = {name: signals.get(name, NO_SAMPLES) for name in self._columns}
         tick_s = self._tick_times([each.time_s for each in fresh.values() if len(each)], end_s)
-        values = {name: each.update(fresh[name], tick_s) for name, each in self._columns.items()}
+        shared: dict[tuple[int, int], _Bins] = {}
+        values = {n: each.update(fresh[n], tick_s, shared) for n, each in self._columns.items()}
         rows = np.empty((len(tick_s), len(self.names)))
         for place, name in enumerate(self.names):
             rows[:, place] = values[name]
@@ -85,6 +86,26 @@ class Grid:
         return tick
 
 
+class _Bins:
+    """Which samples of a clock fall to which tick. It serves every signal on that clock."""
+
+    def __init__(self, waiting_s: Floats, fresh_s: Floats, tick_s: Floats) -> None:
+        self._clocks = waiting_s, fresh_s  # kept alive, since their ids are this one's key
+        times = np.concatenate(self._clocks) if len(waiting_s) else fresh_s
+        ends = times.searchsorted(tick_s, side="right")
+        self.used = int(ends[-1]) if len(ends) else 0
+        self.waiting_s = times[self.used :]
+        if self.used:
+            starts = np.concatenate(((0,), ends[:-1]))
+            filled = ends > starts
+            self.starts, self.lasts = starts[filled], ends[filled] - 1
+            self.counts = self.lasts + 1 - self.starts
+            self.latest = filled.cumsum()  # each tick's bin, counted from 1
+            self.last_s = times[self.lasts]
+            # Infinite if a tick has no sample of its own.
+            self.oldest_s = (tick_s - self.last_s).max() if filled.all() else math.inf
+
+
 class _Column:
     def __init__(self, name: str, stale_s: float) -> None:
         self._averaged = name not in _NOT_AVERAGED
@@ -93,27 +114,26 @@ class _Column:
         self._held = math.nan
         self._held_s = -math.inf
 
-    def update(self, fresh: Signal, tick_s: Floats) -> Floats:
-        times, values = fresh.time_s, fresh.values
-        if self._stale_s == math.inf and not (len(times) or len(self._waiting)):
+    def update(self, fresh: Signal, tick_s: Floats, shared: dict[tuple[int, int], _Bins]) -> Floats:
+        waiting = self._waiting if len(self._waiting) else NO_SAMPLES
+        if self._stale_s == math.inf and waiting is NO_SAMPLES and not len(fresh):
             return np.full(len(tick_s), self._held)
-        if len(self._waiting):
-            times = np.concatenate((self._waiting.time_s, times))
-            values = np.concatenate((self._waiting.values, values))
-        ends = times.searchsorted(tick_s, side="right")
-        used = int(ends[-1]) if len(ends) else 0
-        self._waiting = Signal(times[used:], values[used:])
-        if not used:
+        if (clock := (id(waiting.time_s), id(fresh.time_s))) not in shared:
+            shared[clock] = _Bins(waiting.time_s, fresh.time_s, tick_s)
+        bins, values = shared[clock], fresh.values
+        if waiting is not NO_SAMPLES:
+            values = np.concatenate((waiting.values, values))
+        self._waiting = Signal(bins.waiting_s, values[bins.used :])
+        if not bins.used:
             return np.where(tick_s - self._held_s <= self._stale_s, self._held, np.nan)
-        starts = np.concatenate(((0,), ends[:-1]))
-        filled = ends > starts
-        starts, ends = starts[filled], ends[filled]
         if self._averaged:
-            binned = np.add.reduceat(values[:used], starts) / (ends - starts)
+            binned = np.add.reduceat(values[: bins.used], bins.starts) / bins.counts
         else:
-            binned = values[ends - 1]
-        latest = filled.cumsum()
-        held = np.concatenate(((self._held,), binned))[latest]
-        held_s = np.concatenate(((self._held_s,), times[ends - 1]))[latest]
-        self._held, self._held_s = held[-1], held_s[-1]
+            binned = values[bins.lasts]
+        before, before_s = self._held, self._held_s
+        self._held, self._held_s = binned[-1], bins.last_s[-1]
+        if bins.oldest_s < self._stale_s:
+            return binned
+        held = np.concatenate(((before,), binned))[bins.latest]
+        held_s = np.concatenate(((before_s,), bins.last_s))[bins.latest]
         return np.where(tick_s - held_s <= self._stale_s, held, np.nan)

@@ -39,3 +39,13 @@ def test_chunk_size_changes_nothing(seed, chunk_s):
         }
     )
     np.testing.assert_array_equal(sampled(flight, chunk_s), sampled(flight))
+
+
+@given(st.integers(0, 1000), st.floats(0.01, 2), st.sampled_from([8, 300]))
+def test_sharing_a_clock_changes_nothing(seed, chunk_s, count):
+    random = np.random.default_rng(seed)
+    time_s = np.unique(random.uniform(0, 4, count).round(2))
+    rows = {name: random.random(len(time_s)) for name in ("ax_ms2", "ay_ms2", "yaw_rad", "armed")}
+    shared = Flight({name: Signal(time_s, values) for name, values in rows.items()})
+    apart = Flight({name: Signal(time_s.copy(), values) for name, values in rows.items()})
+    np.testing.assert_array_equal(sampled(shared, chunk_s), sampled(apart))
