@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# The tests run side by side, so each keeps to one thread.
-ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+# The tests run side by side, so each keeps to one thread. Without bytecode, each process that a
+# test starts would compile the package again. tests/conftest.py sets the order of the files.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
+	$(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test quick data lint tools bench-tools
 
@@ -9,10 +11,10 @@ demo: .venv/.product
 	$(BIN)/rotorwatch demo
 
 test: lint tools
-	$(ONE_THREAD) $(BIN)/pytest -q -n auto --dist loadfile --durations 10
+	$(PYTEST) --durations 10
 
 quick: lint
-	$(ONE_THREAD) $(BIN)/pytest -q -n auto --dist loadfile --quick
+	$(PYTEST) --quick
 
 data: .venv/.product
 	$(BIN)/python -m tools.data

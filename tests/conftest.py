@@ -1,9 +1,11 @@
+import gc
 import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.flight_cache import FlightCache, simulator_modules
 from tools.data import DATA_DIR, MISSING, has_data
 
 settings.register_profile(
@@ -15,6 +17,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# At the default of 700, each worker spends seconds going over all that it has imported.
+gc.set_threshold(100_000)
 
 
 # `--quick` does not even import these. They need MicroPython, a browser, POSIX or the data.
@@ -34,6 +39,20 @@ _SYSTEM_TESTS = {
     )
 }
 _POSIX_ONLY = {"fcntl", "grp", "pty", "pwd", "resource", "termios", "tty"}
+# The longest files start first, so that no worker is left with one when the others have ended.
+_LONGEST = [
+    Path(__file__).parent / name
+    for name in (
+        "host/board/test_emulated_pico.py",
+        "tools/test_field.py",
+        "firmware/test_emulated_pico.py",
+        "host/board/test_doctor_on_pico.py",
+        "host/ensemble/test_training.py",
+        "host/learn/test_train.py",
+        "host/sim/test_flights.py",
+        "host/test_unlike_days.py",
+    )
+]
 
 
 def pytest_ignore_collect(collection_path, config):
@@ -41,6 +60,7 @@ def pytest_ignore_collect(collection_path, config):
 
 
 def pytest_collection_modifyitems(config, items):
+    items.sort(key=lambda item: item.path not in _LONGEST)
     if not config.getoption("--quick"):
         return
     ours = [module for name, module in sys.modules.items() if name.startswith(("tests.", "tools."))]
@@ -65,3 +85,17 @@ def data_dir(request):
     if not has_data():
         (pytest.fail if request.config.getoption("--require-data") else pytest.skip)(MISSING)
     return DATA_DIR
+
+
+@pytest.fixture(scope="session", autouse=True)
+def kept_flights(pytestconfig):
+    with pytest.MonkeyPatch.context() as patch:
+        if cache := getattr(pytestconfig, "cache", None):  # `-p no:cacheprovider` leaves none
+            FlightCache(cache.mkdir("flights"), simulator_modules()).serve(patch)
+        yield
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    """A batch runs in this process unless `--jobs` is given. A worker takes a second to start."""
+    monkeypatch.setattr("rotorwatch.fleet.processes.usable_cores", lambda: 0)

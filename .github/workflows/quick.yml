@@ -36,4 +36,4 @@ jobs:
       - run: mypy
       - run: mypy --config-file firmware/mypy.ini
       - run: lint-imports --no-logo
-      - run: pytest -q -n auto --dist loadfile --quick
+      - run: pytest -q -n auto --dist loadfile --no-loadscope-reorder --quick
