@@ -28,7 +28,7 @@ def originals(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def here(originals, tmp_path, monkeypatch):
+def here(originals, tmp_path, monkeypatch, no_workers):
     shutil.copytree(originals, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     return tmp_path

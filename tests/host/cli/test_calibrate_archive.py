@@ -13,7 +13,7 @@ from tools.synthetic_imu import hop, recording, stretch
 
 
 def rotorwatch(line):
-    return CliRunner().invoke(main, [*line.split(), "--jobs", "1"], catch_exceptions=False)
+    return CliRunner().invoke(main, line.split(), catch_exceptions=False)
 
 
 def verdicts(line):
@@ -22,7 +22,7 @@ def verdicts(line):
 
 
 @pytest.fixture(autouse=True)
-def archive(hops, tmp_path, monkeypatch):
+def archive(hops, tmp_path, monkeypatch, no_workers):
     monkeypatch.chdir(tmp_path)
     (alpha := tmp_path / "club/alpha").mkdir(parents=True)
     for name in ("a", "b", "wreck"):
@@ -36,7 +36,7 @@ def test_an_archive_is_sorted_and_each_flight_accounted_for(archive):
     shutil.copy(archive / "a.csv", archive / "copy.csv")
     (archive / "torn.bin").write_bytes(b"\0\1\2")
     write_csv(replace(hop(4), info=FlightInfo(aircraft="../Kite")), archive / "kite.csv")
-    result = rotorwatch("calibrate club -o profiles")
+    result = rotorwatch("calibrate club -o profiles --jobs 1")
     assert result.exit_code == 0
     for told in (
         "used a.csv, b.csv",

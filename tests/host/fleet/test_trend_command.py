@@ -7,7 +7,7 @@ import pytest
 from rotorwatch.flight import Signal
 from rotorwatch.logs import read_log, write_csv
 
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = pytest.mark.usefixtures("here", "no_workers")
 
 
 def test_wear_is_flagged_against_the_profile_despite_a_bad_log(rotorwatch):
