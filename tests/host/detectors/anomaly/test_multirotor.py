@@ -102,7 +102,8 @@ def test_a_profile_from_a_fast_log_serves_a_slow_link(quad, rate_hz):
 @pytest.mark.parametrize("without", [ACCEL, GYRO, ACCEL + GYRO, ACCEL + GYRO + ATTITUDE])
 @pytest.mark.parametrize("taught_without", [False, True])
 def test_fewer_signals_still_name_the_motor(quad, without, taught_without):
-    profile = quad.calibrate(quad.flight("taught", without=without if taught_without else ()))
+    taught = quad.flight("taught", without=without)
+    profile = quad.calibrate(taught) if taught_without else quad.profile
     healthy, weak = (quad.flight(name, without=without) for name in ("healthy", "from take-off"))
     assert quad.judge(healthy, profile=profile).verdict is State.NORMAL
     assert quad.judge(weak, profile=profile).suspect.actuator == "motor4"
