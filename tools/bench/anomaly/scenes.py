@@ -13,7 +13,7 @@ from rotorwatch.sim import DISTURBANCES, TWIST, Disturbance, Fault, Mission, Run
 from rotorwatch.sim.disturbances import HandCatch, OwnWash
 from tools.bench.anomaly.fleet import METHOD_WIND_MS, Fleet
 
-__all__ = ["DISTURBANCES", "disturbed", "twisted", "two_motors"]
+__all__ = ["DISTURBANCES", "disturbed", "disturbed_together", "twisted", "two_motors"]
 
 DURATION_S = 40.0
 _START_S = (15.0, 22.0)
@@ -27,11 +27,17 @@ _AT_ONCE_DAY, _IN_TURN_DAY, _TWISTED_DAY, _FIRST_DISTURBED_DAY = range(700, 704)
 
 def disturbed(fleet: Fleet, name: str, count: int) -> Run:
     """Healthy flights, each with the disturbance of that name at a size of its own."""
-    day = _FIRST_DISTURBED_DAY + DISTURBANCES.index(name)
-    rng = _dice(fleet, day)
-    starts_s = rng.uniform(*_LATER_START_S.get(name, _START_S), count).round(2).tolist()
-    drawn = [draw_disturbance(name, fleet.aircraft.airframe, rng, at_s) for at_s in starts_s]
-    return _fly(fleet, day, rng, [()] * count, drawn)
+    return disturbed_together(fleet, [name], count)
+
+
+def disturbed_together(fleet: Fleet, names: Sequence[str], count: int) -> Run:
+    """`count` flights for each name in turn. One batch flies far faster than one for each."""
+    day = _FIRST_DISTURBED_DAY + DISTURBANCES.index(names[0])
+    rng, drawn = _dice(fleet, day), []
+    for name in names:
+        starts_s = rng.uniform(*_LATER_START_S.get(name, _START_S), count).round(2).tolist()
+        drawn += [draw_disturbance(name, fleet.aircraft.airframe, rng, at_s) for at_s in starts_s]
+    return _fly(fleet, day, rng, [()] * len(drawn), drawn)
 
 
 def two_motors(fleet: Fleet, count: int, in_turn: bool) -> Run:

@@ -62,10 +62,15 @@ def results(fleet, run):
         yield faults, judge(run.flight(index), fleet.profile(index))
 
 
+@pytest.fixture(scope="module")
+def disturbed(fleet):
+    return scenes.disturbed_together(fleet, scenes.DISTURBANCES, 2)
+
+
 @pytest.mark.parametrize("name", scenes.DISTURBANCES)
-def test_what_is_harmless_names_no_motor(fleet, name):
-    judged = results(fleet, scenes.disturbed(fleet, name, 2))
-    assert [result.suspects for _, result in judged] == [(), ()]
+def test_what_is_harmless_names_no_motor(fleet, disturbed, name):
+    own = [n for n, each in enumerate(disturbed.scenario.disturbances) if each.name == name]
+    assert [judge(disturbed.flight(n), fleet.profile(n)).suspects for n in own] == [(), ()]
 
 
 def test_a_second_motor_shows_against_the_first(fleet):
