@@ -23,9 +23,16 @@ def run(*arguments):
 
 
 @pytest.fixture(scope="module")
-def hexa_model(tmp_path_factory):
+def few_flights(tmp_path_factory):
+    path = tmp_path_factory.mktemp("recipe") / "few.toml"
+    path.write_text('extends = "cascade-tiny"\ndata = { flights_per_round = 16 }\n')
+    return str(path)
+
+
+@pytest.fixture(scope="module")
+def hexa_model(few_flights, tmp_path_factory):
     path = tmp_path_factory.mktemp("trained") / "hexa.onnx"
-    result = run("cascade-tiny", "--airframe", "hexa-x", "-o", path)
+    result = run(few_flights, "--airframe", "hexa-x", "-o", path)
     assert result.exit_code == 0, result.output
     return path
 
@@ -55,8 +62,8 @@ def test_one_command_gives_a_model_for_the_users_airframe_and_its_card(hexa_mode
     assert len(traced_with(hexa_model, "hexa-x")) > 5
 
 
-def test_an_interrupted_run_ends_with_the_same_weights(hexa_model, tmp_path):
-    recipe = load_recipe("cascade-tiny", {"data": {"airframe": "hexa-x"}})
+def test_an_interrupted_run_ends_with_the_same_weights(few_flights, hexa_model, tmp_path):
+    recipe = load_recipe(few_flights, {"data": {"airframe": "hexa-x"}})
     output, steps = tmp_path / "again.onnx", []
 
     def interrupt(step, loss):
