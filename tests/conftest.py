@@ -39,20 +39,20 @@ _SYSTEM_TESTS = {
     )
 }
 _POSIX_ONLY = {"fcntl", "grp", "pty", "pwd", "resource", "termios", "tty"}
-# The longest files start first, so that no worker is left with one when the others have ended.
-_LONGEST = [
+# These long files start before the rest, so that no worker is left with one at the end.
+_LONGEST = {
     Path(__file__).parent / name
     for name in (
-        "host/board/test_emulated_pico.py",
-        "tools/test_field.py",
         "firmware/test_emulated_pico.py",
         "host/board/test_doctor_on_pico.py",
+        "host/board/test_emulated_pico.py",
         "host/ensemble/test_training.py",
         "host/learn/test_train.py",
         "host/sim/test_flights.py",
         "host/test_unlike_days.py",
+        "tools/test_field.py",
     )
-]
+}
 
 
 def pytest_ignore_collect(collection_path, config):
