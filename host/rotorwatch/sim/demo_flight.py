@@ -1,4 +1,4 @@
-"""The demo's two flights: a simulated quad, with rotor vibration as the board would feel it."""
+"""The demo's two flights: a simulated quad, with rotor vibration at the board's rate."""
 
 from dataclasses import dataclass, replace
 from typing import cast
@@ -19,7 +19,7 @@ _DURATION_S = 55.0
 class Chip:
     time_s: float
     motor: str
-    imbalance: float  # times that of a sound rotor
+    imbalance: float  # times that of a healthy rotor
     thrust_lost: float
 
 

@@ -13,11 +13,11 @@ from rotorwatch.finding import Cause, Crash, Finding, Kind, State, Suspect
 from rotorwatch.flight import FlightInfo, Signal
 from rotorwatch.inspection import Inspection
 from rotorwatch.inspection.advice import advice
-from rotorwatch.inspection.case import Case
+from rotorwatch.inspection.checked_flight import CheckedFlight
 from rotorwatch.monitor.conclusion import Span
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.monitor.verdict import Result
-from rotorwatch.report.html import Report, sheet_of
+from rotorwatch.report.html import Report, flight_section_of
 from rotorwatch.statement import Code
 from tools.synthetic_imu import hop
 
@@ -56,7 +56,7 @@ def result_of(flight, *findings, **fields):
         accusations,
         file="a.ulg",
     )
-    case = Case(flight, verdict, result.conclusion, findings, suspects, [], {}, [], (), {})
+    case = CheckedFlight(flight, verdict, result.conclusion, findings, suspects, [], {}, [], (), {})
     return replace(result, **{"inspection": Inspection(advice=list(advice(case, []))), **fields})
 
 
@@ -88,7 +88,7 @@ def explanation(airframe, actuator, states):
 def written(path, *pairs):
     report = Report(path)
     for flight, result in pairs:
-        report.add(sheet_of(flight, result))
+        report.add(flight_section_of(flight, result))
     report.write()
     return path
 

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rotorwatch.errors import FileError
+from rotorwatch.errors import FileError, writing
 from rotorwatch.files import atomic_path
 from rotorwatch.fleet.dates import moment_in_words
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from jinja2 import Environment
 
 _TEMPLATES = Path(__file__).parent / "templates"
-# Every page starts so; that is how an earlier one is known.
+# Every page starts with this, which marks it as ours and so safe to replace.
 _OPENING = '<!DOCTYPE html>\n<html lang="en" data-rotorwatch-page="'
 _VERSION = 1
 _STYLES = ("uplot/uPlot.min.css", "page.css", "plots.css", "report.css", "trend.css")
@@ -55,7 +55,7 @@ def _sentence(text: str) -> str:
 
 
 def _breakable(path: str) -> str:
-    """A long one then folds after a folder, rather than within the file's name."""
+    """Lets a long path wrap after a folder, and not within the file's name."""
     from markupsafe import Markup
 
     return Markup("/<wbr>").join(path.split("/"))
@@ -68,15 +68,13 @@ def render(template: str, **context: Any) -> str:
 
 def require_writable(path: Path) -> None:
     """Only an earlier page of Rotorwatch's may be replaced."""
-    try:
+    with writing(path):
         if not path.parent.is_dir():
             raise FileError(path, "cannot be written: its folder does not exist")
         if path.exists() and not _is_a_page(path):
             raise FileError(
                 path, "already exists and is not a Rotorwatch report; choose another name"
             )
-    except OSError as error:
-        raise FileError(path, f"cannot be written: {error.strerror}") from error
 
 
 def _is_a_page(path: Path) -> bool:

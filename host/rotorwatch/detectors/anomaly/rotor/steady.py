@@ -8,7 +8,7 @@ import numpy as np
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.rotor.airflow import LeverFit, push_variance
-from rotorwatch.detectors.anomaly.rotor.explanations import LIFT, TURN, YAW
+from rotorwatch.detectors.anomaly.rotor.explanations import LIFT, TILT, TURN, YAW
 from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
 from rotorwatch.detectors.anomaly.rotor.steps import STEADY, Steps
 from rotorwatch.detectors.anomaly.rotor.variance import UNSEEN, Variance
@@ -19,17 +19,19 @@ from rotorwatch.flight import Floats
 LONG = Scale(8.0, 4.0, steady=True)
 _GAP_S, _LEAST_BEGINNING_S = 4.0, 6.0
 _LEAST_SHARE = 0.8  # of the long window, that must be usable
-_CALM = 0.15  # a moment with this much doubt of its yaw counts for half
-_AVERAGED = 0.22  # the share of the moments' variance that is left in their mean
+_CALM = 0.15  # a tick whose yaw has this standard deviation gets half the weight
+_AVERAGED = 0.22  # the share of the ticks' variance that is left in their mean
 # How a healthy aircraft differs from its profile, in one motor's hover thrust.
 _DAY, _DAY_YAW, _DAY_LIFT = 0.05, 0.06, 0.12
 _SAME_DAY, _BASELINE_S = 0.5, 20.0  # where the profile is this flight's own
 _SAME_FLIGHT = 0.8  # of a day's variance
 _WANDER = 0.5
 _TRANSLATION = 0.35
-_UNFELT, _UNFELT_WIND = 1.2, 0.08  # with no accelerometer to tell the airflow
+# With no accelerometer to tell the airflow.
+_UNFELT, _UNFELT_WIND = 1.2, 0.08
+_WIND_YAW = 1.5  # times the yaw's wander so far; chosen on simulated hexas in 9 m/s
 
-_AIRFLOW, _HAS_FORCE = slice(4, 6), 6
+_AIRFLOW, _HAS_FORCE, _YAW_SQUARE = slice(4, 6), 6, 7
 
 
 class Levels:
@@ -43,14 +45,18 @@ class Levels:
         self._days = np.array(days)[..., None] * (1 if has_accel else _UNFELT)
         self.day_variance = self._days[0, :, 0]
         self._is_own_day = np.array([[parameters.is_own]] * 2 + [[True]])
+        # Drag yaws an aircraft whose load is off centre, and the trim shows such a load.
+        trim = parameters.exponent * airframe.mixer()[TILT] @ np.mean(parameters.trims, axis=0)
+        self._trim_square = float(trim @ trim)
         self._at_take_off = Hold()
         self._window = ticks(LONG.window_s, rate_hz)
         self._age = self._window + ticks(_GAP_S, rate_hz)
         self._past, self._least = Past(self._age), ticks(_LEAST_BEGINNING_S, rate_hz)
 
     def measure(self, steps: Steps, doubt: Variance, flown: Flags) -> tuple[Floats, Floats, Flags]:
-        """The three residuals, their variances, and whether they know the force."""
-        rows = np.vstack((steps.residual[STEADY], steps.airflow_g[STEADY], steps.has_force[STEADY]))
+        """The three residuals, their variances, and whether the force was measured."""
+        level = steps.residual[STEADY]
+        rows = np.vstack((level, steps.airflow_g[STEADY], steps.has_force[STEADY], level[YAW] ** 2))
         is_valid = steps.valid[STEADY]
         weight = is_valid * calmness(doubt.passing)
         past = self._past.extend(np.vstack((rows * weight, weight, is_valid)))
@@ -77,14 +83,19 @@ class Levels:
             variance[:, TURN] += unsure
         else:
             variance[:, TURN] += self._pushed @ airflow_g**2
-        # With no force to go by, the wind's torque passes for a weak motor's.
+        # With the force unmeasured, the wind's torque would pass for a weak motor's.
         has_force = np.array((rows, now, now))[:, _HAS_FORCE] > 0.9
         variance[:, TURN] += ~has_force[:, None] * _UNFELT_WIND**2
+        # The yaw's wander shows how much wind there is today. Until then the trim has to.
+        wander = (beginning[_YAW_SQUARE] - beginning[YAW] ** 2).clip(0)
+        prior_share = self._least / (self._least + begun.clip(0))
+        wind_yaw = wander + prior_share * (self._trim_square - wander)
+        variance[:, YAW] += ~has_force * _WIND_YAW**2 * wind_yaw
         return residual, variance, has_force
 
 
 def calmness(variance: Floats) -> Floats:
-    """What a moment counts for in a long mean, by the variance of each of its axes."""
+    """A tick's weight in a long mean, which falls with its yaw's variance."""
     return 1 / (1 + variance[YAW] / _CALM**2)
 
 
