@@ -28,10 +28,14 @@ _GROUPED = {mark: rf"^[+-]?[1-9]\d?\d?({_THOUSANDS[mark]}\d\d\d)+([{mark}]\d*)?$
 _FORMS = {mark: re.compile(f"{_PLAIN[mark]}|{_GROUPED[mark]}") for mark in ".,"}
 _FORMS[TIME_OF_DAY] = re.compile(r"(?=.{,59}$)" + _TIME_OF_DAY)
 _PADDING = " \t\xa0'"
+# Most cells are of this kind, whose point cannot mark thousands, and one match settles them.
+_SURELY_DECIMAL = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")
 
 
 def notations(cell: str) -> str:
     """Those in which the cell has a value: both marks for 7 and for 1.234, and none for a word."""
+    if _SURELY_DECIMAL.fullmatch(cell):
+        return "."
     cell = cell.strip(_PADDING).replace("−", "-")
     return "".join(notation for notation, form in _FORMS.items() if form.match(cell))
 
