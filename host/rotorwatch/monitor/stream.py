@@ -93,7 +93,7 @@ class Monitor:
                     judge.why_not = Code.ASIDE(why=self.stood_aside[method.NAME])
         self.coverage = Coverage(judges, setup, profile.plane_outputs if profile else ())
         sources = [each for each in self._detectors.values() if isinstance(each, PhaseSource)]
-        self.phase_source = None if self.layer.tells_phase else next(iter(sources), None)
+        self.phase_source = None if self.layer.detects_phase else next(iter(sources), None)
 
     def _start(self, method: Method, setup: Setup) -> None:
         airframe = self.info.airframe

@@ -54,7 +54,7 @@ def thrust_loss(flight: Flight) -> bool | None:
     motion = history.update(flight.signals, flight.end_s)
     if motion is None:
         return None
-    exhausted = (motion.drive >= 0.9) | (motion.motors.max(axis=1) >= 0.99)
+    exhausted = (motion.collective >= 0.9) | (motion.motors.max(axis=1) >= 0.99)
     return bool(throughout(exhausted & (motion.sink_ms > 0) & (motion.tilt_deg <= 15), 1.0).any())
 
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from rotorwatch.detectors.rules.handling import MOTOR_LIMIT, Handling
 from rotorwatch.detectors.rules.power import collapses
 from rotorwatch.detectors.rules.sign import Rule, Sign
-from rotorwatch.detectors.signals.motion import RATE_HZ, lately, mean_over, throughout, ticks
-from rotorwatch.detectors.signals.switches import AIRBORNE, ATTITUDE_BELIEVED
+from rotorwatch.detectors.signals.motion import RATE_HZ, any_within, mean_over, throughout, ticks
+from rotorwatch.detectors.signals.switches import AIRBORNE, ATTITUDE_VALID
 from rotorwatch.finding import Cause, Crash, actuator_in_words
 from rotorwatch.flight import GYRO, RATE_CMD, Event, Floats, Topic
 from rotorwatch.statement import Code, Statement
@@ -114,7 +114,7 @@ class LeadUp:
 
     def _estimate_failed(self) -> Crash | None:
         until = min(self._end, self._onset + ticks(0.5))
-        doubted = np.flatnonzero(self._motion[ATTITUDE_BELIEVED][:until] == 0)
+        doubted = np.flatnonzero(self._motion[ATTITUDE_VALID][:until] == 0)
         return (
             self._told(Cause.ESTIMATOR, Code.ESTIMATE_JUMPED(), doubted[0])
             if len(doubted)
@@ -206,7 +206,7 @@ class LeadUp:
         )
 
     def _obeyed(self) -> bool:
-        return bool(lately(self._handling.follows_commands, 0.3)[self._end - 1])
+        return bool(any_within(self._handling.follows_commands, 0.3)[self._end - 1])
 
     def _flip_commanded(self) -> Crash | None:
         handling, recent = self._handling, max(0, self._end - ticks(1.5))

@@ -39,7 +39,7 @@ class _Stretch:
             if not second.steady:
                 return False
             self.baseline.append(second)
-            self._drive = fmean(s.drive for s in self.baseline)
+            self._drive = fmean(s.collective for s in self.baseline)
             self._drag_g = (
                 fmean(s.drag_forward_g for s in self.baseline),
                 fmean(s.drag_right_g for s in self.baseline),
@@ -48,7 +48,7 @@ class _Stretch:
             return False
         if (
             not second.steady
-            or abs(second.drive - self._drive) > _ALIKE_DRIVE_SHARE * self._drive
+            or abs(second.collective - self._drive) > _ALIKE_DRIVE_SHARE * self._drive
             or math.dist((second.drag_forward_g, second.drag_right_g), self._drag_g) > _ALIKE_DRAG_G
             or abs(second.speed_ms - self._speed_ms) > _ALIKE_SPEED_MS
         ):
@@ -67,7 +67,7 @@ class Rougher:
 
     def add(self, second: Second) -> Iterator[Sign]:
         # With the IMU alone, motors idling on the ground can pass for flight, but do not sway.
-        flying = second.drive > 0 or (second.sway_rads > 0.015 and second.shake_ms2 > 0.5)
+        flying = second.collective > 0 or (second.sway_rads > 0.015 and second.shake_ms2 > 0.5)
         learnt = len(self._stretch.baseline) == _BASELINE_S
         if not ((flying or learnt) and second.shake_ms2 > 0 and self._stretch.add(second)):
             return
@@ -91,7 +91,7 @@ class Uneven:
         self._seconds = 0
 
     def add(self, second: Second) -> None:
-        if second.steady and second.drive > 0:
+        if second.steady and second.collective > 0:
             self._sums += second.motors
             self._seconds += 1
 

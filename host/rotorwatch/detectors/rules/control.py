@@ -11,15 +11,15 @@ from rotorwatch.detectors.signals.motion import (
     Mask,
     Motion,
     ago,
+    any_within,
     change_over,
     highest_over,
-    lately,
     length,
     mean_over,
     share_over,
     throughout,
 )
-from rotorwatch.detectors.signals.switches import ATTITUDE_BELIEVED, COMMANDS_ALIVE
+from rotorwatch.detectors.signals.switches import ATTITUDE_VALID, COMMANDS_ALIVE
 from rotorwatch.finding import Kind, Suspect, actuator_in_words
 from rotorwatch.flight import GRAVITY_MS2, Floats
 from rotorwatch.statement import Code
@@ -92,7 +92,7 @@ def spins(handling: Handling, among: range, ground_m: float) -> Iterator[Sign]:
     turned = np.abs(np.sin(change_over(motion["yaw_cmd_rad"], 0.25) / 2))
     yawing = np.abs(motion["gz_rads"]) > _TUMBLING_RADS
     spinning |= throughout((turned < 0.1) & yawing, 2.0)
-    against = -np.sign(motion["gz_rads"]) * handling.torque[:, 2] > 0.2 * motion.drive
+    against = -np.sign(motion["gz_rads"]) * handling.torque[:, 2] > 0.2 * motion.collective
     spinning |= throughout(against & yawing, 1.0)
     spinning &= ~handling.may_touch_ground(ground_m)
     if (tick := first(spinning | _spins_up(handling, turned), among)) is not None:
@@ -125,13 +125,13 @@ def falls(motion: Motion, among: range) -> Iterator[Sign]:
     if first(weightless, among) is None:
         return
     falling = throughout(weightless, _FALL_S) & ~(motion.sink_ms < 2.0)
-    thought_landed = lately(motion["landed"] == 1, 2.0) & (motion.drive < 0.2)
+    thought_landed = any_within(motion["landed"] == 1, 2.0) & (motion.collective < 0.2)
     stopped = (motion["armed"] == 0) | throughout(motion.motors.max(axis=1) < 0.02, _FALL_S)
     if (tick := first(falling & (thought_landed | stopped), among)) is not None:
         yield Sign(tick, Rule.MOTORS_CUT, Code.MOTORS_CUT(), LOST)
-    pulling_up = throughout((motion.drive > 0.5) & ~(motion.tilt_deg > 45), _FALL_S)
+    pulling_up = throughout((motion.collective > 0.5) & ~(motion.tilt_deg > 45), _FALL_S)
     if (tick := first(falling & pulling_up, among)) is not None:
-        yield Sign(tick, Rule.NO_THRUST, Code.NO_THRUST(command=motion.drive[tick]), LOST)
+        yield Sign(tick, Rule.NO_THRUST, Code.NO_THRUST(command=motion.collective[tick]), LOST)
 
 
 def exhaustion(handling: Handling, among: range, ground_m: float) -> Iterator[Sign]:
@@ -141,7 +141,7 @@ def exhaustion(handling: Handling, among: range, ground_m: float) -> Iterator[Si
     if first(at_limit, among) is None:
         return
     tipped = handling.may_touch_ground(ground_m) & (motion.tilt_deg > 20)
-    tipped |= lately(motion.tilt_deg > 90, _PINNED_S)  # a wreck on its back pins a sound motor
+    tipped |= any_within(motion.tilt_deg > 90, _PINNED_S)  # a wreck on its back pins a sound motor
     for name, alone in zip(motion.motor_names, _pinned_alone(motion).T, strict=True):
         pinned = alone & (share_over(alone, _PINNED_S) >= 0.9) & ~tipped
         if (tick := first(pinned, among)) is not None:
@@ -150,7 +150,8 @@ def exhaustion(handling: Handling, among: range, ground_m: float) -> Iterator[Si
             yield Sign(tick, Rule.PINNED, held, Suspect(name, kind=Kind.EFFICIENCY_LOSS))
     # Level, so that no thrust is spent on speed, and with the descent not slowing.
     losing = at_limit & (motion.sink_ms > 1.0) & (motion.tilt_deg < 20)
-    losing &= lately(_steering(motion), 2 * _PINNED_S)  # all may rest on their limit for a while
+    # All may rest on their limit for a while.
+    losing &= any_within(_steering(motion), 2 * _PINNED_S)
     not_braking = mean_over(motion.sink_ms, 0.5) > ago(mean_over(motion.sink_ms, 0.5), 1.5) - 0.1
     if (tick := first(throughout(losing, _PINNED_S) & not_braking, among)) is not None:
         yield Sign(tick, Rule.SINKING, Code.SINKING(sink_ms=motion.sink_ms[tick]), LOST)
@@ -167,5 +168,5 @@ def _pinned_alone(motion: Motion) -> Mask:
     others = (motors.sum(axis=1, keepdims=True) - motors) / max(1, motors.shape[1] - 1)
     alone = (motors - others > _PINNED_LEAD) & (at_limit.sum(axis=1, keepdims=True) == 1)
     # Commands that stand still, or that answer a false attitude, say nothing of a motor.
-    sound = (motion[COMMANDS_ALIVE] != 0) & _steering(motion) & (motion[ATTITUDE_BELIEVED] != 0)
+    sound = (motion[COMMANDS_ALIVE] != 0) & _steering(motion) & (motion[ATTITUDE_VALID] != 0)
     return at_limit & alone & sound[:, None]

@@ -22,8 +22,8 @@ from rotorwatch.detectors.signals.motion import (
     Mask,
     Motion,
     MotionHistory,
+    any_within,
     highest_over,
-    lately,
     throughout,
 )
 from rotorwatch.detectors.signals.steadiness import RECOVERED_S
@@ -131,7 +131,7 @@ class Rules:
         flipping = (
             take_off.flips(handling) if self._setup.is_multirotor else np.zeros(len(motion), bool)
         )
-        watched = lately((motion[AIRBORNE] == 1) | flipping, _GRACE_S)
+        watched = any_within((motion[AIRBORNE] == 1) | flipping, _GRACE_S)
         start = motion.first_new
         changes = start + 1 + np.flatnonzero(watched[start + 1 :] != watched[start:-1])
         for begin, end in pairwise((start, *changes.tolist(), len(motion))):
@@ -190,7 +190,7 @@ class Rules:
 
     def _impacts(self, stay: _Stay, handling: Handling, among: range) -> Iterator[Sign]:
         motion = handling.motion
-        may_strike = lately(throughout(motion[AIRBORNE] == 1, 0.5), _GRACE_S)
+        may_strike = any_within(throughout(motion[AIRBORNE] == 1, 0.5), _GRACE_S)
         if Rule.IMPACT in stay.raised:
             may_strike &= motion.time_s > stay.raised[Rule.IMPACT][0] + _BOUNCING_S
         for part in _runs(may_strike, among):

@@ -9,7 +9,7 @@ from rotorwatch.detectors.signals.motion import (
     Mask,
     Motion,
     angle_deg,
-    lately,
+    any_within,
     length,
     mean_over,
 )
@@ -45,7 +45,7 @@ class Handling:
 
     @cached_property
     def wanted_tilt_deg(self) -> Floats:
-        return angle_deg(self.motion.wanted_down[:, 2])
+        return angle_deg(self.motion.commanded_down[:, 2])
 
     @cached_property
     def wanted_spin_rads(self) -> Floats:
@@ -68,11 +68,11 @@ class Handling:
     def may_touch_ground(self, ground_m: float) -> Mask:
         """Slow, and either low or leaning on something, as in a tip-over."""
         motion = self.motion
-        fast = lately((np.abs(motion.sink_ms) > 2.5) | (motion.ground_speed_ms > 3.0), 1.0)
+        fast = any_within((np.abs(motion.sink_ms) > 2.5) | (motion.ground_speed_ms > 3.0), 1.0)
         low = -motion["down_m"] - ground_m < _NEAR_GROUND_M
         # Thrust acts along the body's axis, so at low speed only the ground pushes sideways.
         sideways = np.hypot(mean_over(motion["ax_ms2"], 0.2), mean_over(motion["ay_ms2"], 0.2))
         leaning = (sideways > 0.4 * GRAVITY_MS2) | (motion["az_ms2"] > 0.7 * GRAVITY_MS2)
         # With no height to go by: on its side, hardly turning and yet not falling.
         leaning |= np.isnan(motion["down_m"]) & (motion.tilt_deg > 30) & (motion.spin_rads < 0.7)
-        return ~fast & (low | lately(leaning & (np.abs(motion.force_g - 1) < 0.35), 0.3))
+        return ~fast & (low | any_within(leaning & (np.abs(motion.force_g - 1) < 0.35), 0.3))

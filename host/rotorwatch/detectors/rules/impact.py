@@ -11,14 +11,14 @@ from rotorwatch.detectors.signals.motion import (
     Mask,
     Motion,
     ago,
+    any_within,
     change_over,
     highest_over,
-    lately,
     length,
     mean_over,
     share_over,
 )
-from rotorwatch.detectors.signals.switches import PATH_BELIEVED
+from rotorwatch.detectors.signals.switches import PATH_VALID
 from rotorwatch.finding import Kind, Suspect
 from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, Floats
 from rotorwatch.statement import Code
@@ -87,18 +87,18 @@ def _blows(
     # The sensor clips in a real crash and misses most of the speed lost, so look for other signs.
     fell_ms = 1.5 * GRAVITY_MS2 * ago(mean_over(1 - motion.force_g, 1.5), 0.05)
     violent = jolted | (shock_g > _CRUSHING_G) | (shock & abrupt & (fell_ms > _HARD_DESCENT_MS))
-    glancing = (sideways_ms > _GLANCING_MS) & (lately(violent, 0.2) | (motion.tilt_deg > 70))
+    glancing = (sideways_ms > _GLANCING_MS) & (any_within(violent, 0.2) | (motion.tilt_deg > 70))
     if plane:
         # A wing pulls several g either way along the body's axis, so only the rest tells.
         along = np.stack([mean_over(motion[axis], _BLOW_S) for axis in ACCEL[:2]], axis=1)
         sideways_ms = np.minimum(sideways_ms, _BLOW_S * length(along - ago(along, 2 * _BLOW_S)))
-        upset = lately(violent, 0.2) | (motion.tilt_deg > 70) | out_of_control
+        upset = any_within(violent, 0.2) | (motion.tilt_deg > 70) | out_of_control
         struck = (sideways_ms > _SIDEWAYS_MS) | ((sideways_ms > _GLANCING_MS) & upset)
-        return lately(shock, 0.3) & (struck | (out_of_control & abrupt))
-    coasting = ~lately(motion.drive > 0.6, 0.5)
+        return any_within(shock, 0.3) & (struck | (out_of_control & abrupt))
+    coasting = ~any_within(motion.collective > 0.6, 0.5)
     descending = ago(highest_over(motion.sink_ms, 0.3), 0.05) > _HARD_DESCENT_MS
-    stopped = ((upward_ms > _UPWARD_MS) & lately(abrupt, 0.35)) | (descending & abrupt)
-    return lately(shock, 0.3) & (
+    stopped = ((upward_ms > _UPWARD_MS) & any_within(abrupt, 0.35)) | (descending & abrupt)
+    return any_within(shock, 0.3) & (
         (sideways_ms > _SIDEWAYS_MS) | glancing | (stopped & coasting) | (out_of_control & abrupt)
     )
 
@@ -109,7 +109,7 @@ def _ends_of_falls(motion: Motion) -> Mask:
     down_m = mean_over(motion["down_m"], 0.3)
     drop_m = down_m - ago(down_m, 1.0)
     fell = ago(share_over(drop_m > _HARD_DESCENT_MS, 1.0), 0.7) == 1
-    recovered = (motion.tilt_deg < 45) & (motion.drive > 0.2)
+    recovered = (motion.tilt_deg < 45) & (motion.collective > 0.2)
     # An estimator goes on falling after its barometer has stopped, and is then disbelieved.
-    stopped = (drop_m < 0.5) | (change_over(motion[PATH_BELIEVED], 0.3) < 0)
-    return lately(fell, 0.5) & stopped & ~lately(recovered, 0.5)
+    stopped = (drop_m < 0.5) | (change_over(motion[PATH_VALID], 0.3) < 0)
+    return any_within(fell, 0.5) & stopped & ~any_within(recovered, 0.5)

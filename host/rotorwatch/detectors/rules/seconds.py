@@ -65,7 +65,7 @@ def whole_seconds(motion: Motion, among: range, flying: Mask) -> list[Second]:
     quarters = motion.stack(GYRO)[rows].reshape(len(rows), 4, count // 4, 3).mean(axis=2)
     *vibe, own_step, own_clips = OWN_VIBRATION
     columns = (
-        mean(motion.drive),
+        mean(motion.collective),
         np.sqrt(np.maximum(mean(motion[SQUARE] - (accel**2).sum(axis=1)), 0.0)),
         mean(motion[STEP]),
         mean(motion[CLIPPED]),

@@ -7,16 +7,16 @@ import numpy as np
 
 from rotorwatch.detectors.rules.handling import MOTOR_LIMIT, Handling
 from rotorwatch.detectors.rules.sign import LOST, Rule, Sign, first
+from rotorwatch.detectors.signals.contact import ContactEvidence
 from rotorwatch.detectors.signals.motion import (
     Mask,
     Motion,
     angle_deg,
+    any_within,
     highest_over,
-    lately,
     length,
     throughout,
 )
-from rotorwatch.detectors.signals.support import Support
 from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING
 from rotorwatch.flight import ACCEL, Floats
 from rotorwatch.statement import Code
@@ -30,22 +30,28 @@ _ON_AN_ARM_DEG = 22.0  # over two legs, a quad tips 45° from either arm
 
 def flips(handling: Handling) -> Mask:
     motion = handling.motion
-    attempt = (highest_over(motion.drive, 0.5) > _LEAST_DRIVE) & lately(motion[AIRBORNE] == 0, 1.0)
+    attempt = (highest_over(motion.collective, 0.5) > _LEAST_DRIVE) & any_within(
+        motion[AIRBORNE] == 0, 1.0
+    )
     if not attempt.any():
         return attempt
     down = _down(motion)
     tilt_deg = angle_deg(down[:, 2])
     # Nothing that is held in a hand stands still, and a touchdown has not stood yet.
-    stood = Support(motion).motionless & (tilt_deg < _STANDING_DEG) & (motion[AIRBORNE] == 0)
-    attempt &= lately(stood, _ATTEMPT_S) & (tilt_deg > _LEANING_DEG)
+    stood = (
+        ContactEvidence(motion).motionless & (tilt_deg < _STANDING_DEG) & (motion[AIRBORNE] == 0)
+    )
+    attempt &= any_within(stood, _ATTEMPT_S) & (tilt_deg > _LEANING_DEG)
     attempt &= ~(motion.tilt_deg < _STANDING_DEG)
     attempt &= ~throughout(motion[CRUISING] == 1, 0.5) & ~(handling.wanted_tilt_deg > tilt_deg / 2)
-    attempt &= lately(motion.sway_rads > 0.1, _ATTEMPT_S)  # the gyro felt it too
+    attempt &= any_within(motion.sway_rads > 0.1, _ATTEMPT_S)  # the gyro felt it too
     righting = handling.torque[:, 1] * down[:, 0] - handling.torque[:, 0] * down[:, 1]
     fought = righting > _RIGHTING_TORQUE * length(down[:, :2])
     fought |= np.isnan(righting) & (np.ptp(motion.motors, axis=1) > 0.2)
-    flipped = (tilt_deg > _FLIPPED_DEG) & lately(throughout(fought, 0.15), 0.5)
-    strained = (motion.drive > _FULL_DRIVE) & (motion.motors.max(axis=1) >= MOTOR_LIMIT) & fought
+    flipped = (tilt_deg > _FLIPPED_DEG) & any_within(throughout(fought, 0.15), 0.5)
+    strained = (
+        (motion.collective > _FULL_DRIVE) & (motion.motors.max(axis=1) >= MOTOR_LIMIT) & fought
+    )
     return attempt & (flipped | throughout(strained & (tilt_deg > _LEANING_DEG), 0.3))
 
 

@@ -1,7 +1,8 @@
-"""What every detector needs to know of a stream first, worked out once.
+"""Signal conditioning that all detectors share.
 
-Which signals are alive, which estimates can be believed, ground or air, and how steady the flight
-is: each is a switch (see `switches`) that is added to the stream, and that `Grid` obeys.
+It decides which sensors are alive, which estimates are valid, ground or air, and how steady the
+flight is. Each answer is a switch (see `switches`) that is added to the stream, and that `Grid`
+obeys.
 """
 
 from rotorwatch.detectors.signals.layer import SignalLayer, conditioned

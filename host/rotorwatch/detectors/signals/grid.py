@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from rotorwatch.detectors.signals.switches import DERIVED, VOUCHERS
+from rotorwatch.detectors.signals.switches import DERIVED, VALIDITY_FLAGS
 from rotorwatch.flight import ATTITUDE, ATTITUDE_CMD, NO_SAMPLES, SWITCHES, Floats, Signal
 
 # Ticks pause this long after the last sample, so that a gap in the log costs nothing.
@@ -30,7 +30,7 @@ class Grid:
         names: Sequence[str],
         rate_hz: float,
         stale_s: float = 0.5,
-        vouchers: Mapping[str, Sequence[str]] = VOUCHERS,
+        vouchers: Mapping[str, Sequence[str]] = VALIDITY_FLAGS,
     ) -> None:
         self.names = tuple(names)
         self.rate_hz = rate_hz

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from rotorwatch.detectors.base import Setup
-from rotorwatch.detectors.signals.estimator import Estimator
+from rotorwatch.detectors.signals.estimator import EstimateValidator
 from rotorwatch.detectors.signals.liveness import Liveness
 from rotorwatch.detectors.signals.motion import FlagHistory, Motion, MotionHistory
-from rotorwatch.detectors.signals.phase import Phase, can_tell_phase
+from rotorwatch.detectors.signals.phase import PhaseDetector, can_tell_phase
 from rotorwatch.detectors.signals.steadiness import steadiness, tumbles
 from rotorwatch.detectors.signals.switches import (
     ACCEL_ALIVE,
@@ -19,40 +19,40 @@ from rotorwatch.detectors.signals.switches import (
     ESTIMATES,
     GYRO_ALIVE,
     SENSORS,
-    VOUCHERS,
+    VALIDITY_FLAGS,
 )
 from rotorwatch.flight import ATTITUDE_CMD, Chunk, Flight, Floats, Signal, joined_signals
 from rotorwatch.statement import Statement
 
 _SIGNALS = frozenset(
     (
-        *(name for group in VOUCHERS.values() for name in group),
+        *(name for group in VALIDITY_FLAGS.values() for name in group),
         *(*ATTITUDE_CMD[:2], "airspeed_ms", "armed", "landed", "wingborne"),
     )
 ) - {"yaw_rad"}
 _HISTORY_S = 5.0
-_RUNNING = 0.25  # a mean command above any idle
+_RUNNING_COMMAND = 0.25  # a mean command above any idle
 
 
 class SignalLayer:
-    """Where it cannot tell ground from air, it takes the `airborne` switch that it is given."""
+    """Passes on the given `airborne` switch if the signals cannot tell ground from air."""
 
     def __init__(self, setup: Setup) -> None:
-        self.tells_phase = can_tell_phase(setup)
+        self.detects_phase = can_tell_phase(setup)
         self._motion: Motion | None = None
-        self._phase = Phase(setup) if self.tells_phase else None
-        given = () if self.tells_phase else (AIRBORNE,)
+        self._phase = PhaseDetector(setup) if self.detects_phase else None
+        given = () if self.detects_phase else (AIRBORNE,)
         rates_hz = {**setup.rates_hz, **dict.fromkeys(given, 0.0)}
         self._history = MotionHistory((*_SIGNALS, *given), rates_hz, _HISTORY_S)
         self._liveness = Liveness(setup.rates_hz, multirotor=setup.is_multirotor)
-        self._estimator = Estimator(setup.rates_hz)
-        self._flags = {switch: FlagHistory() for switch in (*VOUCHERS, AIRBORNE)}
+        self._estimator = EstimateValidator(setup.rates_hz)
+        self._flags = {switch: FlagHistory() for switch in (*VALIDITY_FLAGS, AIRBORNE)}
         self._multirotor = setup.is_multirotor
         self._latest: dict[str, float] = {}
 
     def update(self, chunk: Chunk) -> Chunk:
         signals = {n: s for n, s in chunk.signals.items() if n not in DERIVED}
-        if not self.tells_phase:
+        if not self.detects_phase:
             signals[AIRBORNE] = chunk[AIRBORNE]
         if motion := self._history.update(signals, chunk.end_s):
             time_s = motion.time_s[motion.first_new :]
@@ -75,8 +75,8 @@ class SignalLayer:
         switches |= self._estimator.update(live)
         motion = raw
         for switch in switches.keys() & ESTIMATES.keys():
-            doubted = self._flags[switch].extend(raw, ~switches[switch])
-            motion = motion.without(ESTIMATES[switch], doubted)
+            invalid = self._flags[switch].extend(raw, ~switches[switch])
+            motion = motion.without(ESTIMATES[switch], invalid)
         self._motion = motion
         phase: dict[str, Floats] = {}
         if self._phase:
@@ -88,8 +88,10 @@ class SignalLayer:
             motion, self._flags[AIRBORNE].extend(raw, airborne), hover, self._multirotor
         )
         # Any estimate is lost in a tumble, and none matters with the motors off.
-        matters = switches[CRUISING] | (~airborne & (raw.drive[raw.first_new :] > _RUNNING))
-        self._estimator.count(raw.time_s[raw.first_new :], switches, matters)
+        relevant = switches[CRUISING] | (
+            ~airborne & (raw.collective[raw.first_new :] > _RUNNING_COMMAND)
+        )
+        self._estimator.count(raw.time_s[raw.first_new :], switches, relevant)
         return {**switches, **phase}
 
     def _changes(self, name: str, time_s: Floats, values: Floats) -> Signal:

@@ -63,7 +63,7 @@ def throughout(mask: Mask, duration_s: float) -> Mask:
     return share_over(mask, duration_s) >= 1
 
 
-def lately(mask: Mask, duration_s: float) -> Mask:
+def any_within(mask: Mask, duration_s: float) -> Mask:
     return share_over(mask, duration_s) > 0
 
 
@@ -123,7 +123,7 @@ class Motion:
         return self.stack(self.motor_names or MOTORS[:1])
 
     @cached_property
-    def drive(self) -> Floats:
+    def collective(self) -> Floats:
         """The motors' mean command."""
         return self.motors.sum(axis=1) / self.motors.shape[1]
 
@@ -152,7 +152,7 @@ class Motion:
 
     @cached_property
     def sway_rads(self) -> Floats:
-        """How much the rates have just varied, which a gyro's bias does not touch."""
+        """The recent peak-to-peak range of the body rates, which is free of gyro bias."""
         sway = length(range_over(self.rates_rads, _SWAY_S))
         return np.where(np.isnan(ago(self.rates_rads[:, 0], _SWAY_S)), np.nan, sway)
 
@@ -166,13 +166,13 @@ class Motion:
         return angle_deg(self.down[:, 2])
 
     @cached_property
-    def wanted_down(self) -> Floats:
+    def commanded_down(self) -> Floats:
         return down_in_body(self["roll_cmd_rad"], self["pitch_cmd_rad"])
 
     @cached_property
     def attitude_error_deg(self) -> Floats:
         """The angle between the aircraft's tilt and the commanded one, whatever the heading."""
-        return angle_deg((self.down * self.wanted_down).sum(axis=1))
+        return angle_deg((self.down * self.commanded_down).sum(axis=1))
 
     @cached_property
     def sink_ms(self) -> Floats:
@@ -192,7 +192,7 @@ class MotionHistory:
     """Keeps `keep_s` of the past, so that whatever looks no further back needs no state."""
 
     def __init__(self, wanted: Iterable[str], rates_hz: Mapping[str, float], keep_s: float) -> None:
-        """`rates_hz` has every signal that will come; a switch's rate is of no account."""
+        """`rates_hz` has every signal that will come; a switch's rate is ignored."""
         names = set(wanted).intersection(rates_hz)
         imu_hz = rates_hz.get(GYRO[0]) or RATE_HZ
         stale_s = min(max(_STALE_S, _STALE_SAMPLES / imu_hz), 0.8 * SILENCE_S)

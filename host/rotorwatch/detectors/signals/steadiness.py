@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from rotorwatch.detectors.signals.motion import Mask, Motion, lately, length, throughout
+from rotorwatch.detectors.signals.motion import Mask, Motion, any_within, length, throughout
 from rotorwatch.detectors.signals.switches import CRUISING, STEADY
 from rotorwatch.flight import Floats
 
 SETTLE_S = 0.5
-RECOVERED_S = 3.0  # an aircraft that cruises for this long after a crash's sign has flown on
-_LEAST_DRIVE_SHARE = 0.6  # of a hover's; less is a drop, or idling on the ground
+RECOVERED_S = 3.0  # cruising for this long after a crash trigger means that it flew on
+_MIN_COLLECTIVE_SHARE = 0.6  # of the hover command; less is a drop, or idling
 UPRIGHT_DEG = 60.0
 TUMBLING_RADS = 4.0
 _STEADY_G = 0.15
@@ -18,7 +18,9 @@ STEADY_RADS = 0.7
 
 def tumbles(motion: Motion) -> Mask:
     """It has just spun quickly or been on its back, whether commanded or not."""
-    return lately((length(motion.rates_rads) > TUMBLING_RADS) | (motion.tilt_deg > 90), SETTLE_S)
+    return any_within(
+        (length(motion.rates_rads) > TUMBLING_RADS) | (motion.tilt_deg > 90), SETTLE_S
+    )
 
 
 def steadiness(motion: Motion, airborne: Mask, hover: Floats, multirotor: bool) -> dict[str, Mask]:
@@ -28,7 +30,7 @@ def steadiness(motion: Motion, airborne: Mask, hover: Floats, multirotor: bool) 
     unfit = (motion["wingborne"][new] == 1) | (motion.tilt_deg[new] > UPRIGHT_DEG)
     unfit |= spin_rads > TUMBLING_RADS
     if multirotor:
-        unfit |= motion.drive[new] < _LEAST_DRIVE_SHARE * hover
+        unfit |= motion.collective[new] < _MIN_COLLECTIVE_SHARE * hover
     cruising = throughout(airborne, SETTLE_S)[new] & ~unfit
     busy = (np.abs(motion.force_g[new] - 1) > _STEADY_G) | (spin_rads > STEADY_RADS)
     busy |= np.abs(motion.sink_ms[new]) > _STEADY_SINK_MS

@@ -6,11 +6,11 @@ AIRBORNE = "airborne"
 CRUISING = "cruising"  # carried by its own power, upright, and clear of take-off
 STEADY = "steady"  # cruising at about 1 g, with no quick turn, climb or descent
 
-# Each of these vouches for a group of signals. While it is 0 they are not to be used.
+# Validity flags, each for a group of signals. While it is 0 they must not be used.
 COMMANDS_ALIVE, GYRO_ALIVE, ACCEL_ALIVE = "commands_alive", "gyro_alive", "accel_alive"
-PATH_BELIEVED, ATTITUDE_BELIEVED = "path_believed", "attitude_believed"
+PATH_VALID, ATTITUDE_VALID = "path_valid", "attitude_valid"
 SENSORS = {COMMANDS_ALIVE: (*MOTORS, *PLANE_OUTPUTS), GYRO_ALIVE: GYRO, ACCEL_ALIVE: ACCEL}
-ESTIMATES = {PATH_BELIEVED: (*POSITION, *VELOCITY), ATTITUDE_BELIEVED: ATTITUDE}
-VOUCHERS = SENSORS | ESTIMATES
+ESTIMATES = {PATH_VALID: (*POSITION, *VELOCITY), ATTITUDE_VALID: ATTITUDE}
+VALIDITY_FLAGS = SENSORS | ESTIMATES
 
-DERIVED = (AIRBORNE, CRUISING, STEADY, *VOUCHERS)
+DERIVED = (AIRBORNE, CRUISING, STEADY, *VALIDITY_FLAGS)

@@ -14,7 +14,7 @@ Flags = NDArray[np.bool_]
 Ticks = NDArray[np.intp]
 
 _SPARE_TICKS = 64
-_LEAST_KEPT, _MOST_GROWTH, _LONGEST_SUM = 1e-16, 500.0, 4096  # a float holds up to e^709
+_MIN_POLE, _MAX_LOG_GROWTH, _MAX_SUM_TICKS = 1e-16, 500.0, 4096  # a float holds up to e^709
 
 
 def ticks(time_s: float, rate_hz: float) -> int:
@@ -22,16 +22,16 @@ def ticks(time_s: float, rate_hz: float) -> int:
 
 
 class Lag:
-    """A first-order lag behind a delay. It starts settled on its first input.
+    """A first-order lag after a delay. It starts settled on its first input.
 
-    SciPy's filters take a second to import, so this is a running sum of inputs that grow as fast
-    as the lag forgets. It begins anew at fixed ticks, before it can overflow.
+    SciPy's filters take a second to import, so this is a cumulative sum of exponentially weighted
+    inputs. It is rescaled at fixed ticks, before it can overflow.
     """
 
     def __init__(self, lag_s: float, rate_hz: float, delay_ticks: float = 0.0) -> None:
-        keep = lag_s / (lag_s + 1 / rate_hz)  # the same mean delay at any rate
+        pole = lag_s / (lag_s + 1 / rate_hz)  # the same mean delay at any rate
         self._reach, self._later = math.ceil(delay_ticks), delay_ticks % 1
-        self._growth, self._gain = _growth(keep), 1 - keep
+        self._growth, self._gain = _growth(pole), 1 - pole
         self._inputs: Floats | None = None
         self._tick = 0
 
@@ -59,9 +59,9 @@ class Lag:
 
 
 @lru_cache(maxsize=256)
-def _growth(keep: float) -> Floats:
-    each_tick = -math.log(max(keep, _LEAST_KEPT))
-    return np.exp(each_tick * np.arange(1, min(_MOST_GROWTH / each_tick, _LONGEST_SUM)))
+def _growth(pole: float) -> Floats:
+    each_tick = -math.log(max(pole, _MIN_POLE))
+    return np.exp(each_tick * np.arange(1, min(_MAX_LOG_GROWTH / each_tick, _MAX_SUM_TICKS)))
 
 
 class Difference:
@@ -77,7 +77,7 @@ class Difference:
 
 
 class Hold:
-    """Each value as it last was where it was taken. It starts at zero."""
+    """Sample and hold: the latest value at which `taken` was set. It starts at zero."""
 
     def __init__(self) -> None:
         self._last: Floats | None = None
@@ -139,7 +139,7 @@ class Streak:
         return streak
 
     def resume(self, streak: NDArray[np.int64] | int) -> None:
-        """Go on from this, and not from the last tick that was given."""
+        """Continues from this count, in place of the last tick's."""
         self._last = streak
 
 
@@ -160,6 +160,6 @@ def box(values: Floats | Flags, length: int) -> Floats:
 
 
 def band(values: Floats, rate_hz: float, short_s: float, long_s: float) -> Floats:
-    """What changes more slowly than `short_s` and faster than `long_s`."""
+    """A band-pass: the difference of moving means over `short_s` and `long_s`."""
     short = box(values, ticks(short_s, rate_hz))
     return short - box(short, ticks(long_s, rate_hz))

@@ -1,4 +1,4 @@
-"""What the raw sensors say of who carries the aircraft: its own power, or something else."""
+"""Evidence from the raw sensors of ground contact, or of free flight."""
 
 from functools import cached_property
 
@@ -20,14 +20,15 @@ from rotorwatch.flight import GRAVITY_MS2, Floats
 # On its legs an aircraft sways by under 0.02 rad/s with the motors running, and in real air by
 # more than 0.03 (the field logs). A simulated calm is as still as the ground.
 _MOTIONLESS_RADS, _SWAYING_RADS = 0.025, 0.035
-# On the ground the controller winds the motors apart; in flight the least has 0.7 of the mean.
+# On the ground, integrator windup drives the motors apart. In flight the lowest has this share of
+# the mean.
 _BALANCED_SHARE = 0.7
 _BIAS_RADS = 0.3  # of a gyro that was never calibrated
 _TILT_S = 0.4
-_TELLING_TILT_G = 0.04
+_MIN_TILT_G = 0.04
 
 
-class Support:
+class ContactEvidence:
     """Each mask is evidence where it is set, and says nothing where it is not."""
 
     def __init__(self, motion: Motion) -> None:
@@ -45,33 +46,38 @@ class Support:
     @cached_property
     def balanced(self) -> Mask:
         motion = self._motion
-        return motion.motors.min(axis=1) > _BALANCED_SHARE * motion.drive
+        return motion.motors.min(axis=1) > _BALANCED_SHARE * motion.collective
 
     @cached_property
     def free(self) -> Mask:
         """It tilts, and the force stays along its thrust."""
         size_g, share, error = self._gravity_in_tilt
-        return (size_g > _TELLING_TILT_G) & (np.abs(share) + error < 0.6)
+        return (size_g > _MIN_TILT_G) & (np.abs(share) + error < 0.6)
 
     @cached_property
     def held(self) -> Mask:
         """It tilts, and gravity shows sideways at once, as only a leg or a hand can make it."""
         size_g, share, error = self._gravity_in_tilt
-        return (size_g > _TELLING_TILT_G / 2) & (share - error > 0.5)
+        return (size_g > _MIN_TILT_G / 2) & (share - error > 0.5)
 
     @cached_property
     def _gravity_in_tilt(self) -> tuple[Floats, Floats, Floats]:
-        """The sideways force that the last second's tilting would give at rest, the share of it
-        that was felt, and that share's error. Second differences leave bias and drag out."""
+        """Regresses the measured lateral force on what the last second's tilting would give at
+        rest.
+
+        Returns the latter's RMS, the slope and its error. Second differences remove bias and drag.
+        """
         motion = self._motion
         force = motion.force_vector_g
         turn = change_over(mean_over(motion.rates_rads, _TILT_S) * _TILT_S, _TILT_S)
         expected = np.cross(force, turn)[:, :2]
-        felt = change_over(change_over(force[:, :2], _TILT_S), _TILT_S)
-        products = np.stack([expected * expected, expected * felt, felt * felt], 1).sum(axis=2)
-        power, both, felt_power = mean_over(products, 1.0).T + 1e-12
-        share = both / power
-        return np.sqrt(power), share, np.sqrt(np.abs(felt_power / power - share**2)) / 2
+        measured = change_over(change_over(force[:, :2], _TILT_S), _TILT_S)
+        products = np.stack([expected * expected, expected * measured, measured * measured], 1).sum(
+            axis=2
+        )
+        power, cross_power, measured_power = mean_over(products, 1.0).T + 1e-12
+        share = cross_power / power
+        return np.sqrt(power), share, np.sqrt(np.abs(measured_power / power - share**2)) / 2
 
     @cached_property
     def lifted_ms(self) -> Floats:
@@ -83,10 +89,10 @@ class Support:
         return (beyond_g - 2 * noise_g / np.sqrt(ticks(0.6))) * GRAVITY_MS2 * 0.6
 
     @cached_property
-    def unanswered(self) -> Mask:
-        """It stays motionless, whatever its motors or its setpoints ask."""
+    def unresponsive(self) -> Mask:
+        """It stays motionless although the commands or setpoints call for motion."""
         motion = self._motion
-        asked = (motion.attitude_error_deg > 8) | (motion.motors.max(axis=1) > 0.94)
-        asked |= range_over(motion.motors, 1.5).max(axis=1) > 0.1
+        commanded = (motion.attitude_error_deg > 8) | (motion.motors.max(axis=1) > 0.94)
+        commanded |= range_over(motion.motors, 1.5).max(axis=1) > 0.1
         still = throughout(self.motionless, 1.5) & (range_over(motion.force_g, 1.5) < 0.15)
-        return still & asked
+        return still & commanded
