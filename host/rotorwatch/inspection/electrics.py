@@ -4,7 +4,7 @@ import numpy as np
 
 from rotorwatch.detectors import drive
 from rotorwatch.detectors.drive.telemetry import RATE_HZ
-from rotorwatch.detectors.rules.power import LOWEST_PACK_V
+from rotorwatch.detectors.rules.power import MIN_PACK_V
 from rotorwatch.flight import RPM
 from rotorwatch.inspection import missing
 from rotorwatch.inspection.checked_flight import CheckedFlight
@@ -21,7 +21,7 @@ _DEEP_SAG, _DEEP_DROP = 0.15, 0.25
 
 def battery(checked: CheckedFlight) -> Row | MissingData:
     seconds = checked.each_second("battery_v")
-    if not len(seconds) or seconds.values.max() < LOWEST_PACK_V or np.ptp(seconds.values) < 1e-9:
+    if not len(seconds) or seconds.values.max() < MIN_PACK_V or np.ptp(seconds.values) < 1e-9:
         return missing.no_voltage(checked.setup)
     if not len(flown_v := checked.in_flight(seconds)):
         return missing.no_figure(checked)
@@ -29,7 +29,7 @@ def battery(checked: CheckedFlight) -> Row | MissingData:
     numbers = {"loaded_v": loaded_v, "lowest_v": lowest_v}
     take_off_s = checked.airborne_s[0][0]
     rest_v = float(seconds.between(take_off_s - _SETTLING_S, take_off_s).values.max(initial=0.0))
-    if rest_v >= max(loaded_v, LOWEST_PACK_V):
+    if rest_v >= max(loaded_v, MIN_PACK_V):
         sag = 1 - loaded_v / rest_v
         numbers |= {"rest_v": rest_v, "sag": sag}
         text = f"sags {sag:.0%} at take-off, from {rest_v:.1f} to {loaded_v:.1f} V"

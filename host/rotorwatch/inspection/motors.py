@@ -8,7 +8,7 @@ from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.detector import LEVEL_TRACES
 from rotorwatch.detectors.anomaly.rotor.explanations import TURN, YAW
 from rotorwatch.detectors.rules.change import are_uneven
-from rotorwatch.detectors.rules.handling import MOTOR_LIMIT
+from rotorwatch.detectors.rules.tracking import MOTOR_LIMIT
 from rotorwatch.finding import Kind, describe_all
 from rotorwatch.flight import MOTORS, NO_SAMPLES, Floats, aligned
 from rotorwatch.inspection import missing

@@ -1,7 +1,7 @@
-"""What can honestly be said of a flight with no profile. It never says `normal`."""
+"""Method `rules`: crashes and fixed limits, which need no profile. It never says `normal`."""
 
 from rotorwatch.detectors.base import CalibrationData, Detector, Setup
-from rotorwatch.detectors.rules.detector import NAME, Rules
+from rotorwatch.detectors.rules.detector import NAME, RulesDetector
 
 __all__ = ["EVIDENCE", "NAME", "calibrate", "start"]
 
@@ -9,7 +9,7 @@ EVIDENCE = None
 
 
 def start(setup: Setup) -> Detector:
-    return Rules(setup)
+    return RulesDetector(setup)
 
 
 def calibrate(data: CalibrationData) -> None:

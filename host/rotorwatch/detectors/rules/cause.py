@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from rotorwatch.detectors.rules.handling import MOTOR_LIMIT, Handling
 from rotorwatch.detectors.rules.power import collapses
-from rotorwatch.detectors.rules.sign import Rule, Sign
+from rotorwatch.detectors.rules.tracking import MOTOR_LIMIT, Tracking
+from rotorwatch.detectors.rules.trigger import Rule, Trigger
 from rotorwatch.detectors.signals.motion import RATE_HZ, any_within, mean_over, throughout, ticks
 from rotorwatch.detectors.signals.switches import AIRBORNE, ATTITUDE_VALID
 from rotorwatch.finding import Cause, Crash, actuator_in_words
@@ -16,32 +16,35 @@ from rotorwatch.statement import Code, Statement
 
 LOOK_BACK_S = 5.0
 
-_FIRST_ANSWER_S = 0.6  # the controller's first answer points at the motor; later all take turns
-_BLOW_S = 0.4
+# The first response singles out the motor; later all saturate in turn.
+_FIRST_RESPONSE_S = 0.6
+_IMPACT_S = 0.4
 _MODE_CHANGE_S = 3.0
-_HALF_SWINGS, _GROWTH, _SWING_RADS = 6, 1.8, 0.5
+_MIN_HALF_CYCLES, _MIN_GROWTH, _MIN_AMPLITUDE_RADS = 6, 1.8, 0.5
 _AXES = (("roll", "aileron"), ("pitch", "elevator"))
 
 
-class LeadUp:
-    """The seconds up to a crash's first sign. `motor` is the one that brought it down, if any."""
+class CauseClassifier:
+    """Classifies the seconds up to a crash's trigger. `motor` is the failed one, if any."""
 
-    def __init__(self, handling: Handling, sign: Sign, events: Sequence[Event]) -> None:
-        self._handling, self._sign, self._events = handling, sign, events
-        self._motion = motion = handling.motion
-        self.motor = sign.suspect.actuator
-        # What follows the first sign of trouble is its effect, and so is all of an impact's blow.
-        self._end = len(motion) - (ticks(_BLOW_S) if sign.rule is Rule.IMPACT else 0)
+    def __init__(self, tracking: Tracking, trigger: Trigger, events: Sequence[Event]) -> None:
+        self._tracking, self._trigger, self._events = tracking, trigger, events
+        self._motion = motion = tracking.motion
+        self.motor = trigger.suspect.actuator
+        # Motion after the first deviation is effect and not cause, and so is the impact itself.
+        self._end = len(motion) - (ticks(_IMPACT_S) if trigger.rule is Rule.IMPACT else 0)
         error_deg = motion.attitude_error_deg
-        astray = (error_deg > 15) | (np.isnan(error_deg) & (motion.tilt_deg > 30))
-        astray |= (handling.spin_error_rads > 2) | (motion.force_g < 0.5) | handling.resists
-        calm = np.flatnonzero(throughout(~astray, 0.3)[: self._end])
+        deviating = (error_deg > 15) | (np.isnan(error_deg) & (motion.tilt_deg > 30))
+        deviating |= (
+            (tracking.spin_error_rads > 2) | (motion.force_g < 0.5) | tracking.opposes_rotation
+        )
+        calm = np.flatnonzero(throughout(~deviating, 0.3)[: self._end])
         self._onset = int(calm[-1]) if len(calm) else 0
-        self._upset_s = self._time_s(min(self._onset + ticks(_FIRST_ANSWER_S), self._end - 1))
+        self._upset_s = self._time_s(min(self._onset + ticks(_FIRST_RESPONSE_S), self._end - 1))
 
     def crash(self, *, weakened: bool) -> Crash:
         """`weakened` says that the propulsion changed earlier on."""
-        struck = self._sign.rule is Rule.IMPACT
+        struck = self._trigger.rule is Rule.IMPACT
         return (
             self._flipped()
             or self._switched_off()
@@ -49,24 +52,24 @@ class LeadUp:
             or self._estimate_failed()
             or self._oscillated()
             or (None if struck else self._motor_failed())
-            or (None if struck and self._obeyed() else self._reversed())
+            or (None if struck and self._was_tracking() else self._reversed())
             or (None if weakened else self._thrust_failed())
             or self._reported(Topic.PROPULSION, Cause.PROPULSION)
             or self._reported(Topic.ESTIMATOR, Cause.ESTIMATOR)
             or (self._flip_commanded() if struck else None)
-            or (None if struck and self._obeyed() else self._overpowered())
+            or (None if struck and self._was_tracking() else self._saturated())
             or self._mode_changed()
-            or (self._flown_there() if struck else None)
-            or self._overpowered()
+            or (self._flown_into_obstacle() if struck else None)
+            or self._saturated()
             or self._reported(Topic.POWER, Cause.POWER)
-            or (self._told(Cause.PROPULSION, Code.CHANGED_EARLIER()) if weakened else None)
-            or self._told(Cause.CANNOT_TELL, Code.NO_LEAD_UP())
+            or (self._crash(Cause.PROPULSION, Code.CHANGED_EARLIER()) if weakened else None)
+            or self._crash(Cause.CANNOT_TELL, Code.NO_LEAD_UP())
         )
 
     def _time_s(self, tick: int) -> float:
         return float(self._motion.time_s[tick])
 
-    def _told(self, cause: Cause, because: Statement, at: int | None = None) -> Crash:
+    def _crash(self, cause: Cause, because: Statement, at: int | None = None) -> Crash:
         events = () if at is None else ((self._time_s(at), because),)
         return Crash(cause, because, self._upset_s, events)
 
@@ -76,15 +79,15 @@ class LeadUp:
 
     def _reported(self, topic: Topic, cause: Cause) -> Crash | None:
         texts = [error.text for error in self._before_the_upset("error") if error.topic is topic]
-        return self._told(cause, Code.REPORTED(text=texts[-1])) if texts else None
+        return self._crash(cause, Code.REPORTED(text=texts[-1])) if texts else None
 
     def _flipped(self) -> Crash | None:
-        if self._sign.rule is not Rule.FLIP:
+        if self._trigger.rule is not Rule.FLIP:
             return None
         because = Code.TIPPED_AGAINST_MOTORS()
         if self.motor:
             because = Code.TIPPED_ONTO_MOTOR(motor=actuator_in_words(self.motor))
-        return self._told(Cause.FLIP_AT_TAKE_OFF, because)
+        return self._crash(Cause.FLIP_AT_TAKE_OFF, because)
 
     def _switched_off(self) -> Crash | None:
         motion, end = self._motion, self._end
@@ -95,93 +98,93 @@ class LeadUp:
             switch = motion[name][:end]
             changes = np.flatnonzero((switch[1:] == value) & (switch[:-1] == 1 - value))
             if len(changes) and motion[AIRBORNE][changes[0] : end].all():
-                return self._told(cause, code(), changes[0] + 1)
+                return self._crash(cause, code(), changes[0] + 1)
         killed = any(event.topic is Topic.KILL for event in self._events)
-        if killed and self._sign.rule is Rule.MOTORS_CUT:
-            return self._told(Cause.COMMANDED, Code.KILLED())
+        if killed and self._trigger.rule is Rule.MOTORS_CUT:
+            return self._crash(Cause.COMMANDED, Code.KILLED())
         return None
 
     def _power_failed(self) -> Crash | None:
-        if self._sign.rule is Rule.POWER:
-            return self._told(Cause.POWER, Code.VOLTAGE_FIRST())
+        if self._trigger.rule is Rule.POWER:
+            return self._crash(Cause.POWER, Code.VOLTAGE_FIRST())
         collapsed, before_v = collapses(self._motion)
         if not len(at := np.flatnonzero(collapsed[: self._end])):
             return None
         fell = Code.VOLTAGE_FELL(
             before_v=before_v[at[0]], after_v=self._motion["battery_v"][at].min()
         )
-        return self._told(Cause.POWER, fell, at[0])
+        return self._crash(Cause.POWER, fell, at[0])
 
     def _estimate_failed(self) -> Crash | None:
         until = min(self._end, self._onset + ticks(0.5))
-        doubted = np.flatnonzero(self._motion[ATTITUDE_VALID][:until] == 0)
+        invalid = np.flatnonzero(self._motion[ATTITUDE_VALID][:until] == 0)
         return (
-            self._told(Cause.ESTIMATOR, Code.ESTIMATE_JUMPED(), doubted[0])
-            if len(doubted)
+            self._crash(Cause.ESTIMATOR, Code.ESTIMATE_JUMPED(), invalid[0])
+            if len(invalid)
             else None
         )
 
     def _oscillated(self) -> Crash | None:
-        """Growing swings that nobody commands, up to the upset."""
+        """A growing, uncommanded oscillation that lasts up to the upset."""
         motion = self._motion
         for axis, (name, _) in enumerate(_AXES):
             rate = motion[GYRO[axis]] if motion.has(*GYRO) else motion.rates_rads[:, axis]
-            turns = _growing_swings(rate[: self._end], self._onset - ticks(1.0))
-            if turns is None:
+            crossings = _growing_oscillation(rate[: self._end], self._onset - ticks(1.0))
+            if crossings is None:
                 continue
-            part = slice(turns[0], turns[-1])
-            flown, wanted = motion[f"{name}_rad"][part], motion[f"{name}_cmd_rad"][part]
-            if np.isnan(flown - wanted).any():
-                flown, wanted = rate[part], motion[RATE_CMD[axis]][part]
-            if not np.std(flown - wanted) < np.std(flown) / 2:
-                frequency_hz = RATE_HZ / (2 * np.diff(turns).mean())
+            part = slice(crossings[0], crossings[-1])
+            flown, setpoint = motion[f"{name}_rad"][part], motion[f"{name}_cmd_rad"][part]
+            if np.isnan(flown - setpoint).any():
+                flown, setpoint = rate[part], motion[RATE_CMD[axis]][part]
+            if not np.std(flown - setpoint) < np.std(flown) / 2:
+                frequency_hz = RATE_HZ / (2 * np.diff(crossings).mean())
                 swung = Code.OSCILLATED(frequency_hz=frequency_hz, axis=name)
-                return self._told(Cause.OSCILLATION, swung, turns[0])
+                return self._crash(Cause.OSCILLATION, swung, crossings[0])
         return None
 
     def _motor_failed(self) -> Crash | None:
         motion, onset = self._motion, self._onset
         if len(motion.motor_names) < 2 or onset < ticks(0.5):
             return None
-        answer = motion.motors[onset : onset + ticks(0.5)].mean(axis=0)
-        top = int(answer.argmax())
-        others = np.arange(len(answer)) != top
+        response = motion.motors[onset : onset + ticks(0.5)].mean(axis=0)
+        top = int(response.argmax())
+        others = np.arange(len(response)) != top
         # A motor may have been failing for seconds before the aircraft strays.
         starts = (onset - ticks(0.5), max(0, onset - ticks(2.0)))
-        rises = [answer - motion.motors[at : at + ticks(0.4)].mean(axis=0) for at in starts]
+        rises = [response - motion.motors[at : at + ticks(0.4)].mean(axis=0) for at in starts]
         rose_alone = any(r[top] > 0.1 and r[top] - r[others].max() > 0.15 for r in rises)
-        stood_out = answer[top] > 0.85 and answer[top] - answer[others].max() > 0.2
+        stood_out = response[top] > 0.85 and response[top] - response[others].max() > 0.2
         if not (rose_alone or stood_out):
             return None
         self.motor = motion.motor_names[top]
-        driven = Code.MOTOR_UNANSWERED(motor=actuator_in_words(self.motor), command=answer[top])
-        return self._told(Cause.PROPULSION, driven, onset)
+        driven = Code.MOTOR_UNANSWERED(motor=actuator_in_words(self.motor), command=response[top])
+        return self._crash(Cause.PROPULSION, driven, onset)
 
     def _reversed(self) -> Crash | None:
-        """It answers the control closely, and the wrong way. A dead one it would not answer."""
+        """A strong response of the wrong sign. A dead actuator would give no response at all."""
         motion = self._motion
         part = slice(max(0, self._onset - ticks(1.0)), min(self._end, self._onset + ticks(1.0)))
         for axis, (name, surface) in enumerate(_AXES):
             rate = motion.rates_rads[:, axis]
             if motion.motor_names:
-                torque = mean_over(self._handling.torque[:, axis], 0.2)
+                torque = mean_over(self._tracking.torque[:, axis], 0.2)
                 against = _correlation(torque[part], np.gradient(rate)[part]) < -0.9
             else:
                 # A surface's sign is the installer's, so the setpoint tells which way it should go.
                 error = (motion[f"{name}_cmd_rad"] - motion[f"{name}_rad"])[part]
                 deflection = mean_over(motion[surface], 0.2)[part]
-                asked, answered = (
+                with_error, with_rate = (
                     _correlation(deflection, error),
                     _correlation(deflection, rate[part]),
                 )
-                against = asked * answered < -0.5 and float(np.ptp(deflection)) > 0.3
+                against = with_error * with_rate < -0.5 and float(np.ptp(deflection)) > 0.3
             if against and np.ptp(rate[part]) > 0.7:
-                return self._told(Cause.REVERSED_CONTROL, Code.REVERSED(axis=name), self._onset)
+                return self._crash(Cause.REVERSED_CONTROL, Code.REVERSED(axis=name), self._onset)
         return None
 
     def _thrust_failed(self) -> Crash | None:
-        all_weak = self._sign.rule in (Rule.NO_THRUST, Rule.SINKING)
-        return self._told(Cause.POWER, Code.ALL_TOO_WEAK()) if all_weak else None
+        all_weak = self._trigger.rule in (Rule.NO_THRUST, Rule.SINKING)
+        return self._crash(Cause.POWER, Code.ALL_TOO_WEAK()) if all_weak else None
 
     def _mode_changed(self) -> Crash | None:
         onset_s = self._time_s(self._onset)
@@ -192,51 +195,51 @@ class LeadUp:
         if not modes:
             return None
         before_s = self._time_s(-1) - modes[-1].time_s
-        return self._told(
+        return self._crash(
             Cause.MODE_CHANGE, Code.MODE_CHANGED(mode=modes[-1].text, before_s=before_s)
         )
 
-    def _overpowered(self) -> Crash | None:
-        answer = self._motion.motors[self._onset : self._end]
-        fighting = (answer.max(axis=1) >= MOTOR_LIMIT) & (np.ptp(answer, axis=1) > 0.3)
-        if fighting.sum() < max(ticks(0.25), len(answer) / 3):
+    def _saturated(self) -> Crash | None:
+        response = self._motion.motors[self._onset : self._end]
+        fighting = (response.max(axis=1) >= MOTOR_LIMIT) & (np.ptp(response, axis=1) > 0.3)
+        if fighting.sum() < max(ticks(0.25), len(response) / 3):
             return None
-        return self._told(
+        return self._crash(
             Cause.PROPULSION, Code.OVERPOWERED(), self._onset + int(fighting.argmax())
         )
 
-    def _obeyed(self) -> bool:
-        return bool(any_within(self._handling.follows_commands, 0.3)[self._end - 1])
+    def _was_tracking(self) -> bool:
+        return bool(any_within(self._tracking.follows_commands, 0.3)[self._end - 1])
 
     def _flip_commanded(self) -> Crash | None:
-        handling, recent = self._handling, max(0, self._end - ticks(1.5))
-        acrobatic = (handling.wanted_tilt_deg > 70) | (handling.wanted_spin_rads > 4)
-        if not (len(starts := np.flatnonzero(acrobatic[recent:])) and self._obeyed()):
+        tracking, recent = self._tracking, max(0, self._end - ticks(1.5))
+        acrobatic = (tracking.commanded_tilt_deg > 70) | (tracking.commanded_spin_rads > 4)
+        if not (len(starts := np.flatnonzero(acrobatic[recent:])) and self._was_tracking()):
             return None
-        return self._told(Cause.COMMANDED, Code.FLIP_COMMANDED(), recent + starts[0])
+        return self._crash(Cause.COMMANDED, Code.FLIP_COMMANDED(), recent + starts[0])
 
-    def _flown_there(self) -> Crash | None:
+    def _flown_into_obstacle(self) -> Crash | None:
         recent = self._motion.motors[max(0, self._end - ticks(1.5)) : self._end]
-        if not self._obeyed() or (recent.max(axis=1) >= MOTOR_LIMIT).mean() > 0.5:
+        if not self._was_tracking() or (recent.max(axis=1) >= MOTOR_LIMIT).mean() > 0.5:
             return None
-        return self._told(Cause.COMMANDED, Code.FOLLOWED_COMMANDS())
+        return self._crash(Cause.COMMANDED, Code.FOLLOWED_COMMANDS())
 
 
-def _growing_swings(rate: Floats, lasting_until: int) -> NDArray[np.intp] | None:
-    """The ticks at which it turns back, in the latest run of even swings that grow."""
-    turns = 1 + np.flatnonzero(rate[1:] * rate[:-1] < 0)
-    while len(turns) > _HALF_SWINGS and turns[-1] >= lasting_until:
-        halves = np.diff(turns)
-        half = np.median(halves[-_HALF_SWINGS:])
+def _growing_oscillation(rate: Floats, lasting_until: int) -> NDArray[np.intp] | None:
+    """The zero crossings of the latest oscillation with an even period and growing amplitude."""
+    crossings = 1 + np.flatnonzero(rate[1:] * rate[:-1] < 0)
+    while len(crossings) > _MIN_HALF_CYCLES and crossings[-1] >= lasting_until:
+        halves = np.diff(crossings)
+        half = np.median(halves[-_MIN_HALF_CYCLES:])
         uneven = np.flatnonzero(np.abs(halves - half) > 0.3 * half + 1)
-        run = turns[uneven[-1] + 1 :] if len(uneven) else turns
-        if len(run) > _HALF_SWINGS:
-            # Medians, since the ticks miss a quick swing's peaks, and a blow adds one of its own.
+        run = crossings[uneven[-1] + 1 :] if len(uneven) else crossings
+        if len(run) > _MIN_HALF_CYCLES:
+            # Medians, since the ticks miss a fast oscillation's peaks, and an impact adds one.
             thirds = np.array_split(np.abs(rate[run[0] : run[-1]]), 3)
             early, middle, late = map(np.median, thirds)
-            if early < middle < late and late > max(_GROWTH * early, _SWING_RADS):
+            if early < middle < late and late > max(_MIN_GROWTH * early, _MIN_AMPLITUDE_RADS):
                 return run
-        turns = turns[:-1]
+        crossings = crossings[:-1]
     return None
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rotorwatch.detectors.rules.handling import Handling
 from rotorwatch.detectors.rules.samples import SQUARE
-from rotorwatch.detectors.rules.sign import Rule, Sign, first
+from rotorwatch.detectors.rules.tracking import Tracking
+from rotorwatch.detectors.rules.trigger import Rule, Trigger, first
 from rotorwatch.detectors.signals.motion import (
     Mask,
     Motion,
@@ -24,8 +24,8 @@ from rotorwatch.flight import ACCEL, GRAVITY_MS2, GYRO, Floats
 from rotorwatch.statement import Code
 
 _SHOCK_G = 3.5  # over a whole tick
-_CRUSHING_G = 15.0
-_BLOW_S = 0.15
+_SEVERE_SHOCK_G = 15.0
+_IMPACT_S = 0.15
 _HARD_DESCENT_MS = 4.0  # a drop from 0.8 m
 _UPWARD_MS = 5.5  # a bounce adds to the speed lost
 _SIDEWAYS_MS = 5.0  # more than a touchdown that drifts in a strong wind
@@ -35,63 +35,65 @@ _SPARSE_HZ = 40.0
 
 
 def impacts(
-    handling: Handling, among: range, *, plane: bool, accel_hz: float, out_of_control: bool
-) -> Iterator[Sign]:
-    motion = handling.motion
+    tracking: Tracking, tick_range: range, *, plane: bool, accel_hz: float, out_of_control: bool
+) -> Iterator[Trigger]:
+    motion = tracking.motion
     if motion.has(SQUARE):
         shock_g = np.sqrt(motion[SQUARE]) / GRAVITY_MS2
-        tick = first(_blows(handling, shock_g, plane, accel_hz, out_of_control), among)
+        tick = first(
+            _shocks_with_speed_loss(tracking, shock_g, plane, accel_hz, out_of_control), tick_range
+        )
         if tick is None:
             return
         code, numbers = Code.BLOW, {"shock_g": highest_over(shock_g, 0.4)[tick]}
     else:
-        tick = first(_ends_of_falls(motion), among) if out_of_control else None
+        tick = first(_ends_of_falls(motion), tick_range) if out_of_control else None
         if tick is None:
             return
         code, numbers = Code.FALL_ENDS, {}
     sink_ms = ago(highest_over(motion.sink_ms, 1.0), 0.05)[tick]
     descent = Code.DESCENT(sink_ms=sink_ms) if sink_ms > 1 else None
-    yield Sign(tick, Rule.IMPACT, code(**numbers, descent=descent), Suspect(kind=Kind.IMPACT))
+    yield Trigger(tick, Rule.IMPACT, code(**numbers, descent=descent), Suspect(kind=Kind.IMPACT))
 
 
-def _blows(
-    handling: Handling, shock_g: Floats, plane: bool, accel_hz: float, out_of_control: bool
+def _shocks_with_speed_loss(
+    tracking: Tracking, shock_g: Floats, plane: bool, accel_hz: float, out_of_control: bool
 ) -> Mask:
-    motion, shock = handling.motion, shock_g > _SHOCK_G
+    motion, shock = tracking.motion, shock_g > _SHOCK_G
     if not shock.any():
         return shock
     shock &= length(motion.stack(ACCEL)) > 2 * GRAVITY_MS2  # vibration averages out in a tick
     jolted = length(change_over(motion.stack(GYRO), 0.1)) > _JOLT_RADS
-    jolted &= ~(highest_over(handling.wanted_spin_rads, 0.3) > _JOLT_RADS / 2)
+    jolted &= ~(highest_over(tracking.commanded_spin_rads, 0.3) > _JOLT_RADS / 2)
     if motion.has(*GYRO):
         # It must stand out of the vibration, though not of a pull-out just before the ground.
         shaking = mean_over(np.maximum(shock_g**2 - motion.force_g**2, 0.0), 1.0)
         shock &= shock_g > 3 * np.sqrt(1 + ago(shaking, 0.2))
     else:
-        # An accelerometer on a shaking arm can swing by several g, and nothing here belies it.
+        # An accelerometer on a vibrating arm can swing by several g, and no gyro can check it.
         shock &= shock_g > 4 * ago(highest_over(shock_g, 4.0), 0.2)
     # Propellers push along the body's axis, and only upward; a racer's do so with 8 g.
-    force = np.stack([mean_over(motion[axis], _BLOW_S) for axis in ACCEL], axis=1)
+    force = np.stack([mean_over(motion[axis], _IMPACT_S) for axis in ACCEL], axis=1)
     upward = np.maximum(-force[:, 2], 0.0)
     force[:, 2] += upward
-    sideways_ms = _BLOW_S * length(force - ago(force, 2 * _BLOW_S))
+    sideways_ms = _IMPACT_S * length(force - ago(force, 2 * _IMPACT_S))
     if accel_hz < _SPARSE_HZ:
         # One slow sample may catch a touchdown's brief peak; it cannot lose more speed than it had.
         speed_ms = np.hypot(motion.ground_speed_ms, motion.sink_ms)
-        sideways_ms = np.fmin(sideways_ms, ago(highest_over(speed_ms, 0.5), _BLOW_S))
-    around = np.fmax(np.fmax(upward, ago(upward, 2 * _BLOW_S)), GRAVITY_MS2)
-    upward_ms = _BLOW_S * (ago(upward, _BLOW_S) - around)
-    # Quicker than any motor spins up. A blow may straddle two ticks.
+        sideways_ms = np.fmin(sideways_ms, ago(highest_over(speed_ms, 0.5), _IMPACT_S))
+    around = np.fmax(np.fmax(upward, ago(upward, 2 * _IMPACT_S)), GRAVITY_MS2)
+    upward_ms = _IMPACT_S * (ago(upward, _IMPACT_S) - around)
+    # Faster than any motor spins up. A shock may straddle two ticks.
     calm_g = np.fmax(shock_g, 1.0)
     abrupt = (shock_g > 4 * ago(calm_g, 0.05)) | (shock_g > 8 * ago(calm_g, 0.1))
     # The sensor clips in a real crash and misses most of the speed lost, so look for other signs.
     fell_ms = 1.5 * GRAVITY_MS2 * ago(mean_over(1 - motion.force_g, 1.5), 0.05)
-    violent = jolted | (shock_g > _CRUSHING_G) | (shock & abrupt & (fell_ms > _HARD_DESCENT_MS))
+    violent = jolted | (shock_g > _SEVERE_SHOCK_G) | (shock & abrupt & (fell_ms > _HARD_DESCENT_MS))
     glancing = (sideways_ms > _GLANCING_MS) & (any_within(violent, 0.2) | (motion.tilt_deg > 70))
     if plane:
         # A wing pulls several g either way along the body's axis, so only the rest tells.
-        along = np.stack([mean_over(motion[axis], _BLOW_S) for axis in ACCEL[:2]], axis=1)
-        sideways_ms = np.minimum(sideways_ms, _BLOW_S * length(along - ago(along, 2 * _BLOW_S)))
+        along = np.stack([mean_over(motion[axis], _IMPACT_S) for axis in ACCEL[:2]], axis=1)
+        sideways_ms = np.minimum(sideways_ms, _IMPACT_S * length(along - ago(along, 2 * _IMPACT_S)))
         upset = any_within(violent, 0.2) | (motion.tilt_deg > 70) | out_of_control
         struck = (sideways_ms > _SIDEWAYS_MS) | ((sideways_ms > _GLANCING_MS) & upset)
         return any_within(shock, 0.3) & (struck | (out_of_control & abrupt))
@@ -110,6 +112,6 @@ def _ends_of_falls(motion: Motion) -> Mask:
     drop_m = down_m - ago(down_m, 1.0)
     fell = ago(share_over(drop_m > _HARD_DESCENT_MS, 1.0), 0.7) == 1
     recovered = (motion.tilt_deg < 45) & (motion.collective > 0.2)
-    # An estimator goes on falling after its barometer has stopped, and is then disbelieved.
+    # An estimate goes on falling after its barometer has stopped, and is then marked invalid.
     stopped = (drop_m < 0.5) | (change_over(motion[PATH_VALID], 0.3) < 0)
     return any_within(fell, 0.5) & stopped & ~any_within(recovered, 0.5)

@@ -1,4 +1,4 @@
-"""A summary of each whole second in the air, for the rules on what lasts."""
+"""Statistics of each whole second in the air, for the rules on sustained levels."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,24 +15,24 @@ _STEADY_SHARE = 0.75
 
 
 class Second(NamedTuple):
-    """NaN is not known."""
+    """NaN means unknown. The `autopilot_` fields are the autopilot's own logged figures."""
 
-    tick: int  # its last
+    tick: int  # the last of the second
     time_s: float
     motors: Floats
-    drive: float
+    collective: float
     shake_ms2: float  # root mean square, of what is faster than a tick
     step_ms2: float
     clipped_share: float
-    own_vibe_ms2: float  # ArduPilot's, on the worst axis
-    own_step_ms2: float
-    own_worst_ms2: float  # of any of its IMUs
-    own_clips: float
+    autopilot_vibe_ms2: float  # ArduPilot's, on the worst axis
+    autopilot_step_ms2: float
+    autopilot_worst_ms2: float  # the maximum over its IMUs
+    autopilot_clips: float
     drag_forward_g: float
     drag_right_g: float
     speed_ms: float
     steady: float  # 1 if it was so for nearly all of the second
-    sway_rads: float  # how much the slow rotation varies, which a gyro's bias does not touch
+    sway_rads: float  # standard deviation of the slow rotation, which is free of gyro bias
 
 
 def trace_seconds(tracer: Tracer, seconds: Sequence[Second], motors: Sequence[str]) -> None:
@@ -44,10 +44,10 @@ def trace_seconds(tracer: Tracer, seconds: Sequence[Second], motors: Sequence[st
         tracer.add(f"rules.{name}", time_s, values)
 
 
-def whole_seconds(motion: Motion, among: range, flying: Mask) -> list[Second]:
+def whole_seconds(motion: Motion, tick_range: range, flying: Mask) -> list[Second]:
     count = ticks(1.0)
-    whole = np.rint(motion.time_s[among.start : among.stop] * RATE_HZ) % count == 0
-    ends = among.start + np.flatnonzero(whole)
+    whole = np.rint(motion.time_s[tick_range.start : tick_range.stop] * RATE_HZ) % count == 0
+    ends = tick_range.start + np.flatnonzero(whole)
     if not len(ends):
         return []
     rows = ends[:, None] + np.arange(1 - count, 1)
@@ -63,7 +63,7 @@ def whole_seconds(motion: Motion, among: range, flying: Mask) -> list[Second]:
     leaning = -mean(motion.down)
     drag = (force if motion.has(*ACCEL) else leaning)[:, :2]
     quarters = motion.stack(GYRO)[rows].reshape(len(rows), 4, count // 4, 3).mean(axis=2)
-    *vibe, own_step, own_clips = OWN_VIBRATION
+    *vibe, own_step, autopilot_clips = OWN_VIBRATION
     columns = (
         mean(motion.collective),
         np.sqrt(np.maximum(mean(motion[SQUARE] - (accel**2).sum(axis=1)), 0.0)),
@@ -72,7 +72,7 @@ def whole_seconds(motion: Motion, among: range, flying: Mask) -> list[Second]:
         mean(motion.stack(vibe)).max(axis=1),
         mean(motion[own_step]),
         mean(motion[WORST_VIBRATION]),
-        motion[own_clips][ends],
+        motion[autopilot_clips][ends],
         *drag.T,
         mean(motion.ground_speed_ms),
         mean(motion[STEADY]) >= _STEADY_SHARE,

@@ -1,4 +1,4 @@
-"""How well the aircraft follows its commands."""
+"""Tracking errors: how well the aircraft follows its setpoints and motor commands."""
 
 from functools import cached_property
 
@@ -22,7 +22,7 @@ _NEAR_GROUND_M = 1.5
 _HARD_TORQUE = 0.08  # on a quad, a third of the range between two opposite motors
 
 
-class Handling:
+class Tracking:
     def __init__(self, motion: Motion, airframe: Airframe | None) -> None:
         self.motion = motion
         fits = airframe and airframe.motor_names == tuple(motion.motor_names)
@@ -30,13 +30,13 @@ class Handling:
 
     @cached_property
     def torque(self) -> Floats:
-        """What the commands ask for in roll, pitch and yaw, as a share of one motor's range."""
+        """The commanded roll, pitch and yaw torque, as a share of one motor's range."""
         if self.airframe is None:
             return np.full((len(self.motion), 3), np.nan)
         return self.motion.motors @ self.airframe.mixer()[1:].T / len(self.airframe.motors)
 
     @cached_property
-    def resists(self) -> Mask:
+    def opposes_rotation(self) -> Mask:
         """It rolls or pitches quickly, with its motors working hard the other way."""
         rates = self.motion.stack(GYRO[:2])
         speed = length(rates)
@@ -44,11 +44,11 @@ class Handling:
         return against & (speed > 2.0)
 
     @cached_property
-    def wanted_tilt_deg(self) -> Floats:
+    def commanded_tilt_deg(self) -> Floats:
         return angle_deg(self.motion.commanded_down[:, 2])
 
     @cached_property
-    def wanted_spin_rads(self) -> Floats:
+    def commanded_spin_rads(self) -> Floats:
         return length(self.motion.stack(RATE_CMD))
 
     @cached_property
@@ -58,7 +58,7 @@ class Handling:
     @cached_property
     def follows_rates(self) -> Mask:
         """In an acrobatic mode the attitude setpoint is stale, and only the rates are flown."""
-        allowed_rads = 0.4 + 0.3 * mean_over(self.wanted_spin_rads, 0.5)
+        allowed_rads = 0.4 + 0.3 * mean_over(self.commanded_spin_rads, 0.5)
         return mean_over(self.spin_error_rads, 0.5) < allowed_rads
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What a rule reports to the detector."""
+"""A trigger: what a rule reports to the detector when its condition is met."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -9,7 +9,7 @@ from rotorwatch.detectors.signals.motion import Mask
 from rotorwatch.finding import Kind, State, Suspect
 from rotorwatch.statement import Statement
 
-LOST = Suspect(kind=Kind.LOSS_OF_CONTROL)
+CONTROL_LOST = Suspect(kind=Kind.LOSS_OF_CONTROL)
 
 
 class Rule(StrEnum):
@@ -32,7 +32,7 @@ class Rule(StrEnum):
 
 
 @dataclass(frozen=True)
-class Sign:
+class Trigger:
     tick: int  # in the Motion that showed it
     rule: Rule
     statement: Statement
@@ -43,6 +43,6 @@ class Sign:
         return self.suspect.kind in (Kind.LOSS_OF_CONTROL, Kind.IMPACT)
 
 
-def first(mask: Mask, among: range) -> int | None:
-    hits = np.flatnonzero(mask[among.start : among.stop])
-    return among.start + int(hits[0]) if len(hits) else None
+def first(mask: Mask, tick_range: range) -> int | None:
+    hits = np.flatnonzero(mask[tick_range.start : tick_range.stop])
+    return tick_range.start + int(hits[0]) if len(hits) else None

@@ -1,4 +1,4 @@
-"""The order of events, as the rules saw them and as the autopilot reported them."""
+"""A crash's sequence of events, from the rules' triggers and the autopilot's messages."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,11 +10,11 @@ from rotorwatch.statement import Code, Statement
 _LEAD_UP_S = 15.0
 _AFTERMATH_S = 10.0
 _MAX_EVENTS = 200
-_MAX_TOLD = 12
-_MAX_TEXT = 120
+_MAX_LISTED = 12
+_MAX_TEXT_CHARS = 120
 
 
-class Journal:
+class AutopilotEvents:
     """The autopilot's recent errors and messages, and its changes of mode."""
 
     def __init__(self) -> None:
@@ -26,7 +26,7 @@ class Journal:
         fresh = list(map(_printable, events))
         self._events = [*kept[-_MAX_EVENTS:], *fresh]
         for event in fresh:
-            if event.topic is Topic.PROPULSION and len(self._warnings) < _MAX_TOLD:
+            if event.topic is Topic.PROPULSION and len(self._warnings) < _MAX_LISTED:
                 # A warning that repeats with another figure is the same warning.
                 wording = "".join(filter(str.isalpha, event.text))
                 self._warnings.setdefault((wording, event.actuator), event)
@@ -43,12 +43,12 @@ class Journal:
 
 
 def _printable(event: Event) -> Event:
-    text = "".join(c if c.isprintable() else " " for c in event.text[:_MAX_TEXT]).strip()
+    text = "".join(c if c.isprintable() else " " for c in event.text[:_MAX_TEXT_CHARS]).strip()
     return replace(event, text=text)
 
 
-class Account:
-    """Of one crash, from the first failure on."""
+class CrashRecord:
+    """The events of one crash, from the first failure on."""
 
     def __init__(self, cause: Crash, earlier: Sequence[tuple[float, Statement]]) -> None:
         self._cause = cause
@@ -56,23 +56,23 @@ class Account:
         self._seen = [*earlier, *cause.events]
         self._reported: dict[tuple[str, str], float] = {}
 
-    def saw(self, time_s: float, what: Statement) -> None:
-        if len(self._failures_s) < _MAX_TOLD:
+    def add_failure(self, time_s: float, what: Statement) -> None:
+        if len(self._failures_s) < _MAX_LISTED:
             self._failures_s.append(time_s)
             self._seen.append((time_s, what))
 
-    def heard(self, events: Sequence[Event]) -> None:
+    def add_events(self, events: Sequence[Event]) -> None:
         for event in events:
             near = any(-_LEAD_UP_S < event.time_s - s < _AFTERMATH_S for s in self._failures_s)
-            if near and event.kind != "message" and len(self._reported) < _MAX_TOLD:
+            if near and event.kind != "message" and len(self._reported) < _MAX_LISTED:
                 self._reported.setdefault((event.kind, _printable(event).text), event.time_s)
 
     def crash(self) -> Crash:
         reports = self._reported.items()
-        told = [(t, Code.AUTOPILOT_EVENT(kind=kind, text=text)) for (kind, text), t in reports]
+        reported = [(t, Code.AUTOPILOT_EVENT(kind=kind, text=text)) for (kind, text), t in reports]
         return replace(
             self._cause,
-            events=tuple(sorted([*self._seen, *told], key=lambda event: event[0])),
+            events=tuple(sorted([*self._seen, *reported], key=lambda event: event[0])),
             autopilot_errors=tuple((t, text) for (kind, text), t in reports if kind == "error"),
         )
 
