@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from rotorwatch.airframe import load_airframe
-from rotorwatch.detectors.cascade.windows import Network
+from rotorwatch.detectors.cascade.windows import WindowNetwork
 from rotorwatch.files import atomic_path
 from rotorwatch.learn.card import as_markdown
 from rotorwatch.learn.cascade import scores
@@ -37,7 +37,7 @@ def _scored_flights(wind_ms: float) -> flights.FormationFlights:
 def _run(name: str, seed: int) -> dict[str, Any]:
     with TemporaryDirectory() as folder:
         recipe = load_recipe(RECIPES / f"{name}.toml", {"seed": seed})
-        network = Network(train(recipe, Path(folder, "model.onnx"), make_task=ExperimentTask))
+        network = WindowNetwork(train(recipe, Path(folder, "model.onnx"), make_task=ExperimentTask))
     by_wind = {}
     for wind_ms in WINDS_MS:
         every = score(network, _scored_flights(wind_ms))

@@ -5,7 +5,7 @@ from dataclasses import fields
 import numpy as np
 
 from rotorwatch.detectors.cascade.residuals import Singles
-from rotorwatch.detectors.cascade.windows.network import NOBODY, Diagnosis, Network
+from rotorwatch.detectors.cascade.windows.network import EMPTY_SLOT, WindowNetwork, WindowOutputs
 from rotorwatch.flight import Floats
 from rotorwatch.learn.cascade.paper.flights import FormationFlights
 from rotorwatch.learn.cascade.paper.views import views_of
@@ -14,7 +14,7 @@ from rotorwatch.learn.cascade.scores import HEADS, WindowScores
 _STRIDE_TICKS = 10
 
 
-def score(network: Network, flown: FormationFlights) -> WindowScores:
+def score(network: WindowNetwork, flown: FormationFlights) -> WindowScores:
     """Every half second, each window that lies wholly before or wholly after the onset."""
     windows = flown.windows(network.settings.window, _STRIDE_TICKS)
     views = views_of(flown, windows, network.settings.neighbours, least_faulty_share=1.0)
@@ -24,13 +24,13 @@ def score(network: Network, flown: FormationFlights) -> WindowScores:
         # A small batch stays in the processor's cache.
         for batch in np.array_split(now, -(-len(now) // 100)):
             slots = views.slots[batch]
-            vehicles = np.unique(slots[slots != NOBODY])
-            slots = np.where(slots == NOBODY, NOBODY, vehicles.searchsorted(slots))
+            vehicles = np.unique(slots[slots != EMPTY_SLOT])
+            slots = np.where(slots == EMPTY_SLOT, EMPTY_SLOT, vehicles.searchsorted(slots))
             parts.append(network.diagnose(windows.inputs[vehicles, moment], slots))
             order.append(batch)
     back = np.concatenate(order).argsort()
-    said = Diagnosis(
-        *(np.concatenate([getattr(p, f.name) for p in parts])[back] for f in fields(Diagnosis))
+    said = WindowOutputs(
+        *(np.concatenate([getattr(p, f.name) for p in parts])[back] for f in fields(WindowOutputs))
     )
 
     def of_true_kind(values: Singles) -> Floats:

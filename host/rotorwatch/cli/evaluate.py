@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from rotorwatch.detectors import ensemble
-from rotorwatch.detectors.cascade.network import reader_for
-from rotorwatch.detectors.cascade.opinion import NAME
+from rotorwatch.detectors.cascade.network import classifier_for
+from rotorwatch.detectors.cascade.prediction import NAME
 from rotorwatch.detectors.model import find_model, load_model
 from rotorwatch.learn.card import as_markdown
 from rotorwatch.learn.cascade.evaluation import evaluate
@@ -37,7 +37,7 @@ def command(path: Path | None, flights: int, seed: int, as_json: bool) -> None:
     if model.card.method == ensemble.NAME:
         figures = score(model, flights, seed)
     else:
-        reader_for(model)
+        classifier_for(model)
         click.echo("Flying at 0, 3, 6 and 9 m/s...", err=True)
         figures = evaluate(model, flights, seed)
     click.echo(json.dumps(figures) if as_json else as_markdown(figures))

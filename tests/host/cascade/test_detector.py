@@ -8,8 +8,8 @@ import pytest
 
 from rotorwatch.airframe import Airframe, Motor, load_airframe
 from rotorwatch.detectors.cascade.detector import _is_better
-from rotorwatch.detectors.cascade.network import ResidualReader
-from rotorwatch.detectors.cascade.opinion import Opinion
+from rotorwatch.detectors.cascade.network import ResidualClassifier
+from rotorwatch.detectors.cascade.prediction import Prediction
 from rotorwatch.finding import Kind, State, Suspect
 from rotorwatch.flight import ACCEL, ATTITUDE, GYRO, POSITION, VELOCITY, Signal
 from rotorwatch.learn.cascade.whole_flights import Checker, findings_of
@@ -187,13 +187,13 @@ def test_a_size_gives_way_to_a_sharper_one_or_to_a_clear_change(severity, sd, re
 def test_to_name_a_motor_that_the_thrust_test_does_not_accuse_it_must_be_very_sure(
     quad, monkeypatch, chance, has_profile, is_named
 ):
-    of_motor1 = Opinion(
+    of_motor1 = Prediction(
         np.array([chance, 0, 0, 0]), np.array([1.0, 0, 0]), np.full(3, 0.2), np.full(3, 0.02)
     )
     first_s = quad.fault("loss").start_s + 0.5
     monkeypatch.setattr(
-        ResidualReader,
-        "opinion",
+        ResidualClassifier,
+        "predict",
         lambda _, model, samples, known: of_motor1 if samples.time_s[-1] > first_s else None,
     )
     found = findings_of(

@@ -1,7 +1,7 @@
 import onnx
 import pytest
 
-from rotorwatch.detectors.cascade.network import reader_for
+from rotorwatch.detectors.cascade.network import classifier_for
 from rotorwatch.detectors.model import CARD_KEY, find_model, load_model
 from rotorwatch.errors import FileError
 
@@ -47,7 +47,7 @@ def test_a_bad_model_file_gets_a_clear_error(tmp_path, spoil, cause):
     shipped, path = find_model("cascade"), tmp_path / "mine.onnx"
     path.write_bytes(spoil(shipped.path.read_bytes()[: shipped.card.graph_bytes], shipped.card))
     with pytest.raises(FileError, match=rf"mine\.onnx: .*{cause}"):
-        reader_for(load_model(path))
+        classifier_for(load_model(path))
 
 
 def test_a_missing_model_or_a_folder_is_named(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from rotorwatch.cli.main import main
-from rotorwatch.detectors.cascade.residuals import EDGES_S, MEANS, UNIT, Record, inputs_of
+from rotorwatch.detectors.cascade.residuals import EDGES_S, MEANS, UNIT, ResidualRecord, inputs_of
 from rotorwatch.detectors.cascade.windows.ring import RATE_HZ, Ring
 from rotorwatch.detectors.model import find_model
 from rotorwatch.detectors.signals.grid import Grid
@@ -22,7 +22,7 @@ from tools.symmetry import SYMMETRIES
 
 @pytest.fixture(scope="module")
 def record(quad):
-    return Record.of(
+    return ResidualRecord.of(
         fit_thrust_model(*resampled(quad.run.flight(0))), resampled(quad.flight("loss"))[1]
     )
 

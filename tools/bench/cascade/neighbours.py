@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from rotorwatch.airframe import load_airframe
-from rotorwatch.detectors.cascade.residuals import FIRST_MOTOR, Record, inputs_of
+from rotorwatch.detectors.cascade.residuals import FIRST_MOTOR, ResidualRecord, inputs_of
 from rotorwatch.detectors.model import Model
 from rotorwatch.detectors.signals.windows import band
 from rotorwatch.flight import Floats
@@ -28,7 +28,7 @@ def _turned(residual: Floats, by_rad: Floats) -> Floats:
     return np.array((residual[0], tilt.real, tilt.imag, residual[3]))
 
 
-def _wrong(model: Model, record: Record, fault: Fault | None) -> tuple[int, int]:
+def _wrong(model: Model, record: ResidualRecord, fault: Fault | None) -> tuple[int, int]:
     """The windows in which it names another motor than the faulty one, or none; and of how many."""
     ends = np.arange(_SETTLED, len(record), STEP_HZ // 2)
     age_s = ends / STEP_HZ - (fault.start_s if fault else np.inf)
@@ -63,7 +63,9 @@ def neighbours(model: Model, rng: np.random.Generator) -> Figures:
     for number in range(count):
         profile = profiles[number // _SIZE]
         assert profile is not None
-        records.append(Record.of(profile, resampled(run.flight(number))[1][: len(run.time_s)]))
+        records.append(
+            ResidualRecord.of(profile, resampled(run.flight(number))[1][: len(run.time_s)])
+        )
     own = np.array([band(each.residual * each.usable, STEP_HZ, *_GUSTS_S) for each in records])
     heading_rad = run.signals["yaw_rad"]
     theirs = np.array(
@@ -100,7 +102,9 @@ def neighbours(model: Model, rng: np.random.Generator) -> Figures:
     for name, share in (("alone", 0), ("with its neighbours", 1)):
         counts = [
             _wrong(
-                model, replace(records[n], felt=records[n].felt - share * predicted[n]), faults[n]
+                model,
+                replace(records[n], measured=records[n].measured - share * predicted[n]),
+                faults[n],
             )
             for n in range(half, count)
         ]

@@ -7,8 +7,8 @@ from rotorwatch.detectors import anomaly
 from rotorwatch.detectors.anomaly.detector import ResidualDetector
 from rotorwatch.detectors.base import CalibrationData, Detector, Setup
 from rotorwatch.detectors.cascade.detector import CascadeDetector
-from rotorwatch.detectors.cascade.network import ResidualReader, reader_for
-from rotorwatch.detectors.cascade.opinion import NAME
+from rotorwatch.detectors.cascade.network import ResidualClassifier, classifier_for
+from rotorwatch.detectors.cascade.prediction import NAME
 from rotorwatch.detectors.cascade.section import thrust_section
 from rotorwatch.detectors.model import find_model
 from rotorwatch.errors import StandsAside
@@ -19,18 +19,20 @@ EVIDENCE = None  # `normal` rests on the model whose residuals it reads
 
 
 def start(setup: Setup) -> Detector:
-    # A bad model of the user's is an error whatever the log; the shipped one loads only if needed.
-    make_reader = reader_for(find_model(NAME, setup.models)) if setup.models else None
+    # A user's bad model is an error whatever the log; the shipped one loads only if needed.
+    make_classifier = classifier_for(find_model(NAME, setup.models)) if setup.models else None
     airframe, source = setup.info.airframe, setup.started.get(anomaly.NAME)
     if not (isinstance(source, ResidualDetector) and airframe and airframe.motors):
         raise StandsAside("it needs a multirotor's motor commands")
     if source.groups.keys().isdisjoint(("gyro", "attitude")):
         raise StandsAside("the log has neither a gyro nor the attitude at a useful rate")
-    reader = make_reader(setup) if make_reader else ResidualReader(lambda: find_model(NAME))
-    return CascadeDetector(source, reader, airframe.motor_names, setup.tracer)
+    classifier = (
+        make_classifier(setup) if make_classifier else ResidualClassifier(lambda: find_model(NAME))
+    )
+    return CascadeDetector(source, classifier, airframe.motor_names, setup.tracer)
 
 
 def calibrate(data: CalibrationData) -> None:
     """It needs nothing but the profile of the thrust model."""
     if data.models:
-        reader_for(find_model(NAME, data.models))
+        classifier_for(find_model(NAME, data.models))

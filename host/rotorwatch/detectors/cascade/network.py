@@ -1,4 +1,4 @@
-"""A cascade's ONNX model, and the reader that feeds it."""
+"""A cascade's ONNX model, and the classifier that feeds it."""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -10,13 +10,13 @@ from rotorwatch.detectors.anomaly.residuals import KnownFault
 from rotorwatch.detectors.anomaly.rotor.model import RotorModel
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.cascade import windows
-from rotorwatch.detectors.cascade.opinion import KINDS, NAME, Opinion, Reader
+from rotorwatch.detectors.cascade.prediction import KINDS, NAME, Classifier, Prediction
 from rotorwatch.detectors.cascade.residuals import (
     BLOCKS,
     CONTEXT_WIDTH,
     FIRST_MOTOR,
     WIDTH,
-    Record,
+    ResidualRecord,
     inputs_of,
 )
 from rotorwatch.detectors.model import Model, Shape
@@ -32,22 +32,22 @@ OUTPUTS: dict[str, Shape] = {
     "probabilities": ("batch", "classes"),  # healthy, a harmless change, then each motor
     "kind": _OF_EACH_KIND,
     "severity": _OF_EACH_KIND,
-    "severity_sd": _OF_EACH_KIND,  # over the dropout samples: what the network does not know
-    "severity_noise": _OF_EACH_KIND,  # what it has learnt that the flight cannot tell
+    "severity_sd": _OF_EACH_KIND,  # epistemic: over the dropout samples
+    "severity_noise": _OF_EACH_KIND,  # aleatoric: the noise that it predicts
 }
 
 
-def reader_for(model: Model) -> Callable[[Setup], Reader]:
+def classifier_for(model: Model) -> Callable[[Setup], Classifier]:
     if model.card.method != NAME:
         raise FileError(model.path, f"is a model for {model.card.method}, not for {NAME}")
     if windows.NAME in model.card.inputs:
-        return partial(windows.WindowReader, windows.Network(model))
+        return partial(windows.WindowClassifier, windows.WindowNetwork(model))
     model.require(INPUTS, list(OUTPUTS))
-    return lambda setup: ResidualReader(lambda: model)
+    return lambda setup: ResidualClassifier(lambda: model)
 
 
-class ResidualReader:
-    knows_the_harmless = True
+class ResidualClassifier:
+    has_harmless_class = True
 
     def __init__(self, load: Callable[[], Model]) -> None:
         self._load = load
@@ -59,13 +59,13 @@ class ResidualReader:
     def take(self, chunk: Chunk) -> None:
         pass
 
-    def opinion(
+    def predict(
         self, model: RotorModel, samples: Samples, known: tuple[KnownFault, ...] = ()
-    ) -> Opinion | None:
-        record = Record.of(model, samples, known)
+    ) -> Prediction | None:
+        record = ResidualRecord.of(model, samples, known)
         if not record.usable[-1]:
             return None
-        # One moment a run, so that not even rounding depends on how the stream was cut.
+        # A batch of one, so that not even rounding depends on how the stream was chunked.
         outputs = self._model.run(inputs_of(record, np.array([len(record) - 1])))
         classes, *of_kinds = (outputs[name][0].astype(float) for name in OUTPUTS)
         motors = len(record.thrust)
@@ -76,4 +76,4 @@ class ResidualReader:
         kinds, severities, spread, noise = (
             each[classes[FIRST_MOTOR:].argmax()] for each in of_kinds
         )
-        return Opinion(classes[FIRST_MOTOR:], kinds, severities, np.hypot(spread, noise))
+        return Prediction(classes[FIRST_MOTOR:], kinds, severities, np.hypot(spread, noise))

@@ -33,9 +33,9 @@ MEANS = (
     *("lack_by_lift", "lack_by_tilt", "lack_across_arm", "lack_by_yaw", "thrust", "collective"),
     *("airflow_along_arm", "airflow_across_arm", "tilt_moved", "yaw_moved", "yaw_rate"),
 )
-# Of what is quicker than half a second: standard deviations, and correlations.
+# Standard deviations and correlations of the band above 2 Hz.
 SPREADS = ("lack_by_lift", "lack_by_tilt", "lack_across_arm", "lack_by_yaw", "thrust", "tilt_moved")
-# And those of what is quicker still, where a motor's flicker is mixed with vibration.
+# The same for the fastest band, where a motor's fluctuation mixes with vibration.
 FLICKERS = ("lack_by_lift", "lack_by_tilt")
 PAIRS = (
     *(("lack_by_tilt", other) for other in ("lack_by_lift", "lack_by_yaw", "thrust", "tilt_moved")),
@@ -51,7 +51,7 @@ _INTO_AN_UPSET_S = 0.35  # a dead motor throws the aircraft over sooner than it 
 _HOVER_S = 3.0
 _NOISE_S, _QUICK_S = 0.04, 0.5
 _FLICKERING = 3  # the axes of lift, roll and pitch
-_LEAST_SPREAD, _LARGEST = 0.02, 60.0
+_MIN_SPREAD, _CLIP_LIMIT = 0.02, 60.0
 _SPREAD_ROWS, _FLICKER_ROWS = (
     [MEANS.index(name) for name in names] for names in (SPREADS, FLICKERS)
 )
@@ -63,18 +63,18 @@ _ONE, _OTHER = (
 
 
 @dataclass(frozen=True)
-class Record:
+class ResidualRecord:
     """A stretch of the model's response, with time as the last axis."""
 
     mixer: Floats
     rate_hz: float
-    is_own: bool  # the fit is of this very flight, and no profile's
+    is_own: bool  # the fit comes from this flight, not from a profile
     knows_hover: bool
     context: Floats  # what else is known of the log and of the fit
     trims: Floats  # the log of each motor's thrust in the profile's hover, less their mean
-    thrust: Floats  # that each motor should have given
-    felt: Floats  # lift, roll, pitch and yaw
-    moved: Floats  # the torques that the motion took
+    thrust: Floats  # commanded, of each motor
+    measured: Floats  # lift, roll, pitch and yaw
+    moved: Floats  # the torques that the angular motion accounts for
     airflow_g: Floats  # to the right, and forward
     yaw_rate_rads: Floats
     usable: Flags
@@ -120,24 +120,24 @@ class Record:
         return len(self.usable)
 
     def __getitem__(self, span: slice | Ticks) -> Self:
-        names = ("thrust", "felt", "moved", "airflow_g", "yaw_rate_rads", "usable")
+        names = ("thrust", "measured", "moved", "airflow_g", "yaw_rate_rads", "usable")
         return replace(self, **{name: getattr(self, name)[..., span] for name in names})
 
     @property
     def hover(self) -> float:
         """The thrust that gives one g today, whatever the battery and the load."""
         first = np.flatnonzero(self.usable)[: ticks(_HOVER_S, self.rate_hz)]
-        least = 0.05 * len(self.thrust) * max(len(first), 1)
+        floor = 0.05 * len(self.thrust) * max(len(first), 1)
         return float(
-            max(self.thrust[:, first].sum(), least) / max(self.felt[0, first].sum(), least)
+            max(self.thrust[:, first].sum(), floor) / max(self.measured[0, first].sum(), floor)
         )
 
     @property
     def residual(self) -> Floats:
-        return self.felt - self.mixer @ self.thrust / self.hover
+        return self.measured - self.mixer @ self.thrust / self.hover
 
 
-def inputs_of(record: Record, ends: Ticks) -> dict[str, Singles]:
+def inputs_of(record: ResidualRecord, ends: Ticks) -> dict[str, Singles]:
     """At each of these ticks: `residuals` (ends, motors, BLOCKS, WIDTH), and their `context`.
 
     A block's last variable is the share of it that can be used.
@@ -163,7 +163,7 @@ def inputs_of(record: Record, ends: Ticks) -> dict[str, Singles]:
     per_tick = 1 / np.maximum(sums[-1], 1)
     of_means, of_products = _views(tuple(map(tuple, record.mixer.tolist())))
     moments = np.tensordot(of_products, by_block(np.array(products)) * per_tick, 1)
-    spreads = np.sqrt(np.abs(moments[: -len(_ONE)]) + _LEAST_SPREAD**2)
+    spreads = np.sqrt(np.abs(moments[: -len(_ONE)]) + _MIN_SPREAD**2)
     blocks = np.concatenate(
         (
             np.tensordot(of_means, sums[:-1] * per_tick, 1),
@@ -180,16 +180,16 @@ def inputs_of(record: Record, ends: Ticks) -> dict[str, Singles]:
     return {"residuals": blocks.transpose(2, 1, 3, 0).astype(np.float32), "context": context}
 
 
-def _axes(record: Record) -> Floats:
+def _axes(record: ResidualRecord) -> Floats:
     """The residual, the airflow, the motion's torques, the yaw rate, and each motor's thrust."""
     thrust = record.thrust / record.hover - 1
     rows = (record.residual, record.airflow_g, record.moved, record.yaw_rate_rads / 5, thrust)
-    return (np.vstack(rows) / UNIT).clip(-_LARGEST, _LARGEST)
+    return (np.vstack(rows) / UNIT).clip(-_CLIP_LIMIT, _CLIP_LIMIT)
 
 
 @lru_cache(maxsize=32)
 def _views(mixer: tuple[tuple[float, ...], ...]) -> tuple[Floats, Floats]:
-    """What takes `_axes` to each motor's MEANS, and quick rows' products to its covariances."""
+    """Linear maps from `_axes` to each motor's MEANS, and from fast products to covariances."""
     _, roll, pitch, spin = np.array(mixer)
     arm = np.maximum(np.hypot(roll, pitch), 0.1)
     along, across = np.array((roll, pitch)) / arm, np.array((pitch, -roll)) * spin / arm

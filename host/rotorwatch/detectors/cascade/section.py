@@ -16,10 +16,10 @@ from rotorwatch.profile import Section
 _Factor = Annotated[float, Field(ge=-1e3, le=1e3)]
 # Inertia, damping, drag forward and to the right, and two that the thrust model has no use for.
 _Terms = tuple[_Factor, _Factor, _Factor, _Factor, _Factor, _Factor]
-_GAIN_SD = 0.3  # it did not record how well it fitted
+_GAIN_SD = 0.3  # 0.1.0 stored no uncertainty
 
 
-class _Section(BaseModel):
+class _OldCascadeSection(BaseModel):
     version: Literal[1] = 1
     airframe: Airframe
     hover_command: list[Annotated[float, Field(ge=1e-3, le=10)]]  # clockwise from the nose
@@ -29,11 +29,11 @@ class _Section(BaseModel):
 
 
 def thrust_section(section: Section) -> Section:
-    old = parse_section(_Section, section)
+    old = parse_section(_OldCascadeSection, section)
     if not 0 < len(old.hover_command) == len(old.airframe.motors):
         raise StandsAside("its part of the profile is damaged; calibrate again")
     hover = np.log(old.hover_command)[Ring.of(old.airframe).order.argsort()]
-    # It counted a torque as the share of thrust that each motor gives for it.
+    # 0.1.0 expressed a torque as the share of thrust that each motor gives for it.
     inertia, damping, forward, right, *_ = np.transpose(old.terms) * (
         old.airframe.mixer()[1:] ** 2
     ).sum(axis=1)

@@ -8,8 +8,8 @@ import numpy as np
 from rotorwatch.airframe import Airframe, load_airframe
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.cascade import windows
-from rotorwatch.detectors.cascade.network import reader_for
-from rotorwatch.detectors.cascade.opinion import KINDS, Opinion
+from rotorwatch.detectors.cascade.network import classifier_for
+from rotorwatch.detectors.cascade.prediction import KINDS, Prediction
 from rotorwatch.detectors.model import Model
 from rotorwatch.flight import Chunk
 from rotorwatch.learn.cascade import scenarios, scores
@@ -30,7 +30,7 @@ _STRIDE_S, _WINDOW_S = 0.5, 1.0
 
 def _airframes(model: Model) -> list[Airframe]:
     if windows.NAME in model.card.inputs:
-        return [windows.Network(model).settings.airframe]
+        return [windows.WindowNetwork(model).settings.airframe]
     return [load_airframe(name) for name in ("quad-x", *OTHER_AIRFRAMES)]
 
 
@@ -42,7 +42,7 @@ def window_scores(
     rng: np.random.Generator,
 ) -> list[WindowScores]:
     """At each wind, the network's output at every half second of `count` flights, ungated."""
-    craft, make_reader = scenarios.draw_multirotors(airframe, count, rng), reader_for(model)
+    craft, make_reader = scenarios.draw_multirotors(airframe, count, rng), classifier_for(model)
     calm = simulate_ignoring_overflow(Scenario(craft, scenarios.CALIBRATION_S, new_seed(rng)))
     profiles = [fit_thrust_model(*resampled(calm.flight(n))) for n in range(count)]
     total = count * len(winds_ms)
@@ -67,7 +67,7 @@ def window_scores(
             1.5 * _WINDOW_S, min(flight.end_s, run.truth.lost_control_s[number]), _STRIDE_S
         ):
             if not 0 < time_s - fault.start_s < _WINDOW_S and (
-                opinion := reader.opinion(profile, samples[: round(time_s * profile.rate_hz)])
+                opinion := reader.predict(profile, samples[: round(time_s * profile.rate_hz)])
             ):
                 yield _entry(opinion, fault if time_s > fault.start_s else None, airframe)
 
@@ -77,7 +77,7 @@ def window_scores(
     return [WindowScores(*map(np.array, zip(*each, strict=True))) for each in by_wind]
 
 
-def _entry(opinion: Opinion, fault: Fault | None, airframe: Airframe) -> tuple[Any, ...]:
+def _entry(opinion: Prediction, fault: Fault | None, airframe: Airframe) -> tuple[Any, ...]:
     """The fields of `WindowScores`."""
     probabilities = np.append(1 - opinion.motors.sum(), opinion.motors)
     is_faulty = probabilities[0] < 0.5

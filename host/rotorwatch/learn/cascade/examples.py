@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import lfilter
 
-from rotorwatch.detectors.cascade.opinion import KINDS
+from rotorwatch.detectors.cascade.prediction import KINDS
 from rotorwatch.detectors.cascade.residuals import (
     EDGES_S,
     FIRST_MOTOR,
     HARMLESS,
     HEALTHY,
-    Record,
+    ResidualRecord,
     inputs_of,
 )
 from rotorwatch.detectors.signals.windows import Lag, ticks
@@ -95,7 +95,7 @@ def _cropped(labelled: LabelledRecord, rng: np.random.Generator) -> LabelledReco
     )
 
 
-def _ramp(record: Record, start_s: float, ramp_s: float) -> Floats:
+def _ramp(record: ResidualRecord, start_s: float, ramp_s: float) -> Floats:
     return ((np.arange(len(record)) / record.rate_hz - start_s) / max(ramp_s, 1e-6)).clip(0, 1)
 
 
@@ -103,21 +103,23 @@ def _log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def _compensated(record: Record, disturbance: Floats) -> Record:
+def _compensated(record: ResidualRecord, disturbance: Floats) -> ResidualRecord:
     """Adds the thrust with which the autopilot would cancel an unmeasured lift and torque."""
     thrust = record.thrust - np.linalg.pinv(record.mixer) @ disturbance * record.hover
     return replace(record, thrust=np.maximum(thrust, 0))
 
 
-def _with_noise(record: Record, real: Sequence[LabelledRecord], rng: np.random.Generator) -> Record:
-    motors, felt, moved = len(record.thrust), record.felt.copy(), record.moved
+def _with_noise(
+    record: ResidualRecord, real: Sequence[LabelledRecord], rng: np.random.Generator
+) -> ResidualRecord:
+    motors, measured, moved = len(record.thrust), record.measured.copy(), record.moved
     if rng.random() < 0.4:
         moved = moved * np.exp(rng.normal(0, 0.35, 2))[[0, 0, 1], None]
-        felt[1:] += moved - record.moved
+        measured[1:] += moved - record.moved
     if rng.random() < 0.4:
-        felt[1:] += rng.normal(0, _log_uniform(0.1, 1.0, rng), (3, 2)) @ record.airflow_g
+        measured[1:] += rng.normal(0, _log_uniform(0.1, 1.0, rng), (3, 2)) @ record.airflow_g
     if real and rng.random() < 0.4:
-        felt += _real_noise(record, real[int(rng.integers(len(real)))].record, rng)
+        measured += _real_noise(record, real[int(rng.integers(len(real)))].record, rng)
     disturbance = np.zeros((4, len(record)))
     if rng.random() < 0.7:
         disturbance += _turbulence(record, rng)
@@ -128,10 +130,10 @@ def _with_noise(record: Record, real: Sequence[LabelledRecord], rng: np.random.G
         rest = rng.standard_t(5, 4) * [0.05 * motors, 0.04, 0.04, 0.01 * motors] * rng.random()
         disturbance += (drift + rest)[:, None]
         record = replace(record, thrust=record.thrust * np.exp(rng.normal(0, 0.12)))  # the battery
-    return _compensated(replace(record, felt=felt, moved=moved), disturbance)
+    return _compensated(replace(record, measured=measured, moved=moved), disturbance)
 
 
-def _real_noise(record: Record, real: Record, rng: np.random.Generator) -> Floats:
+def _real_noise(record: ResidualRecord, real: ResidualRecord, rng: np.random.Generator) -> Floats:
     """A real flight's residual, with random signs. A short one is extended by reflection."""
     at = rng.integers(2 * len(real)) + np.arange(len(record)) * real.rate_hz / record.rate_hz
     at = at.astype(np.intp) % (2 * len(real))
@@ -140,7 +142,7 @@ def _real_noise(record: Record, real: Record, rng: np.random.Generator) -> Float
     return real.residual * real.usable * signs * _log_uniform(0.25, 1.2, rng)
 
 
-def _turbulence(record: Record, rng: np.random.Generator) -> Floats:
+def _turbulence(record: ResidualRecord, rng: np.random.Generator) -> Floats:
     """Unmeasured turbulence: low-pass noise in bursts, partly correlated between the axes."""
     slow_hz, count = 10, math.ceil(len(record) / record.rate_hz * 10) + 2
     pole = np.exp(-1 / (slow_hz * _log_uniform(0.3, 8, rng)))
@@ -155,7 +157,7 @@ def _turbulence(record: Record, rng: np.random.Generator) -> Floats:
     return np.array([np.interp(at, np.arange(count), row) for row in slow])
 
 
-def _gust(record: Record, rng: np.random.Generator) -> Floats:
+def _gust(record: ResidualRecord, rng: np.random.Generator) -> Floats:
     """A gust of a few seconds, sometimes in the very direction of a weak motor."""
     direction = rng.normal(0, 0.6, 4) * [1.5, 1, 1, 2]
     if rng.random() < 0.4:
@@ -166,7 +168,7 @@ def _gust(record: Record, rng: np.random.Generator) -> Floats:
     return np.outer(direction * _log_uniform(0.08, 0.8, rng), shape)
 
 
-def _onset(record: Record, rng: np.random.Generator) -> tuple[float, float]:
+def _onset(record: ResidualRecord, rng: np.random.Generator) -> tuple[float, float]:
     """When a change begins, which may be long ago, and how long it takes."""
     if rng.random() < 0.2 and not record.is_own:
         return -60.0, 0.0

@@ -11,7 +11,7 @@ from rotorwatch.airframe import Airframe, Motor, load_airframe
 from rotorwatch.detectors.anomaly.intake import Samples, read_whole
 from rotorwatch.detectors.anomaly.rotor import Multirotor, fit
 from rotorwatch.detectors.anomaly.rotor.model import RotorModel
-from rotorwatch.detectors.cascade.residuals import Record
+from rotorwatch.detectors.cascade.residuals import ResidualRecord
 from rotorwatch.detectors.signals import conditioned
 from rotorwatch.errors import StandsAside
 from rotorwatch.flight import ACCEL, GYRO, Flight, Signal
@@ -58,7 +58,7 @@ _MAX_LOST_SHARE = 0.3
 
 @dataclass(frozen=True)
 class LabelledRecord:
-    record: Record
+    record: ResidualRecord
     fault: Fault | None = None  # its start counts from the record's
     disturbed_s: float = math.inf
     lost_control_s: float = math.inf
@@ -157,7 +157,7 @@ def real_flights(flights: Sequence[Flight]) -> list[LabelledRecord]:
             with suppress(StandsAside):
                 aircraft, samples = resampled(each)
                 if model := fit_thrust_model(aircraft, samples):
-                    record = Record.of(model, samples)
+                    record = ResidualRecord.of(model, samples)
                     first, last = np.flatnonzero(record.usable)[[0, -1]]
                     found.append(LabelledRecord(record[first : last + 1]))
     return found
@@ -233,7 +233,7 @@ def simulated_flights(
         aircraft, samples = resampled(log_settings.flight(calibration, index, rng))
         if not (profile := fit_thrust_model(aircraft, samples)):
             continue
-        yield LabelledRecord(Record.of(profile, samples))
+        yield LabelledRecord(ResidualRecord.of(profile, samples))
         for day in range(index * _DAYS, (index + 1) * _DAYS):
             flight = conditioned(log_settings.flight(flown, day, rng))
             samples = read_whole(
@@ -249,4 +249,6 @@ def simulated_flights(
             disturbed_s = getattr(disturbance, "start_s", 0.0) if disturbance else math.inf
             lost_control_s = float(flown.truth.lost_control_s[day])
             if lost_control_s > (onset_s if fault else _FLOWN_S):
-                yield LabelledRecord(Record.of(model, samples), fault, disturbed_s, lost_control_s)
+                yield LabelledRecord(
+                    ResidualRecord.of(model, samples), fault, disturbed_s, lost_control_s
+                )

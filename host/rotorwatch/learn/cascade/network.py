@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, relu, softplus
 
-from rotorwatch.detectors.cascade.opinion import KINDS
+from rotorwatch.detectors.cascade.prediction import KINDS
 from rotorwatch.detectors.cascade.residuals import (
     BLOCKS,
     CONTEXT_WIDTH,

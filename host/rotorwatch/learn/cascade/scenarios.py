@@ -3,7 +3,7 @@
 import numpy as np
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.cascade.opinion import KINDS
+from rotorwatch.detectors.cascade.prediction import KINDS
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.finding import Kind
 from rotorwatch.flight import Floats

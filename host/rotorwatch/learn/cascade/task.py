@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy
 
 from rotorwatch.airframe import load_airframe
 from rotorwatch.detectors.cascade.network import INPUTS, OUTPUTS
-from rotorwatch.detectors.cascade.opinion import NAME
+from rotorwatch.detectors.cascade.prediction import NAME
 from rotorwatch.detectors.cascade.residuals import FIRST_MOTOR
 from rotorwatch.detectors.model import Model
 from rotorwatch.errors import RotorwatchError

@@ -9,23 +9,23 @@ from rotorwatch.detectors.anomaly.intake import SLOWEST_HZ, Samples
 from rotorwatch.detectors.anomaly.residuals import KnownFault
 from rotorwatch.detectors.anomaly.rotor.model import RotorModel
 from rotorwatch.detectors.base import Setup
-from rotorwatch.detectors.cascade.opinion import Opinion
-from rotorwatch.detectors.cascade.windows.network import NAME, Network
+from rotorwatch.detectors.cascade.prediction import Prediction
+from rotorwatch.detectors.cascade.windows.network import NAME, WindowNetwork
 from rotorwatch.detectors.cascade.windows.physics import physics_window
 from rotorwatch.detectors.cascade.windows.ring import RATE_HZ, Ring
 from rotorwatch.detectors.signals.grid import Grid
 from rotorwatch.errors import StandsAside
 from rotorwatch.flight import ACCEL, GYRO, Chunk
 
-__all__ = ["NAME", "Network", "WindowReader"]
+__all__ = ["NAME", "WindowClassifier", "WindowNetwork"]
 
 _ALONE = np.zeros((1, 1), np.int64)
 
 
-class WindowReader:
-    knows_the_harmless = False
+class WindowClassifier:
+    has_harmless_class = False
 
-    def __init__(self, network: Network, setup: Setup) -> None:
+    def __init__(self, network: WindowNetwork, setup: Setup) -> None:
         airframe, settings = setup.info.airframe, network.settings
         assert airframe is not None
         if not network.fits(airframe):
@@ -46,9 +46,9 @@ class WindowReader:
             self._time_s = np.append(self._time_s[kept], time_s)
             self._rows = np.vstack((self._rows[kept], rows))
 
-    def opinion(
+    def predict(
         self, model: RotorModel, samples: Samples, known: tuple[KnownFault, ...] = ()
-    ) -> Opinion | None:
+    ) -> Prediction | None:
         settings = self._network.settings
         if self._grid:
             window = self._rows[: self._time_s.searchsorted(samples.time_s[-1] + 1e-6)][
@@ -61,12 +61,12 @@ class WindowReader:
         cruised = samples.cruising[-round(settings.window / RATE_HZ * model.rate_hz) :].all()
         if not (cruised and len(window) >= settings.window and np.isfinite(window).all()):
             return None
-        said = self._network.diagnose(window[None].astype(np.float32), _ALONE)
-        kinds = said.kind[0, 1:] / max(said.kind[0, 1:].sum(), 1e-9)
-        motors = said.actuator[0, 1:][self._ring.order.argsort()]
-        return Opinion(
+        outputs = self._network.diagnose(window[None].astype(np.float32), _ALONE)
+        kinds = outputs.kind[0, 1:] / max(outputs.kind[0, 1:].sum(), 1e-9)
+        motors = outputs.actuator[0, 1:][self._ring.order.argsort()]
+        return Prediction(
             *(
                 each.astype(float)
-                for each in (motors, kinds, said.severity[0], said.severity_error[0])
+                for each in (motors, kinds, outputs.severity[0], outputs.severity_error[0])
             )
         )

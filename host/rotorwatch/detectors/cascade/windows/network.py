@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.cascade.opinion import KINDS
+from rotorwatch.detectors.cascade.prediction import KINDS
 from rotorwatch.detectors.cascade.residuals import Singles
 from rotorwatch.detectors.cascade.windows.physics import VARIABLES
 from rotorwatch.detectors.cascade.windows.ring import Ring
@@ -19,12 +19,12 @@ Indices = NDArray[np.int64]
 
 NAME = "windows"
 SAMPLES = 30
-NOBODY = -1  # an empty slot in a view
+EMPTY_SLOT = -1  # an empty slot in a view
 OUTPUTS = ("vehicle", "actuator", "kind", "severity", "severity_sd", "severity_noise", "attention")
 
 
-class Settings(BaseModel):
-    """The card's word on how to feed its model."""
+class WindowSettings(BaseModel):
+    """The model card's description of the inputs."""
 
     version: Literal[1] = 1  # of the features' meaning
     airframe: Airframe
@@ -46,7 +46,7 @@ class Settings(BaseModel):
         }
 
     def masks(self) -> Singles:
-        """The same thinned networks for every window, so an answer never depends on its turn."""
+        """Fixed dropout masks, so that a result does not depend on the order of the windows."""
         # A bit generator's raw stream, unlike a Generator's methods, is stable across versions.
         raw = np.random.PCG64(0).random_raw(SAMPLES * self.mask_width)
         order = raw.reshape(1, SAMPLES, self.mask_width).argsort(axis=1)
@@ -55,15 +55,15 @@ class Settings(BaseModel):
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class WindowOutputs:
     """For each view, the means over the Monte Carlo samples."""
 
     vehicle: Singles  # probabilities: nobody, then each slot
     actuator: Singles  # probabilities: none, then each motor round the ring
     kind: Singles  # probabilities: none, then KINDS
     severity: Singles  # if it is each of KINDS
-    severity_sd: Singles  # over the samples: what the network does not know
-    severity_noise: Singles  # the error that it has learnt to expect: what the window cannot tell
+    severity_sd: Singles  # epistemic: over the dropout samples
+    severity_noise: Singles  # aleatoric: the noise that it predicts
     attention: Singles  # the weight of each variable
 
     @property
@@ -71,10 +71,10 @@ class Diagnosis:
         return np.hypot(self.severity_sd, self.severity_noise)
 
 
-class Network:
+class WindowNetwork:
     def __init__(self, model: Model) -> None:
         try:
-            self.settings = Settings.model_validate(model.card.settings)
+            self.settings = WindowSettings.model_validate(model.card.settings)
         except ValidationError as error:
             raise FileError(model.path, f"has a damaged card: {first_problem(error)}") from error
         if not self.settings.airframe.motors:
@@ -89,11 +89,11 @@ class Network:
             Ring.of(airframe), turned=self.settings.inputs == "physics"
         )
 
-    def diagnose(self, windows: Singles, views: Indices) -> Diagnosis:
-        """A view is a row of indices into `windows`: a vehicle, then its neighbours or NOBODY."""
+    def diagnose(self, windows: Singles, views: Indices) -> WindowOutputs:
+        """A view is a row of indices into `windows`: a vehicle, its neighbours or EMPTY_SLOT."""
         outputs = self.model.run({"windows": windows, "views": views, "masks": self._masks})
         widths = (views.shape[1] + 1, len(self.ring) + 1, len(KINDS) + 1, *[len(KINDS)] * 3)
         for name, width in zip(OUTPUTS, widths, strict=False):
             if outputs[name].shape != (len(views), width):
                 raise FileError(self.model.path, f"gives its {name} in the wrong shape")
-        return Diagnosis(*(outputs[name] for name in OUTPUTS))
+        return WindowOutputs(*(outputs[name] for name in OUTPUTS))

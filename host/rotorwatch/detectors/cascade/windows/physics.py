@@ -7,25 +7,25 @@ import numpy as np
 from rotorwatch.detectors.anomaly.intake import Samples
 from rotorwatch.detectors.anomaly.residuals import KnownFault
 from rotorwatch.detectors.anomaly.rotor.model import RotorModel
-from rotorwatch.detectors.cascade.residuals import Record
+from rotorwatch.detectors.cascade.residuals import ResidualRecord
 from rotorwatch.detectors.cascade.windows.ring import RATE_HZ, Ring
 from rotorwatch.detectors.signals.windows import Difference, box, ticks
 from rotorwatch.flight import GRAVITY_MS2, Floats
 
 VARIABLES = 25
-_LARGEST = 30.0
+_CLIP_LIMIT = 30.0
 
 
 def physics_window(
     model: RotorModel, samples: Samples, known: Sequence[KnownFault], ring: Ring, length: int
 ) -> Floats:
     """The last `length` ticks of 20 Hz, as (ticks, motors x VARIABLES). Zero where not usable."""
-    record, tick = Record.of(model, samples, known), ticks(1 / RATE_HZ, model.rate_hz)
+    record, tick = ResidualRecord.of(model, samples, known), ticks(1 / RATE_HZ, model.rate_hz)
     mixer, thrust = record.mixer[:, ring.order], record.thrust[ring.order] / record.hover
     # It counts lift and torques as the share of thrust that each motor would give for them.
     shares = np.linalg.pinv(mixer @ mixer.T)
     residual = shares @ record.residual
-    by_drag = shares[1:, 1:] @ (record.moved - record.felt[1:])
+    by_drag = shares[1:, 1:] @ (record.moved - record.measured[1:])
     cos, sin, spins, none = (
         np.cos(ring.angles_rad),
         np.sin(ring.angles_rad),
@@ -43,7 +43,7 @@ def physics_window(
     hover = np.exp(np.mean(model.parameters.trims, axis=0) * model.parameters.exponent)[
         ring.order, None
     ]
-    # Each with the size that the network sees as 1. The model knows nothing of those that are zero.
+    # Each with its normalising unit. Those that the thrust model lacks are zero.
     variables = (
         (thrust - 1, 0.2),
         (residual[0], 0.05),
@@ -62,7 +62,7 @@ def physics_window(
         (yaw @ turning, 1),
         (rise @ by_drag, 0.05),
         (yaw @ by_drag, 0.025),
-        *((0.0, 1),) * 2,  # the doubt of that, and the yaw of drag on a mass that is off centre
+        *((0.0, 1),) * 2,  # drag's uncertainty, and the yaw from drag on an off-centre mass
         (yaw @ shares[1:, 1:] @ record.moved, 0.05),
         (shake, 0.03),
         (hover / hover.mean() - 1, 0.1),
@@ -77,6 +77,6 @@ def physics_window(
     )
     usable = (at >= 0) & record.usable[at.clip(0)]
     window: Floats = (
-        (rows[..., at.clip(0)] * usable).clip(-_LARGEST, _LARGEST).T.reshape(length, -1)
+        (rows[..., at.clip(0)] * usable).clip(-_CLIP_LIMIT, _CLIP_LIMIT).T.reshape(length, -1)
     )
     return window

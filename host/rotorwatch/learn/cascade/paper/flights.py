@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from rotorwatch.detectors.cascade.opinion import KINDS
+from rotorwatch.detectors.cascade.prediction import KINDS
 from rotorwatch.detectors.cascade.residuals import Singles
 from rotorwatch.detectors.cascade.windows.network import Indices
 from rotorwatch.detectors.cascade.windows.ring import PLACE, RATE_HZ, Ring

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad, relu
 
-from rotorwatch.detectors.cascade.opinion import KINDS
-from rotorwatch.detectors.cascade.windows.network import NOBODY
+from rotorwatch.detectors.cascade.prediction import KINDS
+from rotorwatch.detectors.cascade.windows.network import EMPTY_SLOT
 from rotorwatch.detectors.cascade.windows.ring import PLACE
 from rotorwatch.learn.cascade.paper.outputs import PaperOutputs, as_severity, slot_bias
 
@@ -84,12 +84,12 @@ class FormationNetwork(nn.Module):
         self.mean[PLACE], self.sd[PLACE] = 0.0, _SPACING_M
 
     def forward(self, windows: Tensor, views: Tensor, masks: Tensor) -> PaperOutputs:
-        empty = torch.full_like(views[:, :1], NOBODY).expand(-1, self.slots)
+        empty = torch.full_like(views[:, :1], EMPTY_SLOT).expand(-1, self.slots)
         filled = torch.cat((views, empty), dim=1)[:, : self.slots]
         stacked = ((windows - self.mean) / self.sd)[filled.clamp(min=0)].transpose(1, 2)
         place = stacked[..., PLACE] - stacked[:, :, :1, PLACE]
         stacked = torch.cat((place, stacked[..., PLACE.stop :]), dim=3)
-        features, attention = self.trunk(stacked * (filled != NOBODY)[:, None, :, None])
+        features, attention = self.trunk(stacked * (filled != EMPTY_SLOT)[:, None, :, None])
         vehicle, *others = self.heads(relu(self.last_shared(features)), filled, masks)
         actuator, kind, severity, noise = others
         asked = vehicle[..., : 1 + views.shape[1]]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from rotorwatch.detectors.cascade.opinion import KINDS
-from rotorwatch.detectors.cascade.windows.network import NOBODY
+from rotorwatch.detectors.cascade.prediction import KINDS
+from rotorwatch.detectors.cascade.windows.network import EMPTY_SLOT
 
 # Each kind's severity is learnt about its middle, in tenths.
 _MIDDLE_SEVERITY = (0.2, 0.12, 1.0)
@@ -34,11 +34,11 @@ def as_severity(raw: Tensor) -> tuple[Tensor, Tensor]:
 
 def slot_bias(views: Tensor) -> Tensor:
     """Added to the slots' logits, it rules out the empty ones. Shape (views, 1, slots)."""
-    return (views == NOBODY).float().unsqueeze(1) * _MASKED_LOGIT
+    return (views == EMPTY_SLOT).float().unsqueeze(1) * _MASKED_LOGIT
 
 
 class MonteCarlo(nn.Module):
-    """Gives the fields of `Diagnosis`."""
+    """Gives the fields of `WindowOutputs`."""
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from rotorwatch.airframe import load_airframe
-from rotorwatch.detectors.cascade.opinion import KINDS
+from rotorwatch.detectors.cascade.prediction import KINDS
 from rotorwatch.detectors.cascade.residuals import Singles
-from rotorwatch.detectors.cascade.windows.network import NOBODY, OUTPUTS, Settings
+from rotorwatch.detectors.cascade.windows.network import EMPTY_SLOT, OUTPUTS, WindowSettings
 from rotorwatch.detectors.cascade.windows.ring import Ring
 from rotorwatch.detectors.model import Model
 from rotorwatch.learn import randomisation
@@ -44,7 +44,7 @@ class PaperTask:
         self.diagnoser = self.build()
         self.balance = GradNorm(3 + len(KINDS))
         self.network: nn.Module = nn.ModuleList((self.diagnoser, self.balance))
-        self.fed_as = Settings(
+        self.fed_as = WindowSettings(
             airframe=self.airframe,
             variables=self.variables,
             mask_width=self.diagnoser.mask_width,
@@ -90,7 +90,9 @@ class PaperTask:
                 "windows": windows.inputs[slots, views.window[chosen, None]].reshape(
                     slots.size, *windows.inputs.shape[2:]
                 ),
-                "views": np.where(slots == NOBODY, NOBODY, np.arange(slots.size).reshape(size, -1)),
+                "views": np.where(
+                    slots == EMPTY_SLOT, EMPTY_SLOT, np.arange(slots.size).reshape(size, -1)
+                ),
                 "vehicle": views.vehicle[chosen],
                 "actuator": views.actuator[chosen],
                 "kind": views.kind[chosen],
@@ -123,7 +125,9 @@ class PaperTask:
         pool, rng = self._examples, np.random.default_rng(self.recipe.seed)
 
         def example(size: int) -> Arrays:
-            views = rng.integers(NOBODY, size + 1, (size, 1 + size % (1 + self.design.neighbours)))
+            views = rng.integers(
+                EMPTY_SLOT, size + 1, (size, 1 + size % (1 + self.design.neighbours))
+            )
             views[:, 0] = np.arange(size)
             chosen = rng.integers(len(pool), size=size + 1)
             return {"windows": pool[chosen], "views": views, "masks": self.fed_as.masks()}

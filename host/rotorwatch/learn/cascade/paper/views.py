@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rotorwatch.detectors.cascade.windows.network import NOBODY, Indices
+from rotorwatch.detectors.cascade.windows.network import EMPTY_SLOT, Indices
 from rotorwatch.flight import Floats
 from rotorwatch.learn.cascade.paper.flights import FormationFlights, LabelledWindows
 
@@ -16,7 +16,7 @@ class Views:
     """One entry for each view that counts."""
 
     window: Indices
-    slots: Indices  # (views, slots): the vehicle that looks, then its neighbours or NOBODY
+    slots: Indices  # (views, slots): the vehicle that looks, then its neighbours or EMPTY_SLOT
     # The classes of the three heads, and the severity where there is a fault.
     vehicle: Indices
     actuator: Indices
@@ -40,9 +40,9 @@ def views_of(
     in_range = by_group(windows.in_range)
     slots = _nearest_views(by_group(windows.places), in_range, neighbours)
     leaders = np.arange(0, count, flown.group)[:, None, None, None]
-    slots = np.where(slots == NOBODY, NOBODY, slots + leaders)
+    slots = np.where(slots == EMPTY_SLOT, EMPTY_SLOT, slots + leaders)
     window = np.broadcast_to(np.arange(length)[:, None], slots.shape[:3])
-    share = np.where(slots == NOBODY, 0, windows.faulty_share[slots, window[..., None]])
+    share = np.where(slots == EMPTY_SLOT, 0, windows.faulty_share[slots, window[..., None]])
     most = share.max(axis=3)
     settled = (most == 0) | (most >= least_faulty_share)
     wanted = settled & by_group(windows.controlled).all(axis=2, keepdims=True)
@@ -70,4 +70,4 @@ def _nearest_views(places: Floats, present: NDArray[np.bool_], neighbours: int) 
     distance = np.where(present[..., None, :], np.nan_to_num(distance, nan=1e12), np.inf)
     distance[..., range(count), range(count)] = -1
     order = distance.argsort(axis=-1, kind="stable")[..., : 1 + neighbours]
-    return np.where(np.isinf(np.take_along_axis(distance, order, axis=-1)), NOBODY, order)
+    return np.where(np.isinf(np.take_along_axis(distance, order, axis=-1)), EMPTY_SLOT, order)

@@ -1,4 +1,4 @@
-"""What any cascade model says of one moment."""
+"""The interface that every cascade model has: a prediction at one instant."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -14,9 +14,9 @@ KINDS = (Kind.EFFICIENCY_LOSS, Kind.FLUCTUATION, Kind.LOCK)
 
 
 @dataclass(frozen=True)
-class Opinion:
+class Prediction:
     motors: Floats  # the probability that each is at fault; the rest is that none is
-    # If it is the likeliest of them, for each of KINDS:
+    # Given the likeliest motor, for each of KINDS:
     kinds: Floats  # the probability
     severities: Floats
     severity_sds: Floats
@@ -26,17 +26,17 @@ class Opinion:
         return int(self.motors.argmax())
 
 
-class Reader(Protocol):
-    """It gives a model the inputs that the model names."""
+class Classifier(Protocol):
+    """Builds a model's inputs, and runs it."""
 
     @property
-    def knows_the_harmless(self) -> bool:
-        """A model that knows only faults finds one in a parcel, a tether or a hand too."""
+    def has_harmless_class(self) -> bool:
+        """Without a class for loads, tethers and hands, a model takes them for faults."""
 
     def take(self, chunk: Chunk) -> None:
         """Each chunk in turn, for inputs that the thrust model lacks."""
 
-    def opinion(
+    def predict(
         self, model: RotorModel, samples: Samples, known: tuple[KnownFault, ...] = ()
-    ) -> Opinion | None:
+    ) -> Prediction | None:
         """At the last of the samples, with the `known` faults explained. None if it cannot tell."""
