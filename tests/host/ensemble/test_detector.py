@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rotorwatch.airframe import Airframe, load_airframe
-from rotorwatch.detectors.ensemble.detector import is_sure
+from rotorwatch.detectors.ensemble.detector import is_confident
 from rotorwatch.detectors.ensemble.history import History, inputs_of
 from rotorwatch.detectors.ensemble.network import Vote
 from rotorwatch.finding import Finding, Kind, State
@@ -102,8 +102,8 @@ def test_one_model_serves_frames_that_it_never_saw(alone, airframe):
 
 def test_it_abstains_when_a_member_disagrees():
     agreed = np.tile([0.01, 0.0, 0.99, 0, 0, 0], (10, 1))
-    assert is_sure(Vote(agreed))
-    assert not is_sure(Vote(np.vstack((agreed[1:], [0.7, 0, 0.3, 0, 0, 0]))))
+    assert is_confident(Vote(agreed))
+    assert not is_confident(Vote(np.vstack((agreed[1:], [0.7, 0, 0.3, 0, 0, 0]))))
 
 
 def test_a_mere_majority_raises_no_alarm():

@@ -14,11 +14,11 @@ from rotorwatch.errors import StandsAside
 
 __all__ = ["EVIDENCE", "NAME", "calibrate", "command_shares", "start"]
 
-EVIDENCE = None  # it sees only what lasts, and `normal` rests on the model whose residuals it reads
+EVIDENCE = None  # `normal` rests on the thrust model, whose residuals it reads
 
 
 def start(setup: Setup) -> Detector:
-    # A bad model of the user's is an error whatever the log; the shipped one loads only if needed.
+    # A user's bad model is an error whatever the log; the shipped one loads only if needed.
     make_voter = voter_for(find_model(NAME, setup.models)) if setup.models else None
     airframe, source = setup.info.airframe, setup.started.get(anomaly.NAME)
     if not (isinstance(source, ResidualDetector) and airframe and airframe.motors):

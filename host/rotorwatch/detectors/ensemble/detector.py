@@ -13,23 +13,24 @@ from rotorwatch.finding import Finding, Kind, State, Suspect, actuator_in_words
 from rotorwatch.flight import Chunk
 from rotorwatch.statement import Code, Statement
 
-# In nats: the winner has about 93% of the vote. Chosen on the real flights and our simulator.
-MOST_ENTROPY = 0.27
-_LEAST_OF_A_MEMBER = 0.5
-# A majority raises no alarm, but is the networks' opinion where another method has raised one.
-_MAJORITY, _GIVEN_UP = 0.6, 0.4
-_HOLD = 3  # moments in a row
+# In nats: the top class then has about 93%. Chosen on the real flights and our simulator.
+MAX_ENTROPY_NATS = 0.27
+_MIN_MEMBER_PROBABILITY = 0.5
+# A majority raises no alarm by itself, but is reported once the thrust test has. The second value
+# clears it (hysteresis).
+_MAJORITY, _CLEARED = 0.6, 0.4
+_HOLD_MOMENTS = 3  # moments in a row
 
 
-def is_sure(vote: Vote) -> bool:
-    """Or else the networks abstain."""
+def is_confident(vote: Vote) -> bool:
+    """Whether the entropy is low and every member agrees. Otherwise the ensemble abstains."""
     motor = int(vote.probabilities.argmax()) - 1
-    is_agreed = motor < 0 or vote.by_member[:, FIRST_MOTOR + motor].min() > _LEAST_OF_A_MEMBER
-    return bool(is_agreed and vote.entropy < MOST_ENTROPY)
+    is_agreed = motor < 0 or vote.by_member[:, FIRST_MOTOR + motor].min() > _MIN_MEMBER_PROBABILITY
+    return bool(is_agreed and vote.entropy < MAX_ENTROPY_NATS)
 
 
 class EnsembleDetector:
-    """An alarm stands until the aircraft has landed."""
+    """An alarm is latched until the aircraft has landed."""
 
     slowest_test_s = None
 
@@ -37,32 +38,37 @@ class EnsembleDetector:
         self, source: ResidualDetector, voter: Voter, motors: Sequence[str], tracer: Tracer
     ) -> None:
         self._source, self._voter, self._motors, self._tracer = source, voter, motors, tracer
-        self._lasting = Streak()
-        self._said: tuple[Code, int] | None = None  # and of which motor
+        self._streak = Streak()
+        self._reported: tuple[Code, int] | None = None  # and of which motor
 
     def update(self, chunk: Chunk) -> list[Finding]:
-        return [finding for moments in self._source.moments for finding in self._judge(moments)]
+        return [finding for moments in self._source.moments for finding in self._decide(moments)]
 
     def notes(self) -> list[Statement]:
         return []
 
-    def _judge(self, moments: Moments) -> Iterator[Finding]:
+    def _decide(self, moments: Moments) -> Iterator[Finding]:
         for at, time_s in enumerate(moments.time_s.tolist()):
             vote = self._voter.vote(moments, at) if moments.flying[at] else None
-            chances = vote.probabilities[1:] if vote else np.zeros(len(self._motors))
-            leans = chances[:, None] > _MAJORITY
-            held = self._lasting(np.array((leans, leans & bool(vote and is_sure(vote))))) >= _HOLD
-            code, motor = self._said or (None, 0)
-            has_given_up = code is Code.NETWORKS_LEAN and vote and chances[motor] < _GIVEN_UP
+            probabilities = vote.probabilities[1:] if vote else np.zeros(len(self._motors))
+            has_majority = probabilities[:, None] > _MAJORITY
+            held = (
+                self._streak(
+                    np.array((has_majority, has_majority & bool(vote and is_confident(vote))))
+                )
+                >= _HOLD_MOMENTS
+            )
+            code, motor = self._reported or (None, 0)
+            is_cleared = code is Code.NETWORKS_LEAN and vote and probabilities[motor] < _CLEARED
             if not moments.flying[at]:
                 self._voter.restart()
-            if code and (has_given_up or not moments.flying[at]):
-                self._said = None
+            if code and (is_cleared or not moments.flying[at]):
+                self._reported = None
                 yield Finding(time_s, NAME, State.UNKNOWN)
             elif vote and code is not Code.NETWORKS_AGREE and held[1 if code else 0].any():
                 new = Code.NETWORKS_AGREE if held[1].any() else Code.NETWORKS_LEAN
-                self._said = new, int(chances.argmax())
-                yield self._alarm(time_s, vote, *self._said)
+                self._reported = new, int(probabilities.argmax())
+                yield self._alarm(time_s, vote, *self._reported)
             if vote:
                 self._trace(time_s, vote)
 
@@ -72,7 +78,7 @@ class EnsembleDetector:
         details = {
             "probability": round(probability, 4),
             "entropy": round(vote.entropy, 4),
-            "threshold": MOST_ENTROPY,
+            "threshold": MAX_ENTROPY_NATS,
         }
         suspect = Suspect(name, kind=Kind.EFFICIENCY_LOSS, severity=loss)
         statement = code(motor=actuator_in_words(name))
@@ -81,6 +87,6 @@ class EnsembleDetector:
     def _trace(self, time_s: float, vote: Vote) -> None:
         names = ("healthy", *self._motors, "entropy", "threshold")
         for name, value in zip(
-            names, (*vote.probabilities, vote.entropy, MOST_ENTROPY), strict=True
+            names, (*vote.probabilities, vote.entropy, MAX_ENTROPY_NATS), strict=True
         ):
             self._tracer.add(f"{NAME}.{name}", np.array([time_s]), np.array([value]))

@@ -25,7 +25,7 @@ OUTPUTS: dict[str, Shape] = {
 }
 
 
-class Settings(BaseModel):
+class EnsembleSettings(BaseModel):
     members: int = Field(ge=1, le=100)
     features: int = Field(ge=1, le=1024)
 
@@ -48,18 +48,18 @@ class Vote:
 
 
 class Voter(Protocol):
-    """It gives a model the inputs that the model names."""
+    """Builds a model's inputs, and runs it."""
 
     def restart(self) -> None:
         """Another flight begins."""
 
     def vote(self, moments: Moments, at: int) -> Vote | None:
-        """It is asked at every moment in the air, in turn."""
+        """Called for every airborne moment, in order."""
 
 
 def voter_for(model: Model) -> Callable[[Airframe], Voter]:
     try:
-        settings = Settings.model_validate(model.card.settings)
+        settings = EnsembleSettings.model_validate(model.card.settings)
     except ValidationError as error:
         raise FileError(model.path, f"has a damaged card: {first_problem(error)}") from error
     if views.NAME in model.card.inputs:
@@ -82,7 +82,7 @@ class _HistoryVoter:
         if not level.weight[0]:
             return None
         history = inputs_of(sums.swapaxes(2, 3), level.day_variance[None], self._mixer)
-        # One moment a run, so that not even rounding depends on how the stream was cut.
+        # A batch of one, so that not even rounding depends on how the stream was chunked.
         outputs = self._model.run({"history": history})
         probabilities, loss = (outputs[name][0].astype(float) for name in OUTPUTS)
         motors = self._mixer.shape[1]
@@ -92,7 +92,7 @@ class _HistoryVoter:
 
 
 class _ViewsVoter:
-    """For a model that holds the features of 8 s against those of a healthy hover."""
+    """For a model that compares the features of 8 s with those of a healthy hover."""
 
     def __init__(self, model: Model, airframe: Airframe) -> None:
         self._model, self._quad = model, views.Quad(airframe)

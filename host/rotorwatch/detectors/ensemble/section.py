@@ -13,7 +13,7 @@ class _Baseline(BaseModel):
     command_shares: list[Annotated[float, Field(gt=0, le=4)]]
 
 
-class _Section(BaseModel):
+class _OldEnsembleSection(BaseModel):
     version: Literal[1] = 1
     airframe: Airframe
     baselines: dict[str, _Baseline] = Field(min_length=1)
@@ -21,5 +21,5 @@ class _Section(BaseModel):
 
 def command_shares(section: Section) -> tuple[Airframe, list[float]]:
     """Each motor's mean command over that of all."""
-    parsed = parse_section(_Section, section)
+    parsed = parse_section(_OldEnsembleSection, section)
     return parsed.airframe, [*parsed.baselines.values()][-1].command_shares

@@ -10,8 +10,8 @@ from rotorwatch.errors import StandsAside
 from rotorwatch.flight import Floats
 
 NAME, OUTPUTS = "views", ("features", "probabilities")
-_RATE_HZ, _TICKS, _LEAST_TICKS, _CHANNELS = 5, 40, 10, 13
-_USUAL_COMMAND, _MOST_SCALED = 0.45, 8.0
+_RATE_HZ, _TICKS, _MIN_TICKS, _CHANNELS = 5, 40, 10, 13
+_USUAL_COMMAND, _CLIP_LIMIT = 0.45, 8.0
 
 
 def input_shapes(members: int, features: int) -> dict[str, Shape]:
@@ -26,7 +26,7 @@ def window_of(samples: Samples, end_s: float) -> Floats | None:
     ends = samples.time_s.searchsorted(end_s - np.arange(_TICKS, -1, -1) / _RATE_HZ + 1e-6)
     begun = np.flatnonzero(~samples.cruising[: ends[-1]]).max(initial=0)
     filled = (ends[:-1] > begun) & (np.diff(ends) > 0)
-    if filled.sum() < _LEAST_TICKS:
+    if filled.sum() < _MIN_TICKS:
         return None
     window = np.full((len(rows), _TICKS), np.nan)
     sums = np.add.reduceat(rows[:, : ends[-1]], ends[:-1][filled], axis=1)
@@ -68,4 +68,4 @@ class Quad:
             np.isfinite(mean),
         )
         views = np.nan_to_num(np.stack(np.broadcast_arrays(*channels), axis=-1))
-        return views.clip(-_MOST_SCALED, _MOST_SCALED).astype(np.float32)
+        return views.clip(-_CLIP_LIMIT, _CLIP_LIMIT).astype(np.float32)

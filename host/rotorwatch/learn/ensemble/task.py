@@ -8,7 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rotorwatch.detectors.ensemble.network import FIRST_MOTOR, INPUTS, NAME, OUTPUTS, Settings
+from rotorwatch.detectors.ensemble.network import (
+    FIRST_MOTOR,
+    INPUTS,
+    NAME,
+    OUTPUTS,
+    EnsembleSettings,
+)
 from rotorwatch.detectors.model import Model
 from rotorwatch.learn.ensemble.evaluation import EnsembleData, score
 from rotorwatch.learn.ensemble.examples import EXAMPLES_PER_FLIGHT, NUISANCES, Pool, draw_examples
@@ -43,7 +49,7 @@ class EnsembleTask:
         self._nuisance_signs = np.stack((signs, -signs), axis=2).reshape(NUISANCES, -1)[
             :, : sizes.members
         ]
-        self.settings = Settings(members=sizes.members, features=sizes.width).model_dump()
+        self.settings = EnsembleSettings(members=sizes.members, features=sizes.width).model_dump()
         self.validity = {
             "airframe": "any multirotor, in any motor order",
             "signals": "whatever the thrust model can judge by, with any profile of the aircraft",
