@@ -1,4 +1,4 @@
-"""What every detector promises the monitor."""
+"""The interfaces between the detectors and the monitor."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ SectionModel = TypeVar("SectionModel", bound=BaseModel)
 
 
 class Tracer:
-    """Takes what a detector draws in the report. This one keeps nothing, as a live run must."""
+    """Receives the curves that the report plots. This one discards them, as a live run must."""
 
     def add(self, name: str, time_s: Floats, values: Floats) -> None:
         """Extend the curve `name`, which is "method.curve"."""
@@ -32,8 +32,10 @@ class Setup:
     section: Section | None = None
     models: Sequence[Path] = ()  # the user's own, each in place of the shipped one of its method
     tracer: Tracer = field(default_factory=Tracer)
-    covered: frozenset[Evidence] = frozenset()  # what earlier methods judge against the profile
-    # By method. Each takes a chunk before this one does, so its work can be read and not repeated.
+    # What earlier methods test against the profile.
+    covered: frozenset[Evidence] = frozenset()
+    # The detectors started earlier, by method. They get each chunk first, so their results can be
+    # reused.
     started: Mapping[str, "Detector"] = field(default_factory=dict)
 
     def has(self, *names: str) -> bool:
@@ -68,9 +70,9 @@ class CalibrationData:
     faulty: Sequence[Flight] = ()
     failure: Sequence[Flight] = ()
     models: Sequence[Path] = ()
-    accept_rougher: bool = False  # the user vouches for a flight that looks damaged
+    accept_rougher: bool = False  # the user confirms that a rough flight is healthy
     remarks: list[str] = field(default_factory=list)  # for a method to tell what it left out
-    learnt: dict[str, Statement] = field(default_factory=dict)  # for each method to tell
+    learnt: dict[str, Statement] = field(default_factory=dict)  # each method's summary
     # Where a method that used the damaged flights leaves its figures for the user, by its name.
     studies: dict[str, Any] = field(default_factory=dict)
 
@@ -78,7 +80,7 @@ class CalibrationData:
 class Detector(Protocol):
     @property
     def slowest_test_s(self) -> float | None:
-        """How long its `normal` must last to mean it; None if it has no profile to go by."""
+        """How long it must be `normal` for every test to have run; None without a profile."""
 
     def update(self, chunk: Chunk) -> list[Finding]:
         """The changes of state that this chunk brings, in order of time.
@@ -103,14 +105,14 @@ class PhaseSource(Protocol):
 
 
 class Method(Protocol):
-    """The face of a detector's package."""
+    """The interface of a detector's package."""
 
     @property
     def NAME(self) -> str: ...
 
     @property
     def EVIDENCE(self) -> Evidence | None:
-        """What its `normal` vouches for."""
+        """The kind of evidence that its `normal` covers."""
 
     def start(self, setup: Setup) -> Detector:
         """Raises StandsAside where it cannot judge at all."""
@@ -120,7 +122,7 @@ class Method(Protocol):
 
 
 def parse_section(model: type[SectionModel], section: Section) -> SectionModel:
-    """A section that does not fit silences its own detector and no other."""
+    """An invalid section disables its own detector and no other."""
     try:
         return model.model_validate(section)
     except ValidationError as error:

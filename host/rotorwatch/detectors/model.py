@@ -32,7 +32,7 @@ class Card(BaseModel):
     recipe: dict[str, Any]
     inputs: dict[str, Shape]
     outputs: dict[str, Shape]
-    settings: dict[str, Any]  # how to feed it; only its own detector looks inside
+    settings: dict[str, Any]  # input settings, read only by its own detector
     validity: dict[str, str] = {}
     training: dict[str, Any] = {}
     figures: dict[str, Any] = {}
@@ -59,7 +59,7 @@ def shapes_of(tensors: Sequence[Any]) -> dict[str, Shape]:
     return {tensor.name: tuple(size or "any" for size in tensor.shape) for tensor in tensors}
 
 
-class Model:
+class OnnxModel:
     def __init__(self, path: Path, content: bytes) -> None:
         self.path = path
         try:
@@ -108,7 +108,7 @@ def _parse_card(path: Path, text: str | None) -> Card:
         raise FileError(path, f"has a damaged card: {error}") from error
 
 
-def load_model(path: Path | str) -> Model:
+def load_model(path: Path | str) -> OnnxModel:
     """A file is loaded once, however many detectors ask for it."""
     path = Path(path)
     with reading(path):
@@ -121,12 +121,12 @@ def load_model(path: Path | str) -> Model:
 
 
 @lru_cache(maxsize=8)
-def _load(path: Path, _revision: tuple[int, ...]) -> Model:
+def _load(path: Path, _revision: tuple[int, ...]) -> OnnxModel:
     with path.open("rb") as file:
-        return Model(path, file.read(MAX_FILE_BYTES))
+        return OnnxModel(path, file.read(MAX_FILE_BYTES))
 
 
-def find_model(method: str, users_models: Sequence[Path] = ()) -> Model:
+def find_model(method: str, users_models: Sequence[Path] = ()) -> OnnxModel:
     """The user's model for this method, or else the shipped one."""
     own = [model for model in map(load_model, users_models) if model.card.method == method]
     if len(own) > 1:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from rotorwatch.detectors.model import Model, Shape
+from rotorwatch.detectors.model import OnnxModel, Shape
 from rotorwatch.learn.real_flights import RealFlights
 from rotorwatch.learn.recipe import Recipe
 
@@ -40,7 +40,7 @@ class Task(Protocol):
 
     def graph(self) -> ExportGraph: ...
 
-    def figures(self, model: Model) -> dict[str, Any]:
+    def figures(self, model: OnnxModel) -> dict[str, Any]:
         """For the card: the exported model's scores on flights that training never saw."""
 
 

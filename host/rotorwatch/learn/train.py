@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from rotorwatch.detectors.model import Card, Model, digest_of, load_model
+from rotorwatch.detectors.model import Card, OnnxModel, digest_of, load_model
 from rotorwatch.errors import FileError
 from rotorwatch.files import atomic_path
 from rotorwatch.learn.card import card_as_markdown
@@ -30,7 +30,7 @@ def train(
     make_task: TaskMaker = task_for,
     replace: bool = False,
     on_step: OnStep = lambda step, loss: None,
-) -> Model:
+) -> OnnxModel:
     """Train, or go on from the checkpoint beside `output`, which is removed at the end."""
     _check_output(output, replace)
     torch.manual_seed(recipe.seed)
@@ -41,7 +41,7 @@ def train(
     return model
 
 
-def publish(task: Task, recipe: Recipe, training: dict[str, Any], output: Path) -> Model:
+def publish(task: Task, recipe: Recipe, training: dict[str, Any], output: Path) -> OnnxModel:
     """Export a trained network, score the export, and write it with its card."""
     graph = task.graph()
     content, checks = export_graph(graph)
@@ -56,7 +56,7 @@ def publish(task: Task, recipe: Recipe, training: dict[str, Any], output: Path) 
         validity=task.validity,
         training={**training, **checks},
     )
-    card.figures = task.figures(Model(output, with_card(content, card)))
+    card.figures = task.figures(OnnxModel(output, with_card(content, card)))
     with atomic_path(output, replace=True) as scratch:
         scratch.write_bytes(with_card(content, card))
     with atomic_path(card_path(output), replace=True) as scratch:

@@ -10,7 +10,7 @@ import numpy as np
 
 from rotorwatch.airframe import load_airframe
 from rotorwatch.detectors.cascade.residuals import FIRST_MOTOR, ResidualRecord, inputs_of
-from rotorwatch.detectors.model import Model
+from rotorwatch.detectors.model import OnnxModel
 from rotorwatch.detectors.signals.windows import band
 from rotorwatch.flight import Floats
 from rotorwatch.learn.cascade import scenarios
@@ -28,7 +28,7 @@ def _turned(residual: Floats, by_rad: Floats) -> Floats:
     return np.array((residual[0], tilt.real, tilt.imag, residual[3]))
 
 
-def _wrong(model: Model, record: ResidualRecord, fault: Fault | None) -> tuple[int, int]:
+def _wrong(model: OnnxModel, record: ResidualRecord, fault: Fault | None) -> tuple[int, int]:
     """The windows in which it names another motor than the faulty one, or none; and of how many."""
     ends = np.arange(_SETTLED, len(record), STEP_HZ // 2)
     age_s = ends / STEP_HZ - (fault.start_s if fault else np.inf)
@@ -41,7 +41,7 @@ def _wrong(model: Model, record: ResidualRecord, fault: Fault | None) -> tuple[i
     return int((said != truth)[counts].sum()), int(counts.sum())
 
 
-def neighbours(model: Model, rng: np.random.Generator) -> Figures:
+def neighbours(model: OnnxModel, rng: np.random.Generator) -> Figures:
     """The prediction is fitted on half of the formations, all healthy, and scored on the rest."""
     airframe, count = load_airframe("quad-x"), _SIZE * _FORMATIONS
     types = scenarios.draw_multirotors(airframe, _FORMATIONS, rng)

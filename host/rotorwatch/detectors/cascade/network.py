@@ -19,7 +19,7 @@ from rotorwatch.detectors.cascade.residuals import (
     ResidualRecord,
     inputs_of,
 )
-from rotorwatch.detectors.model import Model, Shape
+from rotorwatch.detectors.model import OnnxModel, Shape
 from rotorwatch.errors import FileError
 from rotorwatch.flight import Chunk
 
@@ -37,7 +37,7 @@ OUTPUTS: dict[str, Shape] = {
 }
 
 
-def classifier_for(model: Model) -> Callable[[Setup], Classifier]:
+def classifier_for(model: OnnxModel) -> Callable[[Setup], Classifier]:
     if model.card.method != NAME:
         raise FileError(model.path, f"is a model for {model.card.method}, not for {NAME}")
     if windows.NAME in model.card.inputs:
@@ -49,11 +49,11 @@ def classifier_for(model: Model) -> Callable[[Setup], Classifier]:
 class ResidualClassifier:
     has_harmless_class = True
 
-    def __init__(self, load: Callable[[], Model]) -> None:
+    def __init__(self, load: Callable[[], OnnxModel]) -> None:
         self._load = load
 
     @cached_property
-    def _model(self) -> Model:
+    def _model(self) -> OnnxModel:
         return self._load()
 
     def take(self, chunk: Chunk) -> None:

@@ -12,7 +12,7 @@ from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.moments import Moments
 from rotorwatch.detectors.ensemble import views
 from rotorwatch.detectors.ensemble.history import WIDTH, History, Singles, inputs_of
-from rotorwatch.detectors.model import Model, Shape
+from rotorwatch.detectors.model import OnnxModel, Shape
 from rotorwatch.errors import FileError, first_problem
 from rotorwatch.flight import Floats
 
@@ -57,7 +57,7 @@ class Voter(Protocol):
         """Called for every airborne moment, in order."""
 
 
-def voter_for(model: Model) -> Callable[[Airframe], Voter]:
+def voter_for(model: OnnxModel) -> Callable[[Airframe], Voter]:
     try:
         settings = EnsembleSettings.model_validate(model.card.settings)
     except ValidationError as error:
@@ -70,7 +70,7 @@ def voter_for(model: Model) -> Callable[[Airframe], Voter]:
 
 
 class _HistoryVoter:
-    def __init__(self, model: Model, airframe: Airframe) -> None:
+    def __init__(self, model: OnnxModel, airframe: Airframe) -> None:
         self._model, self._mixer, self._history = model, airframe.mixer(), History()
 
     def restart(self) -> None:
@@ -94,7 +94,7 @@ class _HistoryVoter:
 class _ViewsVoter:
     """For a model that compares the features of 8 s with those of a healthy hover."""
 
-    def __init__(self, model: Model, airframe: Airframe) -> None:
+    def __init__(self, model: OnnxModel, airframe: Airframe) -> None:
         self._model, self._quad = model, views.Quad(airframe)
         self._healthy: Singles | None = None
 

@@ -10,7 +10,7 @@ from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.cascade import windows
 from rotorwatch.detectors.cascade.network import classifier_for
 from rotorwatch.detectors.cascade.prediction import KINDS, Prediction
-from rotorwatch.detectors.model import Model
+from rotorwatch.detectors.model import OnnxModel
 from rotorwatch.flight import Chunk
 from rotorwatch.learn.cascade import scenarios, scores
 from rotorwatch.learn.cascade.flights import fit_thrust_model, resampled
@@ -28,14 +28,14 @@ OTHER_AIRFRAMES = ("hexa-x", "octo-x", "octo-quad-x")
 _STRIDE_S, _WINDOW_S = 0.5, 1.0
 
 
-def _airframes(model: Model) -> list[Airframe]:
+def _airframes(model: OnnxModel) -> list[Airframe]:
     if windows.NAME in model.card.inputs:
         return [windows.WindowNetwork(model).settings.airframe]
     return [load_airframe(name) for name in ("quad-x", *OTHER_AIRFRAMES)]
 
 
 def window_scores(
-    model: Model,
+    model: OnnxModel,
     airframe: Airframe,
     winds_ms: Sequence[float],
     count: int,
@@ -108,7 +108,7 @@ def _by_wind(
     ]
 
 
-def summary(model: Model, count: int) -> dict[str, Any]:
+def summary(model: OnnxModel, count: int) -> dict[str, Any]:
     """The short form, for a card."""
     airframe, rng = _airframes(model)[0], np.random.default_rng((SCORING, 0))
     return {
@@ -118,7 +118,7 @@ def summary(model: Model, count: int) -> dict[str, Any]:
     }
 
 
-def evaluate(model: Model, count: int, seed: int) -> dict[str, Any]:
+def evaluate(model: OnnxModel, count: int, seed: int) -> dict[str, Any]:
     """Further airframes fly in the strongest wind only."""
     (first, *others), rng = _airframes(model), np.random.default_rng((SCORING, seed, 1))
     checker, few = Checker((model.path,)), len(KINDS) * -(-count // (3 * len(KINDS)))

@@ -14,7 +14,7 @@ from rotorwatch.airframe import load_airframe
 from rotorwatch.detectors.cascade.network import INPUTS, OUTPUTS
 from rotorwatch.detectors.cascade.prediction import NAME
 from rotorwatch.detectors.cascade.residuals import FIRST_MOTOR
-from rotorwatch.detectors.model import Model
+from rotorwatch.detectors.model import OnnxModel
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.learn.cascade import flights
 from rotorwatch.learn.cascade.design import CascadeData, Design
@@ -147,7 +147,7 @@ class CascadeTask:
             lambda exported: float(exported["severity_sd"].mean()),
         )
 
-    def figures(self, model: Model) -> dict[str, Any]:
+    def figures(self, model: OnnxModel) -> dict[str, Any]:
         return summary(model, self._data.scored_flights) if self._data.scored_flights else {}
 
 

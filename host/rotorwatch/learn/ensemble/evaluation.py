@@ -12,7 +12,7 @@ from rotorwatch.detectors.anomaly.detector import ResidualDetector
 from rotorwatch.detectors.base import Setup, Tracer
 from rotorwatch.detectors.ensemble.detector import EnsembleDetector
 from rotorwatch.detectors.ensemble.network import NAME, voter_for
-from rotorwatch.detectors.model import Model
+from rotorwatch.detectors.model import OnnxModel
 from rotorwatch.errors import FileError, StandsAside, first_problem
 from rotorwatch.learn.ensemble.flights import simulated_flights
 from rotorwatch.learn.real_flights import RealData
@@ -31,7 +31,7 @@ class EnsembleData(RealData):
     adaptation_weight: float = Field(ge=0, le=100)
 
 
-def score(model: Model, count: int, seed: int = 1) -> dict[str, Any]:
+def score(model: OnnxModel, count: int, seed: int = 1) -> dict[str, Any]:
     """On about `count` flights, by the detector's own rule, with the thrust test beside it."""
     try:
         data = EnsembleData.model_validate(model.card.recipe.get("data"))

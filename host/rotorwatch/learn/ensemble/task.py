@@ -15,7 +15,7 @@ from rotorwatch.detectors.ensemble.network import (
     OUTPUTS,
     EnsembleSettings,
 )
-from rotorwatch.detectors.model import Model
+from rotorwatch.detectors.model import OnnxModel
 from rotorwatch.learn.ensemble.evaluation import EnsembleData, score
 from rotorwatch.learn.ensemble.examples import EXAMPLES_PER_FLIGHT, NUISANCES, Pool, draw_examples
 from rotorwatch.learn.ensemble.flights import ResidualSeries, real_series, simulated_series
@@ -95,7 +95,7 @@ class EnsembleTask:
 
         return ExportGraph(self._members, INPUTS, OUTPUTS, example, spread)
 
-    def figures(self, model: Model) -> dict[str, Any]:
+    def figures(self, model: OnnxModel) -> dict[str, Any]:
         return score(model, min(self._data.aircraft_per_round, _MAX_FLIGHTS_SCORED))
 
 

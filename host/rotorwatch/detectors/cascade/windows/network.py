@@ -12,7 +12,7 @@ from rotorwatch.detectors.cascade.prediction import KINDS
 from rotorwatch.detectors.cascade.residuals import Singles
 from rotorwatch.detectors.cascade.windows.physics import VARIABLES
 from rotorwatch.detectors.cascade.windows.ring import Ring
-from rotorwatch.detectors.model import Model, Shape
+from rotorwatch.detectors.model import OnnxModel, Shape
 from rotorwatch.errors import FileError, first_problem
 
 Indices = NDArray[np.int64]
@@ -72,7 +72,7 @@ class WindowOutputs:
 
 
 class WindowNetwork:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: OnnxModel) -> None:
         try:
             self.settings = WindowSettings.model_validate(model.card.settings)
         except ValidationError as error:

@@ -13,7 +13,7 @@ from rotorwatch.detectors.cascade.prediction import KINDS
 from rotorwatch.detectors.cascade.residuals import Singles
 from rotorwatch.detectors.cascade.windows.network import EMPTY_SLOT, OUTPUTS, WindowSettings
 from rotorwatch.detectors.cascade.windows.ring import Ring
-from rotorwatch.detectors.model import Model
+from rotorwatch.detectors.model import OnnxModel
 from rotorwatch.learn import randomisation
 from rotorwatch.learn.cascade.design import ABLATIONS, CascadeData, Design
 from rotorwatch.learn.cascade.evaluation import summary
@@ -147,7 +147,7 @@ class PaperTask:
             spread=lambda outputs: float(outputs["severity_sd"].mean()),
         )
 
-    def figures(self, model: Model) -> dict[str, Any]:
+    def figures(self, model: OnnxModel) -> dict[str, Any]:
         return summary(model, self.data.scored_flights) if self.data.scored_flights else {}
 
 
