@@ -149,7 +149,7 @@ def _plane_outputs(profile: Profile, flights: Sequence[Flight]) -> list[str]:
 
 
 def _drop_alarming_supplements(calibration: Calibration, result: Result) -> bool:
-    """One that alarms on its only flight, where no other method does, has no level to go by."""
+    """Drops a supplement that alone alarms on its only flight: its baseline is not stationary."""
     alarmed = {finding.method: finding for finding in reversed(result.findings)}
     if not (alarmed and alarmed.keys() <= SUPPLEMENTS < calibration.profile.sections.keys()):
         return False

@@ -11,7 +11,7 @@ from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.statement import Code, Statement
 
 JUDGED_SHARE_FOR_NORMAL = 0.9
-_DOUBT_S = 3.0
+_BRIEF_UNKNOWN_S = 3.0
 _LANDING_S = 1.2  # longer than it takes to be sure of the ground after a drop at landing
 _LOST_SIGNALS = (Code.SIGNAL_DEAD, Code.SENSOR_STOPPED, Code.SENSOR_FROZEN)
 
@@ -28,49 +28,49 @@ class Span:
 
 
 @dataclass(frozen=True)
-class _Stretch(Span):
+class _Interval(Span):
     airborne: bool | None = None
     gap: Statement | None = None
 
 
 class Timeline:
     def __init__(self, changes: Sequence[Status], start_s: float, end_s: float) -> None:
-        stretches = [_Stretch(start_s, end_s, State.UNKNOWN)]
+        intervals = [_Interval(start_s, end_s, State.UNKNOWN)]
         for change in changes:
-            last = stretches.pop()
+            last = intervals.pop()
             if change.time_s > last.start_s + 1e-3:
-                stretches.append(replace(last, end_s=change.time_s))
-            since_s = stretches[-1].end_s if stretches else start_s
-            stretches.append(_Stretch(since_s, end_s, change.state, change.airborne, change.gap))
-        # Once the slowest test has run, it has judged the time that it took.
-        for index in reversed(range(len(stretches) - 1)):
-            own, gap = stretches[index], stretches[index].gap
+                intervals.append(replace(last, end_s=change.time_s))
+            since_s = intervals[-1].end_s if intervals else start_s
+            intervals.append(_Interval(since_s, end_s, change.state, change.airborne, change.gap))
+        # Start-up time counts as normal once the slowest test has passed on it.
+        for index in reversed(range(len(intervals) - 1)):
+            own, gap = intervals[index], intervals[index].gap
             waiting = own.state is State.UNKNOWN and own.airborne and gap == Code.STARTING()
-            if waiting and stretches[index + 1].state is State.NORMAL:
-                stretches[index] = replace(own, state=State.NORMAL, gap=None)
-        self._stretches = stretches
-        self.spans = _merged(stretches)
+            if waiting and intervals[index + 1].state is State.NORMAL:
+                intervals[index] = replace(own, state=State.NORMAL, gap=None)
+        self._intervals = intervals
+        self.spans = _merged(intervals)
 
-    def aloft(self) -> list[_Stretch]:
-        """All but the ground, and a moment's doubt on it: at the start, or over a gap."""
+    def aloft(self) -> list[_Interval]:
+        """Every interval but those on the ground, and brief `unknown` ones amid ground time."""
         states = [State.GROUND, *(span.state for span in self.spans)]
-        doubt = [State.GROUND, State.UNKNOWN, State.GROUND]
+        pattern = [State.GROUND, State.UNKNOWN, State.GROUND]
         passing = [
             span
             for index, span in enumerate(self.spans)
-            if states[index : index + 3] == doubt and span.length_s < _DOUBT_S
+            if states[index : index + 3] == pattern and span.length_s < _BRIEF_UNKNOWN_S
         ]
         return [
             own
-            for own in self._stretches
+            for own in self._intervals
             if own.state is not State.GROUND
             and (own.airborne or not any(s.start_s <= own.start_s < s.end_s for s in passing))
         ]
 
 
-def _merged(stretches: Sequence[Span]) -> list[Span]:
+def _merged(intervals: Sequence[Span]) -> list[Span]:
     spans: list[Span] = []
-    for own in stretches:
+    for own in intervals:
         start_s = spans.pop().start_s if spans and spans[-1].state is own.state else own.start_s
         spans.append(Span(start_s, own.end_s, own.state))
     return spans
@@ -97,8 +97,8 @@ def conclude(
         return State.UNKNOWN, Code.NO_PROFILE(lack=lack)
     if not monitor.coverage.kinds:
         return State.UNKNOWN, Code.NOTHING_JUDGED(why=Code.NOTHING_SHARED(aside=_aside(monitor)))
-    if doubt := _doubt(aloft, timeline.spans[-1]):
-        return State.UNKNOWN, doubt
+    if reason := _why_not_normal(aloft, timeline.spans[-1]):
+        return State.UNKNOWN, reason
     if monitor.status.airborne and monitor.layer.is_tumbling:
         return State.UNKNOWN, Code.ENDS_IN_A_TUMBLE()
     normal_s = sum(own.length_s for own in aloft if own.state is State.NORMAL)
@@ -115,15 +115,17 @@ def conclude(
 
 
 def _alarm(worst: Finding, monitor: Monitor) -> Statement:
-    suspects, dissent = join_suspects(monitor.accusations.findings(), monitor.info.airframe)
-    whom = "".join(map(str, _whom(suspects, dissent)))
+    suspects, dissent = join_suspects(monitor.isolations.findings(), monitor.info.airframe)
+    named = "".join(map(str, _suspect_statements(suspects, dissent)))
     cause = (
         Code.CAUSE(cause=worst.crash.cause, because=worst.crash.because) if worst.crash else None
     )
-    return Code.ALARM(time_s=worst.time_s, evidence=worst.statement, suspect=whom, cause=cause)
+    return Code.ALARM(time_s=worst.time_s, evidence=worst.statement, suspect=named, cause=cause)
 
 
-def _whom(suspects: Sequence[Suspect], dissent: Sequence[Finding]) -> Iterator[Statement]:
+def _suspect_statements(
+    suspects: Sequence[Suspect], dissent: Sequence[Finding]
+) -> Iterator[Statement]:
     disputed = {name for finding in dissent for name in finding.suspect.accused}
     parts = [each for each in suspects if each.accused and disputed.isdisjoint(each.accused)]
     if len(parts) > 1:
@@ -140,7 +142,7 @@ def _aside(monitor: Monitor) -> str:
     return "".join(f"; {why}" for why in list(monitor.stood_aside.values())[:1])
 
 
-def _doubt(aloft: Sequence[_Stretch], ending: Span) -> Statement | None:
+def _why_not_normal(aloft: Sequence[_Interval], ending: Span) -> Statement | None:
     """Why a flight in which nothing was found is not `normal`, if it is not."""
     airborne_s = sum(own.length_s for own in aloft)
     normal_s = sum(own.length_s for own in aloft if own.state is State.NORMAL)
@@ -168,9 +170,9 @@ def _doubt(aloft: Sequence[_Stretch], ending: Span) -> Statement | None:
     return None
 
 
-def _commonest_gap(stretches: Sequence[_Stretch]) -> Statement | None:
-    gaps = {str(s.gap): s.gap for s in stretches if s.gap and s.gap.code is Code.UNJUDGED}
+def _commonest_gap(intervals: Sequence[_Interval]) -> Statement | None:
+    gaps = {str(s.gap): s.gap for s in intervals if s.gap and s.gap.code is Code.UNJUDGED}
     lasting_s: Counter[str] = Counter()
-    for own in stretches:
+    for own in intervals:
         lasting_s[str(own.gap)] += own.length_s  # type: ignore[assignment]
     return gaps[max(gaps, key=lasting_s.__getitem__)] if gaps else None

@@ -1,4 +1,4 @@
-"""Which kinds of evidence `normal` takes, and whether each of them is being judged."""
+"""Which kinds of evidence `normal` requires, and whether each of them is being judged."""
 
 import math
 from collections.abc import Container, Iterable, Mapping
@@ -36,8 +36,8 @@ def _recorded(setup: Setup, methods: Container[str]) -> set[Evidence]:
 
 
 @dataclass
-class Judge:
-    """A method that has a section in the profile."""
+class MethodProgress:
+    """The progress of a method that has a section in the profile."""
 
     kind: Evidence
     is_supplement: bool = False
@@ -47,7 +47,7 @@ class Judge:
     normal_s: float = 0.0  # since take-off
 
     @property
-    def vouches(self) -> bool:
+    def can_confirm(self) -> bool:
         return self.slowest_test_s is not None and not self.is_supplement
 
     @property
@@ -58,14 +58,16 @@ class Judge:
 class Coverage:
     """`kinds` are those that both the profile and the recording have."""
 
-    def __init__(self, judges: Mapping[str, Judge], setup: Setup, outputs: Iterable[str]) -> None:
+    def __init__(
+        self, by_method: Mapping[str, MethodProgress], setup: Setup, outputs: Iterable[str]
+    ) -> None:
         """`outputs` are those that a plane's profile was learnt with."""
-        self._judges = judges
+        self._progress = by_method
         self._is_plane = setup.is_plane
         self._missing = [name for name in outputs if not setup.has(name)]
-        profiled = {judge.kind for judge in judges.values() if not judge.is_supplement}
-        vouched = {judge.kind for judge in judges.values() if judge.vouches}
-        shown = _recorded(setup, judges) | vouched
+        profiled = {progress.kind for progress in by_method.values() if not progress.is_supplement}
+        confirmable = {progress.kind for progress in by_method.values() if progress.can_confirm}
+        shown = _recorded(setup, by_method) | confirmable
         self.kinds = tuple(kind for kind in Evidence if kind in profiled & shown)
         has_motion = any(all(map(setup.has, group)) for group in (GYRO, ATTITUDE))
         self.is_thrust_static = (
@@ -75,29 +77,29 @@ class Coverage:
         self._time_s = -math.inf
 
     def advance(self, time_s: float) -> None:
-        for judge in self._judges.values():
-            if judge.is_normal:
-                judge.normal_s += time_s - self._time_s
+        for progress in self._progress.values():
+            if progress.is_normal:
+                progress.normal_s += time_s - self._time_s
         self._time_s = time_s
 
     def take_off(self) -> None:
-        for judge in self._judges.values():
-            judge.normal_s = 0.0
+        for progress in self._progress.values():
+            progress.normal_s = 0.0
 
-    def hear(self, finding: Finding) -> None:
-        if judge := self._judges.get(finding.method):
-            judge.is_normal = finding.state is State.NORMAL
-            if judge.slowest_test_s is not None:
-                judge.why_not = finding.statement if finding.state is State.UNKNOWN else None
+    def record(self, finding: Finding) -> None:
+        if progress := self._progress.get(finding.method):
+            progress.is_normal = finding.state is State.NORMAL
+            if progress.slowest_test_s is not None:
+                progress.why_not = finding.statement if finding.state is State.UNKNOWN else None
             elif finding.state is State.UNKNOWN:
-                judge.why_not = finding.statement or judge.why_not
+                progress.why_not = finding.statement or progress.why_not
 
     def switch(self, name: str, *, is_on: bool) -> None:
         (self._dead.discard if is_on else self._dead.add)(name)
 
     def due_s(self) -> float:
         """When the next slowest test will have run, if nothing changes."""
-        waits_s = (wait_s for judge in self._judges.values() if (wait_s := _wait_s(judge)) > 0)
+        waits_s = (wait_s for wait_s in map(_wait_s, self._progress.values()) if wait_s > 0)
         return round(self._time_s + min(waits_s, default=math.inf), 6)
 
     def gap(self) -> Statement | None:
@@ -113,16 +115,16 @@ class Coverage:
             for switch, signal in _THRUST_NEEDS.items():
                 if switch in self._dead:
                     return Code.UNJUDGED(what=KIND_WORDS[kind], why=Code.SIGNAL_DEAD(signal=signal))
-        of_kind = [judge for judge in self._judges.values() if judge.kind is kind]
-        judges = [judge for judge in of_kind if not judge.is_supplement]
-        if (wait_s := min(map(_wait_s, judges))) < math.inf:
+        of_kind = [progress for progress in self._progress.values() if progress.kind is kind]
+        main = [each for each in of_kind if not each.is_supplement]
+        if (wait_s := min(map(_wait_s, main))) < math.inf:
             is_early = any(0 < _wait_s(each) < math.inf for each in of_kind if each.is_supplement)
             return Code.STARTING() if wait_s > 0 or is_early else None
         # A detector that gives no reason has only just taken off.
-        running = [judge for judge in judges if judge.slowest_test_s is not None]
-        why = (running or judges)[0].why_not
+        running = [progress for progress in main if progress.slowest_test_s is not None]
+        why = (running or main)[0].why_not
         if why and why.code in _ROTORS_STOPPED and self._may_glide():
-            return None if any(judge.has_run for judge in judges) else Code.STARTING()
+            return None if any(progress.has_run for progress in main) else Code.STARTING()
         return Code.UNJUDGED(what=KIND_WORDS[kind], why=why) if why else Code.STARTING()
 
     def _may_glide(self) -> bool:
@@ -130,8 +132,8 @@ class Coverage:
         return self._is_plane and Evidence.THRUST in self.kinds
 
 
-def _wait_s(judge: Judge) -> float:
-    if judge.slowest_test_s is None or not judge.is_normal:
+def _wait_s(progress: MethodProgress) -> float:
+    if progress.slowest_test_s is None or not progress.is_normal:
         return math.inf
-    wait_s = judge.slowest_test_s - judge.normal_s
+    wait_s = progress.slowest_test_s - progress.normal_s
     return wait_s if wait_s > 1e-5 else 0.0

@@ -4,10 +4,10 @@ from rotorwatch.detectors import anomaly, cascade, drive, ensemble, orders, rule
 from rotorwatch.detectors.base import Method
 
 METHODS: tuple[Method, ...] = (vibration, vibe, rules, anomaly, drive, cascade, ensemble, orders)
-# Each of these sees only a part of its kind of evidence. `normal` waits for its slowest test, but
-# neither rests on it nor is withheld where it stands aside.
+# Each of these covers only a part of its kind of evidence. `normal` waits for its slowest test, but
+# never rests on it alone, and is not withheld if it stands aside.
 SUPPLEMENTS = frozenset((orders.NAME,))
-# What the user calls that which a method learns. The others build on these.
+# The user's word for what each method learns. The methods not listed reuse these fits.
 SUBJECTS = {
     vibration.NAME: "vibration",
     vibe.NAME: "vibration",

@@ -8,7 +8,9 @@ from rotorwatch.profile import Profile
 
 
 def migrated(profile: Profile) -> Profile:
-    """The networks once kept baselines of their own. The thrust model takes one, if it has none."""
+    """In 0.1.0 the networks had their own baselines. One becomes the thrust model's, if that has
+    none.
+    """
     sections = {method: dict(by_source) for method, by_source in profile.sections.items()}
     converters = {
         cascade.NAME: cascade.thrust_section,

@@ -11,11 +11,11 @@ from rotorwatch.detectors.signals.switches import AIRBORNE, CRUISING, DERIVED, S
 from rotorwatch.errors import StandsAside
 from rotorwatch.finding import Finding, State, Suspect
 from rotorwatch.flight import Chunk, FlightInfo
-from rotorwatch.monitor.accusations import Accusations
-from rotorwatch.monitor.coverage import Coverage, Judge
+from rotorwatch.monitor.corroboration import CorroborationGate
+from rotorwatch.monitor.coverage import Coverage, MethodProgress
+from rotorwatch.monitor.isolations import Isolations
 from rotorwatch.monitor.methods import METHODS, SUPPLEMENTS
 from rotorwatch.monitor.migration import migrated
-from rotorwatch.monitor.opinions import SecondOpinions
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.profile import Profile
 from rotorwatch.statement import PAST_A_BOUNDARY, Code, Statement
@@ -23,9 +23,9 @@ from rotorwatch.statement import PAST_A_BOUNDARY, Code, Statement
 
 @dataclass(frozen=True)
 class Status:
-    """The joined state from `time_s` on, and the flight's suspects so far, the worst first.
+    """The combined state from `time_s` on, and the flight's suspects so far, the worst first.
 
-    `gap` says why a kind of evidence that `normal` takes is not judged.
+    `gap` says why a kind of evidence that `normal` requires is not being judged.
     """
 
     time_s: float
@@ -68,8 +68,8 @@ class Monitor:
         self.has_profile = profile is not None
         self.info = replace(info, airframe=profile.airframe_of(info) if profile else info.airframe)
         self.status = Status(0.0, State.UNKNOWN)
-        self.accusations = Accusations()
-        self._opinions = SecondOpinions()
+        self.isolations = Isolations()
+        self._gate = CorroborationGate()
         self.stood_aside: dict[str, str] = {}  # each method's latest reason
         self._detectors: dict[str, Detector] = {}
         self._alarms: dict[str, State] = {}  # each method's present one
@@ -79,19 +79,23 @@ class Monitor:
         self._landed_s = math.inf
         setup = Setup(self.info, rates_hz, None, options.models, tracer or Tracer())
         self.layer = SignalLayer(setup)
-        judges: dict[str, Judge] = {}
-        # A method that vouches for nothing starts last, to stand in where the others cannot.
+        by_method: dict[str, MethodProgress] = {}
+        # A method without a kind of evidence starts last, to fill in for what the others leave out.
         for method in sorted(options.methods, key=lambda method: method.EVIDENCE is None):
             own = profile.section(method.NAME, info.source) if profile else None
-            covered = frozenset(judge.kind for judge in judges.values() if judge.vouches)
+            covered = frozenset(
+                progress.kind for progress in by_method.values() if progress.can_confirm
+            )
             self._start(method, replace(setup, section=own, covered=covered))
             if own is not None and method.EVIDENCE:
-                judges[method.NAME] = judge = Judge(method.EVIDENCE, method.NAME in SUPPLEMENTS)
+                by_method[method.NAME] = progress = MethodProgress(
+                    method.EVIDENCE, method.NAME in SUPPLEMENTS
+                )
                 if detector := self._detectors.get(method.NAME):
-                    judge.slowest_test_s = detector.slowest_test_s
+                    progress.slowest_test_s = detector.slowest_test_s
                 else:
-                    judge.why_not = Code.ASIDE(why=self.stood_aside[method.NAME])
-        self.coverage = Coverage(judges, setup, profile.plane_outputs if profile else ())
+                    progress.why_not = Code.ASIDE(why=self.stood_aside[method.NAME])
+        self.coverage = Coverage(by_method, setup, profile.plane_outputs if profile else ())
         sources = [each for each in self._detectors.values() if isinstance(each, PhaseSource)]
         self.phase_source = None if self.layer.detects_phase else next(iter(sources), None)
 
@@ -106,18 +110,18 @@ class Monitor:
 
     def update(self, chunk: Chunk) -> list[Finding | Status]:
         """The alarms that this chunk raises and the changes of status, in order of time."""
-        moments = self._moments(chunk)
-        news: list[Finding | Status] = []
-        for time_s in sorted(moments):
-            news += self._tests_due(time_s)
+        changes = self._changes_by_time(chunk)
+        updates: list[Finding | Status] = []
+        for time_s in sorted(changes):
+            updates += self._tests_due(time_s)
             self.coverage.advance(time_s)
-            for change in moments[time_s]:
+            for change in changes[time_s]:
                 if not isinstance(change, Finding):
                     self._switch(time_s, *change)
                 else:
-                    news += filter(None, map(self._vote, self._opinions.admit(change)))
-            news += self._restate(time_s)
-        return [*news, *self._tests_due(math.nextafter(chunk.end_s, math.inf))]
+                    updates += filter(None, map(self._record, self._gate.admit(change)))
+            updates += self._update_status(time_s)
+        return [*updates, *self._tests_due(math.nextafter(chunk.end_s, math.inf))]
 
     @property
     def started(self) -> frozenset[str]:
@@ -129,7 +133,7 @@ class Monitor:
             found = [note for note in found if note.code is not Code.UNEVEN]
         return [*found, *self.layer.notes()]
 
-    def _moments(self, chunk: Chunk) -> dict[float, list[Finding | tuple[str, bool]]]:
+    def _changes_by_time(self, chunk: Chunk) -> dict[float, list[Finding | tuple[str, bool]]]:
         """What the switches and the detectors say, by time."""
         signals = {name: signal for name, signal in chunk.signals.items() if name not in DERIVED}
         findings, others = [], list(self._detectors.values())
@@ -140,35 +144,35 @@ class Monitor:
                 signals[AIRBORNE] = self.phase_source.airborne()
         chunk = self.layer.update(replace(chunk, signals=signals))
         findings += [finding for detector in others for finding in detector.update(chunk)]
-        moments: dict[float, list[Finding | tuple[str, bool]]] = {}
+        changes: dict[float, list[Finding | tuple[str, bool]]] = {}
         for name in (AIRBORNE, CRUISING, *SENSORS):
             for time_s, value in zip(chunk[name].time_s.tolist(), chunk[name].values, strict=True):
-                moments.setdefault(time_s, []).append((name, bool(value)))
+                changes.setdefault(time_s, []).append((name, bool(value)))
         for finding in findings:
-            moments.setdefault(float(finding.time_s), []).append(finding)
-        return moments
+            changes.setdefault(float(finding.time_s), []).append(finding)
+        return changes
 
     def _tests_due(self, before_s: float) -> Iterator[Status]:
         while (due_s := self.coverage.due_s()) < before_s:
             self.coverage.advance(due_s)
-            yield from self._restate(due_s)
+            yield from self._update_status(due_s)
 
     def _switch(self, time_s: float, name: str, is_on: bool) -> None:
         if name == CRUISING:
-            self.accusations.cruising(time_s, is_on=is_on)
+            self.isolations.cruising(time_s, is_on=is_on)
         elif name != AIRBORNE:
             self.coverage.switch(name, is_on=is_on)
         else:
             if is_on:
                 self.coverage.take_off()
                 if time_s - self._landed_s >= self._forget_after_s:
-                    self.accusations.clear()
+                    self.isolations.clear()
             self._airborne, self._landed_s = is_on, math.inf if is_on else time_s
 
-    def _vote(self, finding: Finding) -> Finding | None:
-        """Record a detector's new state, and return it if it is an alarm to tell."""
+    def _record(self, finding: Finding) -> Finding | None:
+        """Records a detector's new state, and returns the finding if it is an alarm to report."""
         method = finding.method
-        self.coverage.hear(finding)
+        self.coverage.record(finding)
         if finding.state is State.UNKNOWN and finding.statement:
             self.stood_aside[method] = finding.evidence
         if not finding.state.is_alarm:
@@ -181,13 +185,13 @@ class Monitor:
             finding = replace(finding, suspect=replace(finding.suspect, position=position))
         announced = self._announced.get(method, State.UNKNOWN)
         self._announced[method] = max(announced, finding.state, key=lambda state: state.rank)
-        # A level that wanders about the red boundary is no news.
+        # A level that hovers about the red threshold is reported only once.
         if finding.code in PAST_A_BOUNDARY and finding.state.rank <= announced.rank:
             return None
-        return finding if self.accusations.admit(finding) else None
+        return finding if self.isolations.admit(finding) else None
 
-    def _restate(self, time_s: float) -> Iterator[Status]:
-        suspects, _ = join_suspects(self.accusations.findings(), self.info.airframe)
+    def _update_status(self, time_s: float) -> Iterator[Status]:
+        suspects, _ = join_suspects(self.isolations.findings(), self.info.airframe)
         gap = None if self._airborne is False else self.coverage.gap()
         if self._alarms:
             state = max(self._alarms.values(), key=lambda state: state.rank)

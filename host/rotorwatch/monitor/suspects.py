@@ -1,4 +1,4 @@
-"""Joins the methods' accusations into one list of faulty parts."""
+"""Fuses the methods' isolation results into one list of faulty parts."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,11 +7,11 @@ from rotorwatch.airframe import Airframe
 from rotorwatch.finding import Finding, Kind, State, Suspect
 from rotorwatch.statement import FROM_THE_ESCS, Code
 
-# How an accusation is made, from the most trusted. The residuals tell several faults apart, and so
-# do the ESCs. A network knows one fault at a time, and the rest accuse whichever motor is asked
-# for the most.
+# The basis of an isolation, the most reliable first. Residuals and ESC telemetry can separate
+# several faults. A network handles one fault at a time, and the rest name whichever motor has the
+# highest command.
 _RESIDUALS, _ESCS, _NETWORK, _COMMANDS = range(4)
-_MEANS: dict[Code | None, int] = {
+_BASES: dict[Code | None, int] = {
     Code.SUDDEN_RESIDUAL: _RESIDUALS,
     Code.STEADY_RESIDUAL: _RESIDUALS,
     **dict.fromkeys(FROM_THE_ESCS, _ESCS),
@@ -23,7 +23,7 @@ _SATURATING_LOSS = 0.4  # a motor that hovers at 60% of its thrust has then no m
 
 @dataclass
 class _Fault:
-    """The accusations of one part, the most trusted first, and those that name another instead."""
+    """The findings that name one part, the most reliable first, and those that name another."""
 
     agreeing: list[Finding]
     dissenting: list[Finding] = field(default_factory=list)
@@ -38,12 +38,12 @@ class _Fault:
         return min(finding.time_s for finding in self.agreeing)
 
     @property
-    def means(self) -> int:
-        return _means(self.agreeing[0])
+    def basis(self) -> int:
+        return _basis(self.agreeing[0])
 
     @property
     def best(self) -> Suspect:
-        best = max(self.agreeing, key=lambda each: _how_well_sized(each, self.is_alone)).suspect
+        best = max(self.agreeing, key=lambda each: _size_quality(each, self.is_alone)).suspect
         components = (each.suspect.component for each in self.agreeing)
         return replace(best, component=next(filter(None, components), None))
 
@@ -52,12 +52,12 @@ class _Fault:
         return any(finding.state is State.FAILURE for finding in self.agreeing)
 
     @property
-    def drives_others(self) -> bool:
-        """Whether sound motors may be near their limits for it."""
+    def may_saturate_others(self) -> bool:
+        """Whether it may saturate healthy motors."""
         if self.is_failure or self.best.kind in (Kind.LOCK, Kind.YAW_IMBALANCE, Kind.DESYNC):
             return True
         if self.best.severity is None:
-            return self.means == _RESIDUALS  # it will have its size in a moment
+            return self.basis == _RESIDUALS  # it will have its size in a moment
         return self.best.severity >= _SATURATING_LOSS
 
     def may_precede(self, finding: Finding) -> bool:
@@ -78,40 +78,40 @@ class _Fault:
 
 
 def join_suspects(
-    accusations: Iterable[Finding], airframe: Airframe | None
+    isolations: Iterable[Finding], airframe: Airframe | None
 ) -> tuple[tuple[Suspect, ...], list[Finding]]:
-    """The suspects, the worst first, and the accusations that disagree about one, if any do."""
+    """The suspects, the worst first, and the findings that disagree about one, if any do."""
     faults: list[_Fault] = []
     unmatched = []
     imbalances = []
-    for finding in sorted(accusations, key=lambda finding: (_means(finding), finding.time_s)):
+    for finding in sorted(isolations, key=lambda finding: (_basis(finding), finding.time_s)):
         if finding.suspect.kind is Kind.IMBALANCE:
             imbalances.append(finding)
-        elif _means(finding) == _RESIDUALS:
+        elif _basis(finding) == _RESIDUALS:
             faults.append(_Fault([finding]))
         elif _merge(finding, faults):
             continue
-        elif _means(finding) == _ESCS:
+        elif _basis(finding) == _ESCS:
             faults.append(_Fault([finding]))
         else:
             unmatched.append(finding)
-    # What explains an accusation is known only once those that agree have been heard.
+    # Merge all that agree first, since a merged fault may explain an unmatched finding.
     for finding in unmatched:
         if not _merge(finding, faults):
-            _weigh(finding, faults)
+            _place_unmatched(finding, faults)
     for fault in faults:
         fault.is_alone = len(faults) == 1
-    # An imbalance neither explains an accusation on thrust, nor is explained by one.
+    # An imbalance and a thrust fault never explain each other.
     for finding in imbalances:
         if not _merge(finding, faults):
             faults.append(_Fault([finding]))
-    faults.sort(key=_how_bad, reverse=True)
+    faults.sort(key=_severity_rank, reverse=True)
     dissent = [f for each in faults if each.dissenting for f in each.agreeing + each.dissenting]
     return tuple(fault.suspect(airframe) for fault in faults), dissent
 
 
-def _means(finding: Finding) -> int:
-    return _MEANS.get(finding.code, _COMMANDS)
+def _basis(finding: Finding) -> int:
+    return _BASES.get(finding.code, _COMMANDS)
 
 
 def _merge(finding: Finding, faults: Sequence[_Fault]) -> bool:
@@ -121,35 +121,35 @@ def _merge(finding: Finding, faults: Sequence[_Fault]) -> bool:
     return bool(alike)
 
 
-def _weigh(finding: Finding, faults: list[_Fault]) -> None:
-    """An accusation of a part that is not listed is an echo, a dissent, or one more fault."""
+def _place_unmatched(finding: Finding, faults: list[_Fault]) -> None:
+    """Files a finding on an unlisted part as a side effect, a disagreement, or a new fault."""
     earlier = [fault for fault in faults if fault.may_precede(finding)]
-    better_known = [fault for fault in earlier if fault.means < _means(finding)]
-    if any(fault.drives_others for fault in earlier) or len(better_known) > 1:
+    better_known = [fault for fault in earlier if fault.basis < _basis(finding)]
+    if any(fault.may_saturate_others for fault in earlier) or len(better_known) > 1:
         return
-    if better_known and _means(finding) == _COMMANDS:
+    if better_known and _basis(finding) == _COMMANDS:
         return
     unseen = [own for own in earlier if all(f.method != finding.method for f in own.agreeing)]
     if rivals := [own for own in unseen if abs(own.since_s - finding.time_s) < _SAME_EVENT_S]:
         rivals[0].dissenting.append(finding)
-    elif not any(fault in better_known for fault in unseen):  # or it took that one for this
+    elif not any(fault in better_known for fault in unseen):  # else it mislocated that one
         faults.append(_Fault([finding]))
 
 
-def _how_well_sized(finding: Finding, is_alone: bool) -> tuple[bool, ...]:
+def _size_quality(finding: Finding, is_alone: bool) -> tuple[bool, ...]:
     suspect = finding.suspect
     return (
         suspect.severity is not None,
         suspect.kind is not None,
         suspect.kind is not Kind.IMBALANCE,  # lost thrust matters more in the air
         # A network is trained on sizes, but takes each fault for the only one.
-        _means(finding) == (_NETWORK if is_alone else _RESIDUALS),
-        _means(finding) != _COMMANDS,
+        _basis(finding) == (_NETWORK if is_alone else _RESIDUALS),
+        _basis(finding) != _COMMANDS,
         finding.crash is None,
     )
 
 
-def _how_bad(fault: _Fault) -> tuple[float, ...]:
+def _severity_rank(fault: _Fault) -> tuple[float, ...]:
     best = fault.best
     # A stuck motor's severity is its thrust, and it has lost all of its control.
     lost = 1.0 if best.kind is Kind.LOCK else best.severity or 0.0

@@ -31,7 +31,7 @@ class Result:
     findings: Sequence[Finding]
     remarks: Sequence[Statement]
     stood_aside: Mapping[str, str]
-    accusations: Sequence[Finding] = ()  # each method's last word on each part
+    isolations: Sequence[Finding] = ()  # each method's latest finding on each part
     covers: Sequence[Evidence] = ()  # the kinds of evidence behind a `normal`
     left_the_ground: bool = True
     file: str = ""
@@ -132,7 +132,7 @@ def judge(
         findings=findings,
         remarks=remarks,
         stood_aside=monitor.stood_aside,
-        accusations=monitor.accusations.findings(),
+        isolations=monitor.isolations.findings(),
         covers=monitor.coverage.kinds if verdict is State.NORMAL else (),
         left_the_ground=bool(timeline.aloft()),
         traces=traces if keep_traces else {},

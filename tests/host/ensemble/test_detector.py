@@ -15,7 +15,7 @@ from rotorwatch.detectors.ensemble.network import Vote
 from rotorwatch.finding import Finding, Kind, State
 from rotorwatch.flight import ACCEL, ATTITUDE, GYRO, MOTORS, Signal, joined_signals
 from rotorwatch.monitor.calibration import calibrate
-from rotorwatch.monitor.opinions import SecondOpinions
+from rotorwatch.monitor.corroboration import CorroborationGate
 from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.sim import Fault, Mission, Scenario, Wind, draw_aircraft, simulate
@@ -108,7 +108,7 @@ def test_it_abstains_when_a_member_disagrees():
 
 def test_a_mere_majority_raises_no_alarm():
     held, leaning = (
-        SecondOpinions(),
+        CorroborationGate(),
         Finding(1.0, "ensemble", State.FAULTY, Code.NETWORKS_LEAN(motor="it")),
     )
     assert [each.state for each in held.admit(leaning)] == [State.UNKNOWN]

@@ -4,7 +4,7 @@ import pytest
 
 from rotorwatch.airframe import load_airframe
 from rotorwatch.finding import Cause, Crash, Finding, Kind, State, Suspect
-from rotorwatch.monitor.accusations import Accusations
+from rotorwatch.monitor.isolations import Isolations
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.statement import Code
 
@@ -38,14 +38,14 @@ def upset(time_s, actuator=None):
 
 
 def heard(*findings):
-    accusations = Accusations()
+    isolations = Isolations()
     for finding in findings:
-        accusations.admit(finding)
-    return accusations
+        isolations.admit(finding)
+    return isolations
 
 
-def listed(accusations):
-    suspects, dissent = join_suspects(accusations.findings(), load_airframe("quad-x"))
+def listed(isolations):
+    suspects, dissent = join_suspects(isolations.findings(), load_airframe("quad-x"))
     assert dissent == []
     return [(each.names() or each.kind, each.severity) for each in suspects]
 

@@ -38,8 +38,8 @@ def flown(airframe="quad-x"):
 
 
 def result_of(flight, *findings, **fields):
-    accusations = [f for f in findings if f.suspect.parts]
-    suspects, _ = join_suspects(accusations, flight.info.airframe)
+    isolations = [f for f in findings if f.suspect.parts]
+    suspects, _ = join_suspects(isolations, flight.info.airframe)
     verdict = max((f.state for f in findings), key=lambda state: state.rank, default=State.NORMAL)
     middle_s, end_s = flight.end_s / 2, flight.end_s
     spans = [Span(0.0, middle_s, State.NORMAL), Span(middle_s, end_s, verdict)]
@@ -53,7 +53,7 @@ def result_of(flight, *findings, **fields):
         findings,
         [],
         {},
-        accusations,
+        isolations,
         file="a.ulg",
     )
     case = CheckedFlight(flight, verdict, result.conclusion, findings, suspects, [], {}, [], (), {})

@@ -51,7 +51,7 @@ def crashes(findings: Sequence[Finding], events: Sequence[Event]) -> list[tuple[
 
 
 def dissent(result: Result) -> list[Finding]:
-    return join_suspects(result.accusations, None)[1]
+    return join_suspects(result.isolations, None)[1]
 
 
 def standings(result: Result) -> dict[str, str]:
@@ -89,7 +89,7 @@ def reasons(result: Result) -> list[str]:
     shown = [decisive(result.findings)]
     for suspect in result.suspects:
         if not suspect.parts & shown[0].suspect.parts:
-            shown += [f for f in result.accusations if f.suspect.parts & suspect.parts][:1]
+            shown += [f for f in result.isolations if f.suspect.parts & suspect.parts][:1]
     shown = [finding for finding in shown if not finding.crash]
     shown.sort(key=lambda finding: finding.time_s)
     several = len(result.suspects) > 1

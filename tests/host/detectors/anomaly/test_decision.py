@@ -12,7 +12,7 @@ from rotorwatch.detectors.anomaly.rotor.explanations import Explanations, lead
 from rotorwatch.finding import Finding, State
 from rotorwatch.logs import read_log
 from rotorwatch.monitor.calibration import calibrate
-from rotorwatch.monitor.opinions import SecondOpinions
+from rotorwatch.monitor.corroboration import CorroborationGate
 from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.statement import Code
@@ -84,7 +84,7 @@ def test_calibration_says_what_it_can_see_and_what_would_sharpen_that(quad):
 
 
 def test_a_mere_majority_of_the_networks_waits_until_the_residuals_show_a_fault():
-    opinions, network = SecondOpinions(), Code.NETWORKS_LEAN(motor="motor 1")
+    opinions, network = CorroborationGate(), Code.NETWORKS_LEAN(motor="motor 1")
     opinions.admit(Finding(2.0, "anomaly", State.NORMAL, Code.EXPLAINED()))
     (held,) = opinions.admit(Finding(3.0, "ensemble", State.FAULTY, network))
     assert held.state is State.UNKNOWN

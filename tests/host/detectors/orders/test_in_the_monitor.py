@@ -27,7 +27,7 @@ def demo():
 def test_both_of_the_demos_chips_are_named_by_their_vibration(demo):
     profile, _, damaged = demo
     result = judge(damaged, profile, keep_traces=True)
-    named = {f.suspect.actuator: f for f in result.accusations if f.method == "orders"}
+    named = {f.suspect.actuator: f for f in result.isolations if f.method == "orders"}
     assert set(named) == {chip.motor for chip in CHIPS}
     bars = reported_ratios(result.traces, result.findings)
     for chip in CHIPS:

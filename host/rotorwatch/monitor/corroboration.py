@@ -1,4 +1,4 @@
-"""Holds back a second opinion for as long as the residuals show no fault."""
+"""Holds back the ensemble's low-confidence findings until the thrust test alarms."""
 
 from dataclasses import replace
 
@@ -6,21 +6,22 @@ from rotorwatch.finding import Finding, State
 from rotorwatch.statement import Code
 
 
-class SecondOpinions:
-    """A mere majority of the ensemble raises no alarm, but is told once the thrust test has."""
+class CorroborationGate:
+    """A mere majority of the ensemble raises no alarm, but is reported once the thrust test has."""
 
     def __init__(self) -> None:
-        self._decider: str | None = None  # the method that holds the residuals against a profile
+        # The method that tests residuals against a profile.
+        self._primary_method: str | None = None
         self._is_alarmed = False
         self._waiting: dict[str, Finding] = {}
 
     def admit(self, finding: Finding) -> list[Finding]:
-        """What counts from this moment on."""
+        """The findings that take effect now."""
         method = finding.method
         self._waiting.pop(method, None)
         if finding.code is Code.EXPLAINED:
-            self._decider = method
-        if method == self._decider:
+            self._primary_method = method
+        if method == self._primary_method:
             self._is_alarmed = finding.state.is_alarm
             if self._is_alarmed:
                 due, self._waiting = self._waiting.values(), {}
