@@ -20,6 +20,7 @@ from rotorwatch.flight import Floats
 # fastest. A low order statistic of the ten probes is unlikely to hold another line.
 _PROBE_TURNS = np.array((3.0, 4.5, 6.0, 7.5, 9.0))
 _PROBE_RANK, _RANK_SHARE = 3, 0.479  # the fourth of ten exponential variables, over their mean
+_MIN_PROBE_GAIN = 0.01  # in power; keeps the correction finite
 _UNIT_SCALE = np.ones(1)
 _MIN_AXIS_SHARE = 0.2
 _RIDGE = 0.01  # regularises the unmixing of rotors whose speeds never separate
@@ -144,8 +145,11 @@ def _noise(windows: ImuWindows, values: NDArray[np.float32], turns: Floats) -> F
     )
     angles = (2 * np.pi * probes[..., None] / mean[..., -1:] * mean).astype(np.float32)
     tapered = values * windows.taper[..., None]
-    power = np.sort((np.cos(angles) @ tapered) ** 2 + (np.sin(angles) @ tapered) ** 2, axis=1)
-    return power[:, _PROBE_RANK] / _RANK_SHARE
+    power = (np.cos(angles) @ tapered) ** 2 + (np.sin(angles) @ tapered) ** 2
+    # At a slow sample rate many probes alias into the high-pass filter's stop band, and read low.
+    probes_hz = probes / (windows.time_s[:, -1:] - windows.time_s[:, :1])
+    power /= np.maximum(windows.gain(probes_hz) ** 2, _MIN_PROBE_GAIN)[..., None]
+    return np.sort(power, axis=1)[:, _PROBE_RANK] / _RANK_SHARE
 
 
 def unmix(leakage: Floats, measured: Floats) -> Floats:

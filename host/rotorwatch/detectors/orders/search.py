@@ -35,7 +35,8 @@ _USUAL_LAG_S = 0.06
 _ESC_DELAYS_S = (0.0, -0.12)
 _BIN_HZ = 0.7
 _LOWEST_HZ = 5.0
-# In robust standard deviations over all trial speeds. Simulated logs without lines reach about 4.5.
+# In robust standard deviations. Of 87 simulated logs without lines the highest reached 4.5, and the
+# healthy uavfd flights reach 10 or more.
 _FOUND_SDS, _SUBHARMONIC_SDS = 5.5, 3.5
 _SD_PER_MAD = 1.48  # for a Gaussian
 
@@ -78,12 +79,23 @@ def coarse_laws(source: SpeedSource, windows: ImuWindows) -> list[SpeedLaw]:
         scores = ridges.take(indices + rows).sum(axis=(0, 1))
         scores -= np.median(scores)
         scores /= _SD_PER_MAD * np.median(np.abs(scores)) + 1e-9
+        possible = scores.copy()
         if source == "esc":
             factors = _SPEEDS_HZ * 60 / usual
-            scores[(factors < _POLE_FACTORS[0]) | (factors > _POLE_FACTORS[1])] = 0
-        if scores.max() >= _FOUND_SDS:
-            found.append((scores.max(), law.scaled(_once_a_turn_hz(scores) / usual)))
+            possible[(factors < _POLE_FACTORS[0]) | (factors > _POLE_FACTORS[1])] = 0
+        if possible.max() >= _FOUND_SDS * _noise_sd(scores, _SPEEDS_HZ[possible.argmax()]):
+            found.append((possible.max(), law.scaled(_once_a_turn_hz(possible) / usual)))
     return [law for _, law in sorted(found, key=lambda pair: -pair[0])]
+
+
+def _noise_sd(scores: Floats, speed_hz: float) -> float:
+    """The scores' spread within an octave of this speed, and at least that over all speeds.
+
+    A fast rotor's path crosses more bins than a slow one's, so less of it goes with each bin's
+    mean: on pure noise the scores spread twice as much at 500 Hz as at 30 Hz.
+    """
+    near = np.abs(np.log2(_SPEEDS_HZ / speed_hz)) <= 1
+    return max(1.0, _SD_PER_MAD * float(np.median(np.abs(scores[near]))))
 
 
 def _once_a_turn_hz(scores: Floats) -> float:

@@ -2,15 +2,20 @@ from dataclasses import replace
 
 import pytest
 
+from rotorwatch.airframe import load_airframe
 from rotorwatch.detectors import orders
-from rotorwatch.detectors.base import CalibrationData
+from rotorwatch.detectors.base import CalibrationData, Setup
+from rotorwatch.detectors.orders.inputs import inputs_of
+from rotorwatch.detectors.orders.search import COARSE_WINDOW_S, coarse_laws
 from rotorwatch.detectors.orders.traces import reported_ratios
+from rotorwatch.detectors.orders.windows import cut_windows
 from rotorwatch.detectors.signals import conditioned
 from rotorwatch.errors import CannotCalibrate
 from rotorwatch.finding import Evidence, Finding, Kind, State, Suspect
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.monitor.verdict import judge
+from rotorwatch.sim import Mission, Scenario, Wind, draw_aircraft, simulate
 from rotorwatch.sim.demo_flight import CHIPS, demo_flights
 from rotorwatch.statement import Code
 from tools.bench.field.cache import flights_of
@@ -90,3 +95,12 @@ def test_a_racers_noise_is_not_learnt_as_lines(data_dir):
     (racer,) = flights_of("betaflight/btfl_002.bbl")
     with pytest.raises(CannotCalibrate, match="no vibration follows"):
         orders.calibrate(CalibrationData([conditioned(racer)]))
+
+
+def test_no_simulated_flight_without_rotor_tones_shows_a_ridge():
+    craft = draw_aircraft(load_airframe("quad-x"), 40, seed=5)
+    run = simulate(Scenario(craft, 12, 3, Mission("mixed"), Wind(3)))
+    for flight in map(conditioned, map(run.flight, range(40))):
+        (inputs,) = inputs_of(Setup(flight.info, flight.rates_hz))
+        windows = cut_windows(flight.signals, inputs, (0.0, 12.0), COARSE_WINDOW_S)
+        assert coarse_laws(inputs.source, windows) == []

@@ -3,11 +3,13 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from rotorwatch.detectors.orders.inputs import TrackingInputs
+from rotorwatch.detectors.base import Setup
+from rotorwatch.detectors.orders.inputs import TrackingInputs, inputs_of
 from rotorwatch.detectors.orders.lines import demodulate, power_of, unmix
 from rotorwatch.detectors.orders.section import SpeedLaw
-from rotorwatch.detectors.orders.windows import cut_windows
+from rotorwatch.detectors.orders.windows import cut_windows, length_s_for
 from rotorwatch.flight import ACCEL, RPM, Signal
+from tests.host.detectors.orders.scenes import flown
 
 RATE_HZ = 200.0
 LAW = SpeedLaw(source="esc", gains_hz=(1 / 60,) * 4)
@@ -48,3 +50,14 @@ def test_noise_is_measured_beside_the_lines_and_taken_off():
     in_a_window = 3 * 4 * 1.5 / 100  # axes × amplitude² per power × Hann's width / samples
     assert sums.floor / sums.seconds == pytest.approx(in_a_window, rel=0.15)
     assert np.abs(powers_of(sums)).max() < in_a_window / 5
+
+
+@pytest.mark.parametrize("hover_hz", [130.0, 250.0])
+def test_noise_is_no_line_where_the_floor_is_probed_in_the_high_pass_filters_stop_band(hover_hz):
+    noise = flown(times=(0, 0, 0, 0), blade_pass=0, rate_hz=100.0)
+    (inputs,) = inputs_of(Setup(noise.info, noise.rates_hz))
+    windows = cut_windows(noise.signals, inputs, (2.0, 35.0), length_s_for(hover_hz))
+    law = SpeedLaw(source="commands", gains_hz=(hover_hz / 0.5,) * 4)
+    sums = demodulate(windows, windows.turns(law), np.ones(6), harmonics=True)
+    power = power_of(unmix(sums.leakage, sums.measured))[0, :4].mean()
+    assert abs(power) < 0.25 * sums.floor / sums.seconds
