@@ -195,6 +195,7 @@ class Code(Enum):
     ENDS_IN_A_TUMBLE = "The recording ends in a tumble or a flip, and does not show a recovery."
     NO_PROFILE = "Nothing found, but {lack}."
     NOTHING_JUDGED = "Nothing found, but none of it could be judged ({why})."
+    SOME_KINDS_JUDGED = "Nothing found in {judged}, but {what} could not be judged ({why})."
     PARTLY_JUDGED = "Nothing found, but only {percent}% of the flight could be judged ({why})."
     BLIND_AT_THE_END = "Nothing found, but the flight's end could not be judged ({why})."
     TOO_SHORT = "Nothing found, but {airborne_s:.1f} s is too little time in the air to tell."

@@ -1,10 +1,10 @@
 """From a flight's alarms and changes of state to its one verdict."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rotorwatch.finding import Finding, State, Suspect, describe_all
+from rotorwatch.finding import Evidence, Finding, State, Suspect, describe_all
 from rotorwatch.monitor.coverage import KIND_WORDS
 from rotorwatch.monitor.stream import Monitor, Status
 from rotorwatch.monitor.suspects import join_suspects
@@ -97,7 +97,8 @@ def conclude(
         return State.UNKNOWN, Code.NO_PROFILE(lack=lack)
     if not monitor.coverage.kinds:
         return State.UNKNOWN, Code.NOTHING_JUDGED(why=Code.NOTHING_SHARED(aside=_aside(monitor)))
-    if reason := _why_not_normal(aloft, timeline.spans[-1]):
+    ending = timeline.spans[-1]
+    if reason := _why_not_normal(aloft, ending, monitor.coverage.judged_s(ending.end_s)):
         return State.UNKNOWN, reason
     if monitor.status.airborne and monitor.layer.is_tumbling:
         return State.UNKNOWN, Code.ENDS_IN_A_TUMBLE()
@@ -142,7 +143,9 @@ def _aside(monitor: Monitor) -> str:
     return "".join(f"; {why}" for why in list(monitor.stood_aside.values())[:1])
 
 
-def _why_not_normal(aloft: Sequence[_Interval], ending: Span) -> Statement | None:
+def _why_not_normal(
+    aloft: Sequence[_Interval], ending: Span, judged_s: Mapping[Evidence, float]
+) -> Statement | None:
     """Why a flight in which nothing was found is not `normal`, if it is not."""
     airborne_s = sum(own.length_s for own in aloft)
     normal_s = sum(own.length_s for own in aloft if own.state is State.NORMAL)
@@ -159,15 +162,25 @@ def _why_not_normal(aloft: Sequence[_Interval], ending: Span) -> Statement | Non
         return Code.TOO_SHORT(airborne_s=airborne_s)
     if normal_s < JUDGED_SHARE_FOR_NORMAL * airborne_s:
         why, percent = why or Code.STARTING(), int(100 * normal_s / airborne_s)
-        return (
-            Code.PARTLY_JUDGED(percent=percent, why=why)
-            if percent
-            else Code.NOTHING_JUDGED(why=why)
-        )
+        if percent:
+            return Code.PARTLY_JUDGED(percent=percent, why=why)
+        return _never_judged_in_full(why, judged_s)
     lost = [own for own, code in zip(tail, reasons, strict=True) if code in _LOST_SIGNALS]
     if ends_blind or sum(own.length_s for own in lost) > _LANDING_S / 2:
         return Code.BLIND_AT_THE_END(why=_commonest_gap(tail))
     return None
+
+
+def _never_judged_in_full(gap: Statement, judged_s: Mapping[Evidence, float]) -> Statement:
+    """One kind of evidence was lacking throughout, but the others may have been judged."""
+    judged = [
+        f"{KIND_WORDS[kind]} over {duration_s:.0f} s"
+        for kind, duration_s in judged_s.items()
+        if gap.code is Code.UNJUDGED and KIND_WORDS[kind] != gap.values["what"]
+    ]
+    if not judged:
+        return Code.NOTHING_JUDGED(why=gap)
+    return Code.SOME_KINDS_JUDGED(judged=" or in ".join(judged), **gap.values)
 
 
 def _commonest_gap(intervals: Sequence[_Interval]) -> Statement | None:

@@ -74,9 +74,12 @@ class Coverage:
             Evidence.THRUST in self.kinds and setup.is_multirotor and not has_motion
         )
         self._dead: set[str] = set()
+        self._judged_s = dict.fromkeys(self.kinds, 0.0)
         self._time_s = -math.inf
 
     def advance(self, time_s: float) -> None:
+        for kind in filter(self._is_judged, self.kinds):
+            self._judged_s[kind] += time_s - self._time_s
         for progress in self._progress.values():
             if progress.is_normal:
                 progress.normal_s += time_s - self._time_s
@@ -106,6 +109,22 @@ class Coverage:
         """Why some kind is not judged just now, with a lasting reason before a passing one."""
         gaps = [gap for kind in self.kinds if (gap := self._gap_in(kind))]
         return min(gaps, key=lambda gap: gap.code is Code.STARTING, default=None)
+
+    def judged_s(self, until_s: float) -> dict[Evidence, float]:
+        """How long each kind was judged. Those with no time for a full test are left out."""
+        totals_s = dict(self._judged_s)
+        for kind in filter(self._is_judged, self.kinds):
+            totals_s[kind] += until_s - self._time_s
+        return {
+            each.kind: totals_s[each.kind]
+            for each in self._progress.values()
+            if each.can_confirm and totals_s[each.kind] > (each.slowest_test_s or 0.0)
+        }
+
+    def _is_judged(self, kind: Evidence) -> bool:
+        of_kind = (each for each in self._progress.values() if each.kind is kind)
+        is_running = any(each.can_confirm and each.is_normal for each in of_kind)
+        return is_running and self._gap_in(kind) in (None, Code.STARTING())
 
     def _gap_in(self, kind: Evidence) -> Statement | None:
         if kind is Evidence.THRUST:

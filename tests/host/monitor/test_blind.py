@@ -1,6 +1,7 @@
 """What cannot be judged is never `normal`, and what can still be judged is."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from click.testing import CliRunner
 from rotorwatch.airframe import load_airframe
 from rotorwatch.cli.main import main
 from rotorwatch.finding import Evidence, Kind, State
-from rotorwatch.flight import ACCEL, ATTITUDE, GYRO, MOTORS, PLANE_OUTPUTS, RATE_CMD
+from rotorwatch.flight import ACCEL, ATTITUDE, GYRO, MOTORS, PLANE_OUTPUTS, RATE_CMD, Signal
 from rotorwatch.logs import read_log, write_csv
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.verdict import judge
@@ -61,6 +62,24 @@ def test_check_says_why_and_exits_as_unknown(quad, tmp_path):
     told = json.loads(done.stdout)
     assert (done.exit_code, told["code"], told["covers"]) == (3, "partly_judged", [])
     assert "the commands stopped or froze" in told["reason"]
+
+
+def test_the_reason_says_which_kind_was_judged_and_which_was_not(quad):
+    signals = dict(quad.healthy.signals)
+    time_s = np.arange(quad.healthy.start_s, quad.healthy.end_s, 1 / 400)
+    for name in IMU:
+        signals[name] = Signal(
+            time_s, np.interp(time_s, signals[name].time_s, signals[name].values)
+        )
+    fast = replace(quad.healthy, signals=signals)
+    result = judge(fast, quad.profile)
+    assert (result.verdict, result.covers) == (State.UNKNOWN, ())
+    assert re.match(
+        r"Nothing found in thrust over 2\d s, but vibration could not be judged \(.* 400 Hz",
+        result.reason,
+    )
+    neither = judge(dead(fast, QUAD, "freezes", 6), quad.profile)
+    assert neither.conclusion.code is Code.NOTHING_JUDGED
 
 
 def test_a_recording_that_never_had_commands_says_what_it_covers(quad):
