@@ -1,6 +1,7 @@
 """The rows on vibration, clipping and each propeller."""
 
 import math
+from collections.abc import Container, Mapping
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from rotorwatch.detectors.orders.search import MIN_SEARCH_S
 from rotorwatch.detectors.orders.traces import STRONGEST_OVER_NEXT, reported_ratios
 from rotorwatch.detectors.rules.limits import limit_for
 from rotorwatch.detectors.vibe.figure import FLOOR_MS2
-from rotorwatch.finding import Kind, describe_all
+from rotorwatch.finding import Kind, actuator_in_words, describe_all
 from rotorwatch.flight import ACCEL, GYRO, MOTORS, RPM, Floats
 from rotorwatch.inspection import missing
 from rotorwatch.inspection.checked_flight import CheckedFlight
@@ -106,11 +107,11 @@ def _counted(clips: int) -> str:
 def propellers(checked: CheckedFlight) -> Row | MissingData:
     if ratio := reported_ratios(checked.traces, checked.findings):
         # The merged suspects list a motor that is also weak as weak, so read the findings.
-        is_suspect = any(finding.suspect.kind is Kind.IMBALANCE for finding in checked.findings)
-        each = ", ".join(f"{value:.1f}" for value in ratio.values())
-        text = f"1 to {len(ratio)} shake {each} times their healthy level"
-        standing = Standing.WATCH if max(ratio.values()) >= _WATCH_RATIO else Standing.OK
-        return Row(Subject.PROPELLERS, Standing.BAD if is_suspect else standing, text, ratio)
+        imbalances = [f.suspect for f in checked.findings if f.suspect.kind is Kind.IMBALANCE]
+        rough = {motor for suspect in imbalances for motor in suspect.accused}
+        rough |= {motor for motor, times in ratio.items() if times >= _WATCH_RATIO}
+        standing = Standing.BAD if imbalances else Standing.WATCH if rough else Standing.OK
+        return Row(Subject.PROPELLERS, standing, _ratios_in_words(ratio, rough), ratio)
     if suspects := checked.suspects_of_kind(Kind.IMBALANCE):
         return Row(Subject.PROPELLERS, Standing.BAD, describe_all(suspects))
     # Less is lost in the noise.
@@ -121,6 +122,24 @@ def propellers(checked: CheckedFlight) -> Row | MissingData:
     who = f"that of {note.values['motor']}" if note else "the roughest"
     text = f"{who} shakes {lead:.1f} times as hard as the next"
     return Row(Subject.PROPELLERS, Standing.WATCH if note else Standing.MEASURED, text, numbers)
+
+
+def _ratios_in_words(ratio: Mapping[str, float], rough: Container[str]) -> str:
+    """Names the rough propellers, the worst first, and gives one bound for the rest."""
+    ranked = sorted(ratio, key=ratio.__getitem__, reverse=True)
+    named = [motor for motor in ranked if motor in rough]
+    others = [ratio[motor] for motor in ranked if motor not in rough]
+    if not named:
+        return f"none shakes more than {others[0]:.1f} times as hard as when healthy"
+    worst, *rest = named
+    parts = [
+        f"the one on {actuator_in_words(worst)} shakes {ratio[worst]:.1f} times as hard as when "
+        "healthy",
+        *(f"{ratio[motor]:.1f} times on {actuator_in_words(motor)}" for motor in rest),
+    ]
+    if others:
+        parts.append(f"at most {others[0]:.1f} times on the rest")
+    return "; ".join(parts)
 
 
 def _why_no_lines(checked: CheckedFlight) -> MissingData:

@@ -12,6 +12,7 @@ from rotorwatch.detectors.orders.windows import cut_windows
 from rotorwatch.detectors.signals import conditioned
 from rotorwatch.errors import CannotCalibrate
 from rotorwatch.finding import Evidence, Finding, Kind, State, Suspect
+from rotorwatch.inspection import Subject
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.monitor.verdict import judge
@@ -104,3 +105,20 @@ def test_no_simulated_flight_without_rotor_tones_shows_a_ridge():
         (inputs,) = inputs_of(Setup(flight.info, flight.rates_hz))
         windows = cut_windows(flight.signals, inputs, (0.0, 12.0), COARSE_WINDOW_S)
         assert coarse_laws(inputs.source, windows) == []
+
+
+def test_the_inspection_names_the_rough_propellers_and_bounds_the_rest(demo):
+    def text(flight):
+        rows = judge(flight, profile).inspection.rows
+        (row,) = (row for row in rows if row.subject is Subject.PROPELLERS)
+        return row.text, row.numbers
+
+    profile, healthy, damaged = demo
+    words, times = text(damaged)
+    assert words == (
+        f"the one on motor 1 shakes {times['motor1']:.1f} times as hard as when healthy; "
+        f"{times['motor3']:.1f} times on motor 3; "
+        f"at most {max(times['motor2'], times['motor4']):.1f} times on the rest"
+    )
+    words, times = text(healthy)
+    assert words == f"none shakes more than {max(times.values()):.1f} times as hard as when healthy"
