@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from rotorwatch.checkup import Check, Standing
+from rotorwatch.checkup import Check, CheckStatus
 from rotorwatch.companion.links import Link
 from rotorwatch.companion.rates import ESCS, IMUS, OUTPUTS, is_enough
 from rotorwatch.companion.vehicle import Vehicle
@@ -51,7 +51,9 @@ class Examination:
         if self._vehicle.has_twin:
             remedy = "give each its own MAV_SYS_ID, or MAV_SYSID (SYSID_THISMAV) on ArduPilot"
             figure = f"system {self._vehicle.system}"
-            return [Check("autopilot", Standing.FAILED, figure, "two vehicles use this id", remedy)]
+            return [
+                Check("autopilot", CheckStatus.FAILED, figure, "two vehicles use this id", remedy)
+            ]
         checks = [self._wire(), self._autopilot(), self._frame()]
         if not (self._airframe and self._airframe.kind == "other"):
             checks += [motors := self._motors(), *self._streams(), self._thrust(motors)]
@@ -68,11 +70,11 @@ class Examination:
         baud, lost = self._link.baud, self._rates.lost_share
         figure = f"{f'serial at {baud} baud' if baud else 'network'}, {lost:.0%} of packets lost"
         if lost <= _MOST_LOST:
-            return Check("link", Standing.OK, figure)
+            return Check("link", CheckStatus.OK, figure)
         if baud:
             cause = "a long wire, no common ground, or another program reading the port"
-            return Check("link", Standing.WARNING, figure, cause, "turn off its login shell")
-        return Check("link", Standing.WARNING, figure, "the network or a router drops them")
+            return Check("link", CheckStatus.WARNING, figure, cause, "turn off its login shell")
+        return Check("link", CheckStatus.WARNING, figure, "the network or a router drops them")
 
     def _autopilot(self) -> Check:
         settings = self._settings
@@ -80,19 +82,19 @@ class Examination:
         name = f"{_NAMES[settings.autopilot]} {version}".strip()
         figure = f"{name}, system {self._vehicle.system}"
         if settings.parameters:
-            return Check("autopilot", Standing.OK, figure)
+            return Check("autopilot", CheckStatus.OK, figure)
         cause = "it answers no request, so it may not pass on an alarm either"
         remedy = "check the wire to its RX pin, and that it does not insist on signed messages"
-        return Check("autopilot", Standing.FAILED, figure, cause, remedy)
+        return Check("autopilot", CheckStatus.FAILED, figure, cause, remedy)
 
     def _frame(self) -> Check:
         if (airframe := self._airframe) is None:
             cause = "its parameters give no layout that is known"
             remedy = "set its frame (FRAME_CLASS and FRAME_TYPE, or CA_ROTORn_*), or add --airframe"
-            return Check("frame", Standing.FAILED, "not known", cause, remedy)
+            return Check("frame", CheckStatus.FAILED, "not known", cause, remedy)
         if airframe.kind == "other":
-            return Check("frame", Standing.FAILED, airframe.name, "this kind cannot be judged")
-        return Check("frame", Standing.OK, airframe.name)
+            return Check("frame", CheckStatus.FAILED, airframe.name, "this kind cannot be judged")
+        return Check("frame", CheckStatus.OK, airframe.name)
 
     def _motors(self) -> Check:
         airframe, drivers, assigned = self._airframe, self._settings.drivers, self._settings.driven
@@ -101,23 +103,23 @@ class Examination:
         if (lacking := [name for name in needed if name not in assigned]) or not assigned:
             cause = f"no output drives {', '.join(map(actuator_in_words, lacking)) or 'a motor'}"
             return Check(
-                "motors", Standing.FAILED, "no motor outputs", cause, self._remedy(_ASSIGN)
+                "motors", CheckStatus.FAILED, "no motor outputs", cause, self._remedy(_ASSIGN)
             )
         used = {port: driver for port, driver in enumerate(drivers) if driver.channels}
         for port, driver in used.items():
             if port >= len(OUTPUTS) or not self._hz(OUTPUTS[port]):
                 has_motors = any(channel.centre is None for channel in driver.channels)
                 figure = f"no {'motor' if has_motors else 'servo'} outputs from {driver.name}"
-                return Check("motors", Standing.FAILED, figure, *self._why_silent(port))
+                return Check("motors", CheckStatus.FAILED, figure, *self._why_silent(port))
         figure = "; ".join(map(self._wiring, used.values()))
         motors = assigned.intersection(MOTORS)
         if airframe and airframe.motors and len(motors) > len(needed):
             cause = f"it drives {len(motors)} motors, and a {airframe.name} has {len(needed)}"
-            return Check("motors", Standing.FAILED, figure, cause, "name its own frame")
+            return Check("motors", CheckStatus.FAILED, figure, cause, "name its own frame")
         if self._settings.guesses_outputs:
             cause = "the autopilot has not said what its outputs drive, so they are taken in order"
-            return Check("motors", Standing.WARNING, figure, cause)
-        return Check("motors", Standing.OK, figure)
+            return Check("motors", CheckStatus.WARNING, figure, cause)
+        return Check("motors", CheckStatus.OK, figure)
 
     def _wiring(self, driver: Driver) -> str:
         airframe, pins = self._airframe, dict[str, str]()
@@ -148,7 +150,9 @@ class Examination:
         if not settings.channels(0):
             del wanted_hz[OUTPUTS[0]]
         coming = [f"{kind} {self._hz(kind):.0f}" for kind in wanted_hz if self._hz(kind)]
-        yield Check("rates", Standing.OK if coming else Standing.FAILED, _in_hz(coming) or "none")
+        yield Check(
+            "rates", CheckStatus.OK if coming else CheckStatus.FAILED, _in_hz(coming) or "none"
+        )
         needed = {k: hz for k, hz in wanted_hz.items() if self._hz(k) or k not in _NOT_ALWAYS_SENT}
         granted_hz = {kind: requests.allowed_hz(kind, hz) for kind, hz in needed.items()}
         if refused := [kind for kind, hz in needed.items() if granted_hz[kind] < hz]:
@@ -161,7 +165,7 @@ class Examination:
                 is_keen = min(granted_hz[kind] for kind in refused) >= _KEEN_HZ
                 need = "nothing, as that is enough; for more, " if is_keen else ""
                 remedy = f"{need}raise SCHED_LOOP_RATE"
-            yield Check("refused rate", Standing.WARNING, figure, cause, remedy)
+            yield Check("refused rate", CheckStatus.WARNING, figure, cause, remedy)
         # One second's count says little of a message that is slow anyway.
         slow = [k for k, hz in granted_hz.items() if hz >= 5 and not is_enough(self._hz(k), hz)]
         if slow:
@@ -170,25 +174,29 @@ class Examination:
             )
             cause = "the link is too slow, or another program on this port sets its own rates"
             why = self._second_port() if OUTPUTS[1] in slow else (cause, self._remedy(_FASTER_WIRE))
-            yield Check("slow rate", Standing.WARNING, figure, *why)
+            yield Check("slow rate", CheckStatus.WARNING, figure, *why)
         if absent := [kind for kind in wanted_hz if kind not in needed and kind not in ESCS]:
             cause = "a position needs an estimate, as with a GPS fix; a setpoint may need arming"
-            yield Check("not sent yet", Standing.UNTESTED, ", ".join(absent), cause)
+            yield Check("not sent yet", CheckStatus.UNTESTED, ", ".join(absent), cause)
 
     def _thrust(self, motors: Check) -> Check:
-        if motors.standing is Standing.FAILED:
-            return Check("thrust", Standing.FAILED, "cannot be judged without the outputs")
+        if motors.standing is CheckStatus.FAILED:
+            return Check("thrust", CheckStatus.FAILED, "cannot be judged without the outputs")
         rate_hz = min(self._vehicle.motors_hz, self._hz(*IMUS))
         if is_enough(rate_hz, _KEEN_HZ):
             if why := self._why_thrust_is_unjudged():
-                return Check("thrust", Standing.FAILED, "cannot be judged", why)
-            return Check("thrust", Standing.OK, f"can be judged, at {rate_hz:.0f} Hz")
+                return Check("thrust", CheckStatus.FAILED, "cannot be judged", why)
+            return Check("thrust", CheckStatus.OK, f"can be judged, at {rate_hz:.0f} Hz")
         cause = f"the outputs or the IMU come at {rate_hz:.0f} Hz, and {_KEEN_HZ:g} are needed"
         is_wire = self._rates.wanted_hz[OUTPUTS[0]] < _KEEN_HZ and self._link.baud
         remedy = self._remedy(_FASTER_WIRE) if is_wire else ""
         if rate_hz < SLOWEST_HZ:
-            return Check("thrust", Standing.FAILED, "a sudden loss cannot be seen", cause, remedy)
-        return Check("thrust", Standing.WARNING, "a sudden loss shows late, or not", cause, remedy)
+            return Check(
+                "thrust", CheckStatus.FAILED, "a sudden loss cannot be seen", cause, remedy
+            )
+        return Check(
+            "thrust", CheckStatus.WARNING, "a sudden loss shows late, or not", cause, remedy
+        )
 
     def _why_thrust_is_unjudged(self) -> str | None:
         """Messages may arrive, and yet give the monitor nothing that it can use."""
@@ -202,8 +210,12 @@ class Examination:
 
     def _vibration(self) -> Check:
         if self._hz("VIBRATION") >= LEAST_RATE_HZ:
-            return Check("vibration", Standing.OK, "can be judged, by the autopilot's own figure")
-        return Check("vibration", Standing.WARNING, "cannot be judged", "VIBRATION does not come")
+            return Check(
+                "vibration", CheckStatus.OK, "can be judged, by the autopilot's own figure"
+            )
+        return Check(
+            "vibration", CheckStatus.WARNING, "cannot be judged", "VIBRATION does not come"
+        )
 
     def _escs(self) -> Iterator[Check]:
         if self._rates.wanted_hz.keys().isdisjoint(ESCS):
@@ -213,26 +225,26 @@ class Examination:
                 "they send no telemetry, which is optional",
                 self._remedy(_ESC_TELEMETRY),
             )
-            yield Check("ESCs", Standing.UNTESTED, "cannot be judged", cause, remedy)
+            yield Check("ESCs", CheckStatus.UNTESTED, "cannot be judged", cause, remedy)
         elif self._settings.autopilot == "px4" and not self._settings.px4_esc_motors:
             cause = "this version's telemetry does not tell for certain which motor is which"
             yield Check(
-                "ESCs", Standing.WARNING, "cannot be judged", cause, "use PX4 1.18 or later"
+                "ESCs", CheckStatus.WARNING, "cannot be judged", cause, "use PX4 1.18 or later"
             )
         else:
-            yield Check("ESCs", Standing.OK, "can be judged, once they report speeds")
+            yield Check("ESCs", CheckStatus.OK, "can be judged, once they report speeds")
 
     def _profile(self) -> Check:
         if self._vehicle.profile is None and self._expects_profile:
             cause = "of the folder's profiles none is this aircraft's, or several are"
             remedy = f"end one's name in {self._vehicle.system}, or give its file as --profile"
-            return Check("profile", Standing.FAILED, "none", cause, remedy)
+            return Check("profile", CheckStatus.FAILED, "none", cause, remedy)
         if self._vehicle.profile is None:
             cause = "without one it can raise alarms, but never says normal"
             remedy = "make a profile from a healthy flight: rotorwatch calibrate HEALTHY -o PROFILE"
-            return Check("profile", Standing.UNTESTED, "none", cause, remedy)
+            return Check("profile", CheckStatus.UNTESTED, "none", cause, remedy)
         if (monitor := self._monitor) is None:
-            return Check("profile", Standing.UNTESTED, cause="no samples have come")
+            return Check("profile", CheckStatus.UNTESTED, cause="no samples have come")
         gap = monitor.coverage.gap()
         why = gap.values.get("why") if gap else None
         if monitor.profile_misfit:
@@ -243,24 +255,24 @@ class Examination:
             cause = str(gap)
         else:
             covered = " and ".join(KIND_WORDS[kind] for kind in monitor.coverage.kinds)
-            return Check("profile", Standing.OK, f"normal will cover {covered}")
+            return Check("profile", CheckStatus.OK, f"normal will cover {covered}")
         remedy = "calibrate on a healthy flight that this link recorded"
-        return Check("profile", Standing.FAILED, "does not fit", cause, remedy)
+        return Check("profile", CheckStatus.FAILED, "does not fit", cause, remedy)
 
     def _station(self) -> Check:
         """Its heartbeat comes by the way that an alarm goes."""
         if self._hears_station:
-            return Check("ground station", Standing.OK, "heard")
+            return Check("ground station", CheckStatus.OK, "heard")
         if barriers := self._settings.barriers():
             ports = " or ".join(barrier.port for barrier in barriers)
             cause = f"the autopilot forwards nothing to or from {ports}"
             remedies = " and ".join(barrier.remedy for barrier in barriers)
             remedy = f"if that is this port or the radio's, {remedies}, then reboot"
             is_grave = any(barrier.is_telemetry for barrier in barriers)
-            standing = Standing.FAILED if is_grave else Standing.WARNING
+            standing = CheckStatus.FAILED if is_grave else CheckStatus.WARNING
             return Check("ground station", standing, "not heard", cause, remedy)
         cause = "none is connected, or its heartbeat is not passed on"
-        return Check("ground station", Standing.UNTESTED, "not heard", cause)
+        return Check("ground station", CheckStatus.UNTESTED, "not heard", cause)
 
 
 def _in_hz(rates: list[str]) -> str:

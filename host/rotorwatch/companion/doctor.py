@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from rotorwatch.board.decoder import FrameDecoder
-from rotorwatch.checkup import Check, Standing
+from rotorwatch.checkup import Check, CheckStatus
 from rotorwatch.companion.announcer import ERROR
 from rotorwatch.companion.links import DEFAULT_BAUD, Link, open_link
 from rotorwatch.companion.loop import STEP_S, Choices, Companion
@@ -61,7 +61,7 @@ def _vehicle_checks(companion: Companion) -> Iterator[Check]:
     for system, vehicle in sorted(companion.vehicles.items()):
         vehicle.outbox.text(ERROR, TEST_TEXT)
         cause = "only you can tell whether the ground station showed it"
-        text = Check("test text", Standing.UNTESTED, f'sent "{TEST_TEXT}"', cause)
+        text = Check("test text", CheckStatus.UNTESTED, f'sent "{TEST_TEXT}"', cause)
         opening = f"{system}: " if len(companion.vehicles) > 1 else ""
         for check in (*(companion.checkups.get(system) or companion.examine(system)), text):
             yield replace(check, name=opening + check.name)
@@ -84,10 +84,10 @@ def _wrong_baud(port: str, baud: int) -> Check:
     figure = f"bytes arrive at {baud} baud, and are not MAVLink"
     if found := _find_baud(port, tried=baud):
         cause = f"wrong baud rate: the autopilot sends at {found}"
-        return Check("link", Standing.FAILED, figure, cause, f"write the port as PORT,{found}")
+        return Check("link", CheckStatus.FAILED, figure, cause, f"write the port as PORT,{found}")
     cause = "wrong baud rate, and no usual one is right; or this port speaks another protocol"
     remedy = "see SERIALn_BAUD and SERIALn_PROTOCOL, or on PX4 SER_TEL2_BAUD and MAV_1_CONFIG"
-    return Check("link", Standing.FAILED, figure, cause, remedy)
+    return Check("link", CheckStatus.FAILED, figure, cause, remedy)
 
 
 def _silence(link: Link, companion: Companion) -> Check:
@@ -100,4 +100,4 @@ def _silence(link: Link, companion: Companion) -> Check:
     else:
         cause = companion.problem or "nothing sends to this address"
         remedy = "check the port's number; over UDP, one end is udpin: and the other udpout:"
-    return Check("link", Standing.FAILED, "no autopilot's heartbeat", cause, remedy)
+    return Check("link", CheckStatus.FAILED, "no autopilot's heartbeat", cause, remedy)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.board.link import Link as BoardLink
-from rotorwatch.checkup import Check, Standing
+from rotorwatch.checkup import Check, CheckStatus
 from rotorwatch.companion.announcer import Announcer
 from rotorwatch.companion.board_feed import BoardFeed
 from rotorwatch.companion.checkup import Examination
@@ -153,12 +153,12 @@ class Companion:
             checks = self.checkups[system] = self.examine(system)
             if not vehicle.has_twin:  # which is told as a state
                 self._warn(checks, system)
-                if failed := next((c for c in checks if c.standing is Standing.FAILED), None):
+                if failed := next((c for c in checks if c.standing is CheckStatus.FAILED), None):
                     self._announcers[vehicle.verdict].warn_of_set_up(failed)
 
     def _warn(self, checks: Iterable[Check], system: int | None = None) -> None:
         for check in checks:
-            if check.standing in (Standing.WARNING, Standing.FAILED):
+            if check.standing in (CheckStatus.WARNING, CheckStatus.FAILED):
                 words = "; ".join(filter(None, (check.figure, check.cause)))
                 remedy = f" To change: {check.remedy}." if check.remedy else ""
                 self._notices.append(Notice(f"Set-up, {check.name}: {words}.{remedy}", system))

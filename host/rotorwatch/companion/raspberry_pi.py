@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from rotorwatch.checkup import Check, Standing
+from rotorwatch.checkup import Check, CheckStatus
 
 MODEL_FILE = Path("/proc/device-tree/model")
 _AFTERWARDS = "to config.txt, reboot, and use /dev/ttyAMA0"
@@ -24,4 +24,4 @@ def port_checks(device: str | None) -> Iterator[Check]:
     if device in _POOR_PORTS:
         with suppress(OSError):  # another kind of computer
             if MODEL_FILE.read_bytes().startswith(b"Raspberry Pi"):
-                yield Check("port", Standing.WARNING, f"/dev/{device}", *_POOR_PORTS[device])
+                yield Check("port", CheckStatus.WARNING, f"/dev/{device}", *_POOR_PORTS[device])

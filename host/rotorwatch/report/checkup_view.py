@@ -8,16 +8,16 @@ from importlib.metadata import version
 
 from rich.text import Text
 
-from rotorwatch.checkup import Check, Standing, has_passed
+from rotorwatch.checkup import Check, CheckStatus, has_passed
 from rotorwatch.report.wording import printable
 
 _STYLES = {
-    Standing.OK: "bright_blue",
-    Standing.UNTESTED: "magenta",
-    Standing.WARNING: "bold yellow",
-    Standing.FAILED: "bold red",
+    CheckStatus.OK: "bright_blue",
+    CheckStatus.UNTESTED: "magenta",
+    CheckStatus.WARNING: "bold yellow",
+    CheckStatus.FAILED: "bold red",
 }
-_STANDING_CELLS = max(map(len, Standing))
+_STANDING_CELLS = max(map(len, CheckStatus))
 # A check may quote a system's error or a device's own text, which can hold any of these.
 _PRIVATE = re.compile(
     r"""
@@ -52,7 +52,7 @@ def checkup_view(subject: str, checks: Sequence[Check]) -> Text:
     """`subject` is the kind of thing examined, such as "a board", and never where it is."""
     system = f"{platform.system()} {platform.machine()}, Python {platform.python_version()}"
     counts = Counter(check.standing for check in checks)
-    tally = ", ".join(f"{counts[each]} {each}" for each in Standing if counts[each])
+    tally = ", ".join(f"{counts[each]} {each}" for each in CheckStatus if counts[each])
     name_cells = max((len(check.name) for check in checks), default=0)
     return Text("\n").join(
         [

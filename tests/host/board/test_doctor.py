@@ -13,7 +13,7 @@ from rotorwatch.board import prompt
 from rotorwatch.board.doctor import examine_board, links, panel
 from rotorwatch.board.doctor.hearing import Heard
 from rotorwatch.board.doctor.sensor import sensor_checks
-from rotorwatch.checkup import Standing, has_passed
+from rotorwatch.checkup import CheckStatus, has_passed
 from rotorwatch.errors import RotorwatchError
 from rwboard import frames, storage
 from rwboard.boundaries import FAULTY
@@ -34,7 +34,7 @@ def sound_uart():
 
 
 def not_ok(checks):
-    return {check.name: check.standing for check in checks if check.standing is not Standing.OK}
+    return {check.name: check.standing for check in checks if check.standing is not CheckStatus.OK}
 
 
 def test_the_figures_are_those_of_the_sensor():
@@ -54,19 +54,19 @@ def test_the_figures_are_those_of_the_sensor():
 @pytest.mark.parametrize(
     ("counts", "board", "name", "standing"),
     [
-        (AT_REST, {"script": [(0, "zeros", True)]}, "sensor", Standing.FAILED),
-        (AT_REST, {"chip": {"who_am_i": 0x12}}, "sensor", Standing.FAILED),
-        (AT_REST, {"chip": {"rate_hz": 185}}, "sample rate", Standing.WARNING),
-        (AT_REST * (1, 0, 1, 1, 1, 1), {}, "noise", Standing.FAILED),
-        (flight(("healthy", 3), rate_hz=RATE_HZ), {}, "noise", Standing.WARNING),
-        (AT_REST + np.array((0, 0, 1200, 0, 0, 0)), {}, "gravity", Standing.FAILED),
-        (AT_REST, {"script": [(1, "bus_glitches", 1)]}, "lost samples", Standing.FAILED),
+        (AT_REST, {"script": [(0, "zeros", True)]}, "sensor", CheckStatus.FAILED),
+        (AT_REST, {"chip": {"who_am_i": 0x12}}, "sensor", CheckStatus.FAILED),
+        (AT_REST, {"chip": {"rate_hz": 185}}, "sample rate", CheckStatus.WARNING),
+        (AT_REST * (1, 0, 1, 1, 1, 1), {}, "noise", CheckStatus.FAILED),
+        (flight(("healthy", 3), rate_hz=RATE_HZ), {}, "noise", CheckStatus.WARNING),
+        (AT_REST + np.array((0, 0, 1200, 0, 0, 0)), {}, "gravity", CheckStatus.FAILED),
+        (AT_REST, {"script": [(1, "bus_glitches", 1)]}, "lost samples", CheckStatus.FAILED),
     ],
 )
 def test_a_bad_sensor_is_named(counts, board, name, standing):
     found = not_ok(sensor_checks(Heard().add(run_board(counts, 2.5, FILES, **board).uart)))
     assert found.pop(name) is standing
-    assert Standing.FAILED not in found.values()
+    assert CheckStatus.FAILED not in found.values()
 
 
 def test_a_board_that_restarts_while_it_is_heard_fails():
@@ -130,24 +130,24 @@ def listened(port, monkeypatch):
 
 def test_a_radio_alone_tells_of_the_sensor(listened):
     checks = listened(sound_uart(), module_baud=9600)
-    assert not_ok(checks) == {"the rest": Standing.UNTESTED} and has_passed(checks)
+    assert not_ok(checks) == {"the rest": CheckStatus.UNTESTED} and has_passed(checks)
     assert {"link", "sample rate", "gravity", "profile"} <= {check.name for check in checks}
 
 
 def test_the_hosts_wrong_baud_rate_is_named_with_the_right_one(listened):
     link, sensor, *_ = listened(sound_uart(), baud=57600)
     assert link.cause.endswith("opened at 57600, and the board sends at 9600")
-    assert (link.standing, sensor.standing) == (Standing.FAILED, Standing.OK)
+    assert (link.standing, sensor.standing) == (CheckStatus.FAILED, CheckStatus.OK)
 
 
 def test_a_module_at_another_rate_is_suspected(listened):
     link, _ = listened(sound_uart(), module_baud=38400, patience_s=4)
-    assert link.standing is Standing.FAILED and "wrong baud rate" in link.cause
+    assert link.standing is CheckStatus.FAILED and "wrong baud rate" in link.cause
 
 
 def test_a_port_with_nothing_on_it_fails(port):
     link, _ = examine_board(str(port.path), patience_s=0.5)
-    assert (link.standing, link.figure) == (Standing.FAILED, "silent")
+    assert (link.standing, link.figure) == (CheckStatus.FAILED, "silent")
     assert "PORT,BAUD" in link.remedy
     with pytest.raises(RotorwatchError, match="own USB port"):
         examine_board(str(port.path), radio="ble:Rotorwatch", patience_s=0.5)
@@ -188,4 +188,4 @@ def test_leds_on_each_others_pins_and_a_dead_button_fail():
     checks.append(panel.button_check(never_down, PICO, person))
     checks.append(panel.button_check(SimpleNamespace(value=lambda call: False), PICO, None))
     assert [check.figure for check in checks[3:]] == ["stays up", "stays down"]
-    assert {check.standing for check in checks} == {Standing.FAILED}
+    assert {check.standing for check in checks} == {CheckStatus.FAILED}

@@ -8,7 +8,7 @@ from rotorwatch.board.doctor import examination, links, wiring
 from rotorwatch.board.doctor.hearing import Heard
 from rotorwatch.board.prompt import open_prompt
 from rotorwatch.board.serial_link import SerialLink
-from rotorwatch.checkup import Standing
+from rotorwatch.checkup import CheckStatus
 from rwboard import frames, storage
 from rwboard.boundaries import FAULTY
 from rwboard.pins import PICO
@@ -26,7 +26,7 @@ def test_a_sound_board_passes_and_keeps_its_alarm_through_the_press_of_its_butto
     files = board_files(section(100), rate_hz=100, raw=False)
     files[storage.ALARM_FILE] = frames.encode(frames.HISTORY, bytes([FAULTY]))
     checks = {check.name: check for check in examined(rig_at_rest(files))}
-    assert {check.standing for check in checks.values()} == {Standing.OK}
+    assert {check.standing for check in checks.values()} == {CheckStatus.OK}
     assert {"sensor", "heap", "blue LED", "red LED", "button", "radio"} <= set(checks)
     assert checks["sample rate"].figure == "100 Hz, set to 100"
     assert 80 < int(checks["spare time"].figure.rstrip("%")) < 97  # the bus alone takes 3%

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from rotorwatch.airframe import load_airframe
 from rotorwatch.board import ports
-from rotorwatch.checkup import Standing, has_passed
+from rotorwatch.checkup import CheckStatus, has_passed
 from rotorwatch.cli.main import main
 from rotorwatch.companion import raspberry_pi
 from rotorwatch.companion.doctor import TEST_TEXT
@@ -37,7 +37,7 @@ def examined(run, autopilot, choices=None, *, answering=True):
 
 
 def troubles(checks):
-    return [n for n, c in checks.items() if c.standing in (Standing.WARNING, Standing.FAILED)]
+    return [n for n, c in checks.items() if c.standing in (CheckStatus.WARNING, CheckStatus.FAILED)]
 
 
 def doctor(run, autopilot, link, *arguments):
@@ -147,7 +147,7 @@ def test_outputs_that_arrive_and_cannot_be_judged_fail(flights, flavour, changes
     autopilot = Autopilot(QUAD, 1, flavour)
     autopilot.parameters |= changes
     checks = examined(flights.aloft, autopilot)[1]
-    assert [name for name, c in checks.items() if c.standing is Standing.FAILED] == expected
+    assert [name for name, c in checks.items() if c.standing is CheckStatus.FAILED] == expected
 
 
 def test_outputs_that_are_only_taken_in_order_warn(flights):
@@ -180,7 +180,7 @@ def test_escs_on_the_later_outputs_count(flights):
         rig.post([Packer(1, 1).pack("ESC_TELEMETRY_9_TO_12")])
         rig.fly(stretch(flights.aloft, first, first + 10, 10), [(autopilot, 0)], step_s=0.1)
     escs = next(check for check in rig.companion.examine(1) if check.name == "ESCs")
-    assert escs.standing is Standing.OK
+    assert escs.standing is CheckStatus.OK
     assert rig.companion.vehicles[1].rates.measured_hz["ESC_TELEMETRY_1_TO_4"] > 8
 
 
@@ -204,7 +204,7 @@ def test_a_port_that_forwards_nothing(flights, flavour, changes, remedy):
     autopilot.parameters |= changes
     rig, checks = examined(flights.aloft, autopilot)
     station = checks["ground station"]
-    assert station.standing is Standing.FAILED and remedy in station.cause + station.remedy
+    assert station.standing is CheckStatus.FAILED and remedy in station.cause + station.remedy
     assert link_in_words(rig.companion, rig.companion.verdicts[0]).endswith("no ground station")
 
 

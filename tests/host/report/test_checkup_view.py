@@ -1,14 +1,14 @@
 import pytest
 
-from rotorwatch.checkup import Check, Standing
+from rotorwatch.checkup import Check, CheckStatus
 from rotorwatch.report.checkup_view import check_lines, checkup_view
 
 
 def test_a_failed_check_fails_the_whole_and_gives_its_cause_and_remedy():
     checks = [
-        Check("sample rate", Standing.OK, "1002 Hz"),
-        Check("button", Standing.UNTESTED, cause="nobody pressed it"),
-        Check("sensor", Standing.FAILED, "no answer", "SDA and SCL are swapped", "swap them"),
+        Check("sample rate", CheckStatus.OK, "1002 Hz"),
+        Check("button", CheckStatus.UNTESTED, cause="nobody pressed it"),
+        Check("sensor", CheckStatus.FAILED, "no answer", "SDA and SCL are swapped", "swap them"),
     ]
     assert checkup_view("a board", checks).plain.splitlines()[1:] == [
         "ok       sample rate  1002 Hz",
@@ -38,10 +38,10 @@ def test_a_failed_check_fails_the_whole_and_gives_its_cause_and_remedy():
     ],
 )
 def test_nothing_of_the_users_is_printed(private):
-    check = Check("link", Standing.FAILED, cause=f"cannot open {private}: refused")
+    check = Check("link", CheckStatus.FAILED, cause=f"cannot open {private}: refused")
     assert check_lines(check).plain.endswith("cannot open ...: refused")
 
 
 def test_units_and_common_ports_stay_and_control_characters_go():
     words = "0.05 m/s², 0.1 °/s, 4.6.2 on /dev/serial0 or /dev/ttyAMA0 at 921600, roll / pitch"
-    assert check_lines(Check("a", Standing.OK, f"{words}\x1b")).plain.endswith(f"{words}?")
+    assert check_lines(Check("a", CheckStatus.OK, f"{words}\x1b")).plain.endswith(f"{words}?")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rotorwatch.board.doctor import examine_board
-from rotorwatch.checkup import Check, Standing
+from rotorwatch.checkup import Check, CheckStatus
 from rwboard.block import COUNTS_PER_G
 from rwboard.pins import PICO
 from tools.bench import Figures, goal
@@ -72,7 +72,7 @@ def _names(fault: str, checks: list[Check], name: str, words: str) -> Figures:
 def goals(files: dict[str, bytes]) -> tuple[Figures, list[Figures]]:
     """What it measures on a sound board, and the musts."""
     sound = examined(rig_at_rest(files))
-    not_ok = [check.name for check in sound if check.standing is not Standing.OK]
+    not_ok = [check.name for check in sound if check.standing is not CheckStatus.OK]
     slow = board_files(None, rate_hz=100)
     swapped = rig_at_rest(slow)
     swapped.sensor.connect(sda=PICO.scl, scl=PICO.sda)

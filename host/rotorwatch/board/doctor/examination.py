@@ -16,7 +16,7 @@ from rotorwatch.board.ports import PortFollower
 from rotorwatch.board.prompt import CONSOLE_BAUD, NoPrompt, Prompt, open_prompt
 from rotorwatch.board.serial_link import SerialLink, open_when_back
 from rotorwatch.board.sources import open_link
-from rotorwatch.checkup import Check, Standing
+from rotorwatch.checkup import Check, CheckStatus
 from rotorwatch.errors import RotorwatchError
 from rwboard import frames
 from rwboard.pins import BY_PLATFORM, Pins
@@ -67,20 +67,20 @@ def _over_usb(
     with _paused(port, patience_s) as prompt:
         hardware = Hardware(*prompt.value(QUESTION))
         installed = firmware.firmware_check(prompt, hardware.architecture())
-        checks = [Check("board", Standing.OK, str(hardware)), installed]
-        if installed.standing is Standing.FAILED:
+        checks = [Check("board", CheckStatus.OK, str(hardware)), installed]
+        if installed.standing is CheckStatus.FAILED:
             return checks
         pins = BY_PLATFORM[hardware.platform]
         settings, damage = firmware.stored_settings(prompt)
         checks += damage
-        if is_current := installed.standing is Standing.OK:
+        if is_current := installed.standing is CheckStatus.OK:
             checks += _at_prompt(prompt, pins, settings, operator)
 
     if not settings.usb:
-        checks.append(Check("USB", Standing.OK, "turned off"))
+        checks.append(Check("USB", CheckStatus.OK, "turned off"))
         if not is_current:
             cause = "another release's firmware is only listened to, and it sends nothing on USB"
-            checks.append(Check("sensor", Standing.UNTESTED, cause=cause))
+            checks.append(Check("sensor", CheckStatus.UNTESTED, cause=cause))
     else:
         heard = _after_restart(follower, patience_s, _BRIEFLY_MS if is_current else LISTEN_MS)
         if heard.is_understood:
@@ -121,7 +121,7 @@ def _at_prompt(
         checks = [why_absent(prompt, pins)]
     else:
         checks = sensor_checks(heard)
-    if checks[0].standing is Standing.OK:
+    if checks[0].standing is CheckStatus.OK:
         checks.append(firmware.spare_time_check(spare_percent))
     return [
         *checks,
@@ -169,4 +169,4 @@ def _by_listening(source: str, baud: int | None, patience_s: float) -> list[Chec
             verdict, heard = links.wrong_port_rate("link", heard, baud, trying.baud), at_any_rate
     rest = "time, heap, LEDs, button" if heard.status.hello else "sensor, time, heap, LEDs, button"
     cause = "these need the board's own USB port"
-    return [verdict, *_from_frames(heard), Check("the rest", Standing.UNTESTED, rest, cause)]
+    return [verdict, *_from_frames(heard), Check("the rest", CheckStatus.UNTESTED, rest, cause)]

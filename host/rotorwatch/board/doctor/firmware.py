@@ -4,7 +4,7 @@ from rotorwatch.board.compiling import MAIN, PACKAGE, compile_firmware
 from rotorwatch.board.configuration import changed_settings
 from rotorwatch.board.doctor.sensor import SLOWER_RATE
 from rotorwatch.board.prompt import Prompt, checksum
-from rotorwatch.checkup import Check, Standing
+from rotorwatch.checkup import Check, CheckStatus
 from rwboard import storage
 from rwboard.settings import Settings
 
@@ -16,14 +16,14 @@ _LEAST_FREE_BYTES = 20_000  # learning and storing a profile allocate
 def firmware_check(prompt: Prompt, architecture: str) -> Check:
     if not prompt.value(f"{PACKAGE.encode()!r} in (contents({MAIN!r}) or b'')"):
         cause = "it was never installed, or installing it was cut short"
-        return Check("firmware", Standing.FAILED, "none", cause, _FLASH)
+        return Check("firmware", CheckStatus.FAILED, "none", cause, _FLASH)
     files = compile_firmware(architecture)
     present = prompt.value(f"[checksum(path) for path in {list(files)}]")
     stale = sum(checksum(file) != got for file, got in zip(files.values(), present, strict=True))
     if not stale:
-        return Check("firmware", Standing.OK, "this release's")
+        return Check("firmware", CheckStatus.OK, "this release's")
     cause = "it is another release's, so its spare time, heap, LEDs and button go untested"
-    return Check("firmware", Standing.WARNING, f"{stale} files differ", cause, _FLASH)
+    return Check("firmware", CheckStatus.WARNING, f"{stale} files differ", cause, _FLASH)
 
 
 def stored_settings(prompt: Prompt) -> tuple[Settings, list[Check]]:
@@ -32,19 +32,19 @@ def stored_settings(prompt: Prompt) -> tuple[Settings, list[Check]]:
         return changed_settings(prompt.value(f"contents({storage.SETTINGS_FILE!r})"), {}), []
     except ValueError:
         cause = "the board uses the defaults in their place"
-        return Settings(), [Check("settings", Standing.WARNING, "damaged", cause, _FLASH)]
+        return Settings(), [Check("settings", CheckStatus.WARNING, "damaged", cause, _FLASH)]
 
 
 def spare_time_check(percent: int) -> Check:
     if percent >= _LEAST_SPARE_PERCENT:
-        return Check("spare time", Standing.OK, f"{percent}%")
+        return Check("spare time", CheckStatus.OK, f"{percent}%")
     cause = "in flight the board may not keep up"
-    return Check("spare time", Standing.WARNING, f"{percent}%", cause, SLOWER_RATE)
+    return Check("spare time", CheckStatus.WARNING, f"{percent}%", cause, SLOWER_RATE)
 
 
 def heap_check(free_bytes: int) -> Check:
     figure = f"{free_bytes // 1000} kB free"
     if free_bytes >= _LEAST_FREE_BYTES:
-        return Check("heap", Standing.OK, figure)
+        return Check("heap", CheckStatus.OK, figure)
     cause = "that may not do for learning or storing an alarm"
-    return Check("heap", Standing.WARNING, figure, cause, f"{_FLASH} --set ble=false")
+    return Check("heap", CheckStatus.WARNING, figure, cause, f"{_FLASH} --set ble=false")

@@ -6,7 +6,7 @@ import time
 from rotorwatch.board.doctor.hearing import Heard
 from rotorwatch.board.link import BLE_PREFIX, Link
 from rotorwatch.board.prompt import Prompt
-from rotorwatch.checkup import Check, Standing
+from rotorwatch.checkup import Check, CheckStatus
 from rotorwatch.errors import RotorwatchError
 from rwboard import frames
 from rwboard.pins import Pins
@@ -19,17 +19,19 @@ def carried(name: str, heard: Heard) -> Check:
     status = heard.status
     if status.restarts:
         cause, remedy = "the board restarted by itself", "check its supply, and the sensor's wires"
-        return Check(name, Standing.FAILED, f"{status.restarts} restarts", cause, remedy)
+        return Check(name, CheckStatus.FAILED, f"{status.restarts} restarts", cause, remedy)
     if not status.frames_lost:
-        return Check(name, Standing.OK, heard.contents())
+        return Check(name, CheckStatus.OK, heard.contents())
     sent = status.frames_lost + status.frames_received
     cause = f"{status.frames_lost} of {sent} frames were lost; the lights do not depend on them"
-    return Check(name, Standing.WARNING, heard.contents(), cause, "check the range, or the cable")
+    return Check(
+        name, CheckStatus.WARNING, heard.contents(), cause, "check the range, or the cable"
+    )
 
 
 def unreadable(name: str, heard: Heard, cause: str, remedy: str) -> Check:
     figure = "unreadable bytes" if heard.has_noise else "silent"
-    return Check(name, Standing.FAILED, figure, cause, remedy)
+    return Check(name, CheckStatus.FAILED, figure, cause, remedy)
 
 
 def unreached(radio: str, error: RotorwatchError) -> Check:
@@ -37,7 +39,7 @@ def unreached(radio: str, error: RotorwatchError) -> Check:
     name = re.escape(re.sub(f"(?i)^{BLE_PREFIX}", "", radio))
     named = rf"(?i)(?:{BLE_PREFIX}|^|(?<=called )){name}(?!\w)" if name else "(?!)"
     cause = re.sub(named, "that", str(error)).removeprefix("that: ")
-    return Check("radio", Standing.FAILED, "not reached", cause)
+    return Check("radio", CheckStatus.FAILED, "not reached", cause)
 
 
 def wrong_port_rate(name: str, heard: Heard, port_baud: int, board_baud: int) -> Check:
@@ -47,24 +49,24 @@ def wrong_port_rate(name: str, heard: Heard, port_baud: int, board_baud: int) ->
 
 def own_radio_check(settings: Settings, hello: frames.Hello, was_tried: bool | None) -> Check:
     if was_tried is None:
-        return Check("BLE", Standing.OK, "none on this board" if settings.ble else "turned off")
+        return Check("BLE", CheckStatus.OK, "none on this board" if settings.ble else "turned off")
     if hello.notes & frames.NOTE_RADIO_FAILED:
         return Check(
             "BLE",
-            Standing.FAILED,
+            CheckStatus.FAILED,
             "did not start",
             "the board's MicroPython is for another model, or starting the radio crashed it",
             "install the right one and cut the power; or rotorwatch flash --set ble=false",
         )
     if not was_tried:
-        return Check("BLE", Standing.UNTESTED, cause="it starts only once the board lies still")
-    return Check("BLE", Standing.OK, "started")
+        return Check("BLE", CheckStatus.UNTESTED, cause="it starts only once the board lies still")
+    return Check("BLE", CheckStatus.OK, "started")
 
 
 def unheard_radio(settings: Settings) -> Check:
     uart = f"the UART sends at {settings.uart_baud} baud" if settings.uart_baud else ""
     remedy = "name an HC-05's port, or ble:NAME, with --radio"
-    return Check("radio", Standing.UNTESTED, uart, "nothing listened to it", remedy)
+    return Check("radio", CheckStatus.UNTESTED, uart, "nothing listened to it", remedy)
 
 
 def rate_that_arrives(prompt: Prompt, link: Link) -> int | None:

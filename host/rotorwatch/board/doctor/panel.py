@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from rotorwatch.board.prompt import Prompt
-from rotorwatch.checkup import Check, Standing
+from rotorwatch.checkup import Check, CheckStatus
 from rwboard import lights
 from rwboard.pins import Pins
 
@@ -26,7 +26,7 @@ def light_checks(prompt: Prompt, pins: Pins, operator: Operator | None) -> list[
     if operator is None:
         for light in _LIGHTS.values():
             prompt.run(f"selftest.blink({light}, 1)")
-        return [Check("LEDs", Standing.UNTESTED, "each blinked once", _NOBODY)]
+        return [Check("LEDs", CheckStatus.UNTESTED, "each blinked once", _NOBODY)]
     return [_light(prompt, pins, colour, operator) for colour in _LIGHTS]
 
 
@@ -38,13 +38,13 @@ def _light(prompt: Prompt, pins: Pins, colour: str, operator: Operator) -> Check
         seen = operator.choose("Which one blinked?", [*_LIGHTS, "none", "again"])
     name, gpio = f"{colour} LED", getattr(pins, colour)
     if seen == colour:
-        return Check(name, Standing.OK, "seen")
+        return Check(name, CheckStatus.OK, "seen")
     if seen == "none":
         cause = "it is the wrong way round, or not connected"
         remedy = f"its long leg goes through its resistor to GPIO {gpio}, its short leg to ground"
-        return Check(name, Standing.FAILED, "dark", cause, remedy)
+        return Check(name, CheckStatus.FAILED, "dark", cause, remedy)
     cause, remedy = f"the {seen} LED is on its pin", f"the {colour} one goes to GPIO {gpio}"
-    return Check(name, Standing.FAILED, f"{seen} blinked", cause, remedy)
+    return Check(name, CheckStatus.FAILED, f"{seen} blinked", cause, remedy)
 
 
 def button_check(prompt: Prompt, pins: Pins, operator: Operator | None) -> Check:
@@ -55,7 +55,7 @@ def button_check(prompt: Prompt, pins: Pins, operator: Operator | None) -> Check
 
     held = Check(
         "button",
-        Standing.FAILED,
+        CheckStatus.FAILED,
         "stays down",
         f"GPIO {pins.button} is grounded all the time, which starts learning at every power-up",
         "turn a four-legged button by a quarter, or look for a short",
@@ -63,9 +63,9 @@ def button_check(prompt: Prompt, pins: Pins, operator: Operator | None) -> Check
     if not comes(False, 2):
         return held
     if operator is None:
-        return Check("button", Standing.UNTESTED, "up", _NOBODY)
+        return Check("button", CheckStatus.UNTESTED, "up", _NOBODY)
     operator.tell(f"Press the board's button, within {_WAIT_S} s.")
     if not comes(True, _WAIT_S):
         remedy = f"it goes between GPIO {pins.button} and ground"
-        return Check("button", Standing.FAILED, "stays up", "no press reached the board", remedy)
-    return Check("button", Standing.OK, "pressed") if comes(False, _WAIT_S) else held
+        return Check("button", CheckStatus.FAILED, "stays up", "no press reached the board", remedy)
+    return Check("button", CheckStatus.OK, "pressed") if comes(False, _WAIT_S) else held

@@ -8,7 +8,7 @@ import numpy as np
 
 from rotorwatch.board.doctor.hearing import Heard
 from rotorwatch.board.status import count_since, profile_problem, sensor_problem
-from rotorwatch.checkup import Check, Standing
+from rotorwatch.checkup import Check, CheckStatus
 from rotorwatch.detectors.vibration.units import rms_of
 from rwboard import frames
 from rwboard.block import AXES, COUNTS_PER_G, MEAN
@@ -44,9 +44,9 @@ def sensor_checks(heard: Heard) -> list[Check]:
     name = f"{_CHIPS.get(hello.who_am_i, 'unnamed chip')} (WHO_AM_I {hello.who_am_i:#04x})"
     if problem := sensor_problem(sensor, hello.who_am_i):
         figure = "no answer" if sensor == frames.SENSOR_ABSENT else name
-        return [Check("sensor", Standing.FAILED, figure, *_split(problem))]
+        return [Check("sensor", CheckStatus.FAILED, figure, *_split(problem))]
     return [
-        Check("sensor", Standing.OK, name),
+        Check("sensor", CheckStatus.OK, name),
         _rate(batches),
         _noise(records),
         _gravity(records),
@@ -57,9 +57,9 @@ def sensor_checks(heard: Heard) -> list[Check]:
 def profile_check(hello: frames.Hello) -> Check:
     problem = profile_problem(hello.profile)
     if problem is None:
-        return Check("profile", Standing.OK, "loaded")
+        return Check("profile", CheckStatus.OK, "loaded")
     cause, remedy = _split(problem)
-    standing = Standing.WARNING if hello.profile == frames.PROFILE_NONE else Standing.FAILED
+    standing = CheckStatus.WARNING if hello.profile == frames.PROFILE_NONE else CheckStatus.FAILED
     remedy = remedy or "hold the button for two seconds and fly a healthy minute"
     return Check("profile", standing, "none in use", cause, remedy)
 
@@ -73,13 +73,13 @@ def _rate(batches: Sequence[tuple[int, frames.Blocks]]) -> Check:
             samples += count
             elapsed_ms += count_since(before_ms, time_ms)
     if elapsed_ms <= 0:
-        return Check("sample rate", Standing.UNTESTED, cause="no unbroken stretch was heard")
+        return Check("sample rate", CheckStatus.UNTESTED, cause="no unbroken stretch was heard")
     rate_hz, set_hz = 1000 * samples / elapsed_ms, batches[-1][1].rate_hz
     figure = f"{rate_hz:.0f} Hz, set to {set_hz}"
     if abs(rate_hz / set_hz - 1) <= _RATE_TOLERANCE:
-        return Check("sample rate", Standing.OK, figure)
+        return Check("sample rate", CheckStatus.OK, figure)
     cause = "the chip's clock is off, so the times and rotor speeds in a capture are too"
-    return Check("sample rate", Standing.WARNING, figure, cause, _ANOTHER_MODULE)
+    return Check("sample rate", CheckStatus.WARNING, figure, cause, _ANOTHER_MODULE)
 
 
 def _noise(records: Sequence[frames.Record]) -> Check:
@@ -90,13 +90,13 @@ def _noise(records: Sequence[frames.Record]) -> Check:
     figure = f"{accel} m/s², {gyro} °/s"
     if dead := [axis for axis, column in zip(AXES, levels.T, strict=True) if not column.any()]:
         # A sound gyroscope's noise is only about one count.
-        standing = Standing.FAILED if dead[0].startswith("a") else Standing.WARNING
+        standing = CheckStatus.FAILED if dead[0].startswith("a") else CheckStatus.WARNING
         return Check("noise", standing, figure, f"{', '.join(dead)} never moved", _ANOTHER_MODULE)
     if any(record.state == GROUND for record in records):
-        return Check("noise", Standing.OK, figure)
+        return Check("noise", CheckStatus.OK, figure)
     return Check(
         "noise",
-        Standing.WARNING,
+        CheckStatus.WARNING,
         figure,
         "the board did not find itself at rest, which it must to store an alarm or a profile",
         f"repeat this with the board lying still; if that does not help, {_ANOTHER_MODULE}",
@@ -112,20 +112,22 @@ def _gravity(records: Sequence[frames.Record]) -> Check:
     for _ in range(2):  # steady means like the block before
         posture.step([0] * MEAN + [int(count) for count in mean] + [0])
     if posture.steady:
-        return Check("gravity", Standing.OK, figure)
+        return Check("gravity", CheckStatus.OK, figure)
     cause = "that is too far from 1 g for the board ever to see a landing"
-    return Check("gravity", Standing.FAILED, figure, cause, _ANOTHER_MODULE)
+    return Check("gravity", CheckStatus.FAILED, figure, cause, _ANOTHER_MODULE)
 
 
 def _losses(first: frames.Hello, last: frames.Hello) -> Check:
     counts = {name: last.counters[name] for name in _LOSSES if last.counters[name]}
     if not counts:
-        return Check("lost samples", Standing.OK, "none")
+        return Check("lost samples", CheckStatus.OK, "none")
     figure = ", ".join(f"{name.replace('_', ' ')} {count}" for name, count in counts.items())
     if all(count == first.counters[name] for name, count in counts.items()):
         cause = "they were lost before this check; storing an alarm or a profile loses some"
-        return Check("lost samples", Standing.WARNING, figure, cause, "restart it, and repeat this")
+        return Check(
+            "lost samples", CheckStatus.WARNING, figure, cause, "restart it, and repeat this"
+        )
     if counts.keys() & {"bus_errors", "sensor_restarts"}:
-        return Check("lost samples", Standing.FAILED, figure, "the sensor drops out", _SOLDER)
+        return Check("lost samples", CheckStatus.FAILED, figure, "the sensor drops out", _SOLDER)
     cause = "the board does not keep up with the sensor"
-    return Check("lost samples", Standing.FAILED, figure, cause, SLOWER_RATE)
+    return Check("lost samples", CheckStatus.FAILED, figure, cause, SLOWER_RATE)

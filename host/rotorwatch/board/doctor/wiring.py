@@ -3,7 +3,7 @@
 from itertools import compress
 
 from rotorwatch.board.prompt import Prompt
-from rotorwatch.checkup import Check, Standing
+from rotorwatch.checkup import Check, CheckStatus
 from rwboard.pins import Pins
 
 _ADDRESSES = {0x68, 0x69}
@@ -14,7 +14,7 @@ def why_absent(prompt: Prompt, pins: Pins) -> Check:
     places = (f"SDA goes to GPIO {pins.sda}", f"SCL goes to GPIO {pins.scl}")
 
     def failed(cause: str, remedy: str) -> Check:
-        return Check("sensor", Standing.FAILED, "no answer", cause, remedy)
+        return Check("sensor", CheckStatus.FAILED, "no answer", cause, remedy)
 
     def low_against(pull: str) -> list[bool]:
         return [not level for level in prompt.value(f"selftest.line_levels(selftest.Pin.{pull})")]
