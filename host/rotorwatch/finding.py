@@ -67,17 +67,17 @@ class Suspect:
     component: Component | None = None
 
     @property
-    def accused(self) -> tuple[str, ...]:
+    def actuators(self) -> tuple[str, ...]:
         return (self.actuator,) if self.actuator else self.candidates
 
     @property
     def parts(self) -> frozenset[str]:
         """Two suspects are one fault if these overlap. A yaw imbalance is no one motor's."""
         is_twist = self.kind is Kind.YAW_IMBALANCE
-        return frozenset(self.accused or ([Kind.YAW_IMBALANCE] if is_twist else []))
+        return frozenset(self.actuators or ([Kind.YAW_IMBALANCE] if is_twist else []))
 
     def names(self) -> str:
-        return " or ".join(map(actuator_in_words, self.accused))
+        return " or ".join(map(actuator_in_words, self.actuators))
 
     def describe(self) -> str:
         """For example "motor 3, front left, about 20% weak"."""

@@ -61,10 +61,10 @@ def _fitting(opening: str, change: Change, suspect: Suspect | None) -> str:
     fault = _KIND_WORDS[suspect.kind] if suspect.kind else "faulty"
     if suspect.severity is not None and suspect.kind in (Kind.EFFICIENCY_LOSS, Kind.FLUCTUATION):
         fault += f" {suspect.severity:.0%}"
-    if not suspect.accused:
+    if not suspect.actuators:
         by_code = _CODE_WORDS.get(cause.code) if cause and cause.code else None
         return opening + (fault if suspect.kind else by_code or _ANYTHING)
-    names = " or ".join(map(actuator_in_words, suspect.accused)).replace("or motor ", "or ")
+    names = " or ".join(map(actuator_in_words, suspect.actuators)).replace("or motor ", "or ")
     text = opening + " ".join(filter(None, (names, suspect.position, fault)))
     return text if len(text) <= MAX_TEXT_BYTES and text.isascii() else opening + _ANYTHING
 

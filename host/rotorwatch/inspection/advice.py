@@ -87,7 +87,7 @@ def _calibration_advice(checked: CheckedFlight) -> str | None:
 def _where_to_look(checked: CheckedFlight) -> Iterator[str]:
     cause = next((finding.crash.cause for finding in checked.findings if finding.crash), None)
     suspects = checked.suspects
-    if suspects and suspects[0].accused and cause is Cause.FLIP_AT_TAKE_OFF:
+    if suspects and suspects[0].actuators and cause is Cause.FLIP_AT_TAKE_OFF:
         yield f"{_AFTER_A_CRASH[cause]} Start with {suspects[0].names()}."
     elif suspects:
         yield from _parts_to_inspect(suspects)
@@ -105,7 +105,7 @@ def _parts_to_inspect(suspects: Sequence[Suspect]) -> Iterator[str]:
     """Parts that get the same advice share a sentence."""
     parts: dict[str, list[str]] = {}
     for suspect in suspects:
-        for name in suspect.accused:
+        for name in suspect.actuators:
             what = _FOR_A_MOTOR.get(suspect.kind, _FOR_ANY_MOTOR)
             what = what if name in (*MOTORS, "engine") else _FOR_A_SURFACE
             parts.setdefault(what, []).append(name)

@@ -80,7 +80,7 @@ def motor_balance(checked: CheckedFlight) -> Row | MissingData:
     text = f"from {usual.min():.0%} on {low} to {usual.max():.0%} on {high}"
     numbers = dict(zip(commands.names, usual.tolist(), strict=True))
     weak = checked.suspects_of_kind(None, Kind.EFFICIENCY_LOSS, Kind.FLUCTUATION, Kind.LOCK)
-    if weak := [suspect for suspect in weak if suspect.accused]:
+    if weak := [suspect for suspect in weak if suspect.actuators]:
         return Row(Subject.MOTOR_BALANCE, Standing.BAD, f"{describe_all(weak)}; {text}", numbers)
     stands_out = commands.is_uneven_by(commands.without_yaw_trim)
     if are_uneven(usual) and not stands_out:
@@ -114,7 +114,7 @@ def yaw_trim(checked: CheckedFlight) -> Row | MissingData:
     text = f"clockwise motors at {cw:.0%}, the others at {ccw:.0%}"
     if checked.suspects_of_kind(Kind.YAW_IMBALANCE):
         standing = Standing.BAD
-    elif any(suspect.accused for suspect in checked.suspects):
+    elif any(suspect.actuators for suspect in checked.suspects):
         standing = Standing.MEASURED  # a weak motor shifts the yaw trim too
     elif _mean_residual(checked) is not None:
         standing = Standing.OK  # the profile knows this aircraft's own

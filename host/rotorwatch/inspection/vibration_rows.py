@@ -108,7 +108,7 @@ def propellers(checked: CheckedFlight) -> Row | MissingData:
     if ratio := reported_ratios(checked.traces, checked.findings):
         # The merged suspects list a motor that is also weak as weak, so read the findings.
         imbalances = [f.suspect for f in checked.findings if f.suspect.kind is Kind.IMBALANCE]
-        rough = {motor for suspect in imbalances for motor in suspect.accused}
+        rough = {motor for suspect in imbalances for motor in suspect.actuators}
         rough |= {motor for motor, times in ratio.items() if times >= _WATCH_RATIO}
         standing = Standing.BAD if imbalances else Standing.WATCH if rough else Standing.OK
         return Row(Subject.PROPELLERS, standing, _ratios_in_words(ratio, rough), ratio)

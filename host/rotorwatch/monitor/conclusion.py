@@ -127,13 +127,13 @@ def _alarm(worst: Finding, monitor: Monitor) -> Statement:
 def _suspect_statements(
     suspects: Sequence[Suspect], dissent: Sequence[Finding]
 ) -> Iterator[Statement]:
-    disputed = {name for finding in dissent for name in finding.suspect.accused}
-    parts = [each for each in suspects if each.accused and disputed.isdisjoint(each.accused)]
+    disputed = {name for finding in dissent for name in finding.suspect.actuators}
+    parts = [each for each in suspects if each.actuators and disputed.isdisjoint(each.actuators)]
     if len(parts) > 1:
         yield Code.POINTS_TO_SEVERAL(suspects=describe_all(parts))
     elif parts:
         yield Code.POINTS_TO(suspect=parts[0].describe())
-    yield from (Code.POINTS_TO_NO_PART(suspect=s.describe()) for s in suspects if not s.accused)
+    yield from (Code.POINTS_TO_NO_PART(suspect=s.describe()) for s in suspects if not s.actuators)
     if dissent:
         opinions = ", or ".join(dict.fromkeys(finding.suspect.names() for finding in dissent))
         yield Code.DISAGREEMENT(opinions=opinions)

@@ -66,9 +66,9 @@ class _Fault:
 
     def suspect(self, airframe: Airframe | None) -> Suspect:
         if self.dissenting:
-            named = {name for f in self.agreeing + self.dissenting for name in f.suspect.accused}
+            named = {name for f in self.agreeing + self.dissenting for name in f.suspect.actuators}
             return Suspect(candidates=tuple(sorted(named)))
-        if not self.best.accused:
+        if not self.best.actuators:
             return self.best
         first, *others = sorted(self.parts)
         if others:
@@ -154,4 +154,4 @@ def _severity_rank(fault: _Fault) -> tuple[float, ...]:
     # A stuck motor's severity is its thrust, and it has lost all of its control.
     lost = 1.0 if best.kind is Kind.LOCK else best.severity or 0.0
     is_on_thrust = best.kind is not Kind.IMBALANCE
-    return fault.is_failure, bool(best.accused), is_on_thrust, lost, -fault.since_s
+    return fault.is_failure, bool(best.actuators), is_on_thrust, lost, -fault.since_s

@@ -59,7 +59,7 @@ def test_chunk_size_changes_no_verdict(quad, mishap, chunk_s, imu_alone):
     whole, cut = (judge(flight, quad.profile, chunk_s=length_s) for length_s in (1000, chunk_s))
     for key in ("verdict", "reason", "spans", "notes"):
         assert cut.to_json()[key] == whole.to_json()[key]
-    told = [[(f.time_s, f.code, f.suspect.accused) for f in r.findings] for r in (cut, whole)]
+    told = [[(f.time_s, f.code, f.suspect.actuators) for f in r.findings] for r in (cut, whole)]
     assert told[0] == told[1]
 
 

@@ -37,7 +37,7 @@ def run(fleet: Fleet, count: int) -> list[Figures]:
 
     for name in scenes.DISTURBANCES:
         for faults, result in _results(fleet, scenes.disturbed(fleet, name, count)):
-            tally(name, not any(suspect.accused for suspect in result.suspects), faults, result)
+            tally(name, not any(suspect.actuators for suspect in result.suspects), faults, result)
     for in_turn in (False, True):
         for faults, result in _results(
             fleet, scenes.two_motors(fleet, count * (2 - in_turn), in_turn)

@@ -37,7 +37,7 @@ class Trial:
     def outcome(self, *methods: str) -> str | None:
         """Whether these methods named damaged motors alone, if they found anything."""
         found = [finding for finding in self.findings if finding.method in methods]
-        named = {motor for finding in found for motor in finding.suspect.accused}
+        named = {motor for finding in found for motor in finding.suspect.actuators}
         return ("named" if named and named <= {*self.damaged} else "wrong") if found else None
 
 

@@ -16,7 +16,7 @@ def _findings(results: Sequence[Result]) -> list[Finding]:
 
 def _no_suspect(results: Sequence[Result]) -> bool:
     return not any(r.suspect for r in results) and not any(
-        finding.suspect.accused for finding in _findings(results)
+        finding.suspect.actuators for finding in _findings(results)
     )
 
 

@@ -31,7 +31,7 @@ class Outcome:
         findings = self.result.findings
         if self.motor is None:
             return "false alarm" if findings else "quiet"
-        if any(f.suspect.accused and self.motor not in f.suspect.accused for f in findings):
+        if any(f.suspect.actuators and self.motor not in f.suspect.actuators for f in findings):
             return "wrong motor"
         return "named" if self.named_s is not None else "tie" if findings else "missed"
 

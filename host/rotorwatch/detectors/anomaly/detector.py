@@ -239,14 +239,14 @@ class ResidualDetector:
         """All of this flight's. A motor that weakens again loses a share of what it had left."""
         joined: dict[object, Suspect] = {}
         for new in (*(known.suspect for known in self._known), *fresh):
-            old = joined.get(new.accused or new.kind)
+            old = joined.get(new.actuators or new.kind)
             if old and old.kind is new.kind is Kind.EFFICIENCY_LOSS:
                 new = replace(
                     new, severity=1 - (1 - (old.severity or 0)) * (1 - (new.severity or 0))
                 )
             elif old and old.kind:
                 continue
-            joined[new.accused or new.kind] = new
+            joined[new.actuators or new.kind] = new
         return tuple(joined.values())
 
     def _quiet(self, samples: Samples, residuals: Residuals, among: range) -> list[Finding]:
@@ -292,7 +292,7 @@ def _untied(new: Suspect, old: Sequence[Suspect]) -> Suspect:
 
 def _is_news(new: Suspect, before: Sequence[Suspect]) -> bool:
     return not any(
-        (old.accused, old.kind) == (new.accused, new.kind)
+        (old.actuators, old.kind) == (new.actuators, new.kind)
         and abs((new.severity or 0.0) - (old.severity or 0.0)) <= _NEW_SEVERITY
         for old in before
     )

@@ -98,8 +98,8 @@ class CascadeDetector:
         ):
             self._statistics.append(statistic[at])
             while self._alarms and self._alarms[0].time_s <= time_s:
-                if (accused := self._alarms.popleft().suspect.accused) not in self._thrust_suspects:
-                    self._thrust_suspects.add(accused)
+                if (named := self._alarms.popleft().suspect.actuators) not in self._thrust_suspects:
+                    self._thrust_suspects.add(named)
                     self._new_suspect_s = time_s
             if not is_flying:
                 if self._reported:
@@ -174,7 +174,7 @@ class CascadeDetector:
                 suspect.kind is not best.kind and _kind_posterior(prediction).max() > _OTHER_KIND
             )
             is_accepted = probability > _LIKELY and (is_other_kind or _is_better(suspect, best))
-        elif any(suspect.actuator in accused for accused in self._thrust_suspects):
+        elif any(suspect.actuator in named for named in self._thrust_suspects):
             is_accepted = probability > _LIKELY
         elif (
             is_accepted := time_s - self._confident_since_s.get(motor, time_s)

@@ -132,4 +132,6 @@ class OrdersDetector:
 
 def _is_same_report(new: Suspect, old: Suspect) -> bool:
     ratio = (new.severity or 1) / (old.severity or 1)
-    return new.accused == old.accused and 1 / _REPORT_AGAIN_FACTOR < ratio < _REPORT_AGAIN_FACTOR
+    return (
+        new.actuators == old.actuators and 1 / _REPORT_AGAIN_FACTOR < ratio < _REPORT_AGAIN_FACTOR
+    )

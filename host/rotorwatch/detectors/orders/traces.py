@@ -27,5 +27,5 @@ def reported_ratios(traces: Mapping[str, Signal], findings: Sequence[Finding]) -
     ratios = median_ratios(traces)
     for suspect in (finding.suspect for finding in findings):
         if ratios and suspect.kind is Kind.IMBALANCE and suspect.severity:
-            ratios |= dict.fromkeys(suspect.accused, suspect.severity)
+            ratios |= dict.fromkeys(suspect.actuators, suspect.severity)
     return ratios

@@ -59,8 +59,8 @@ def score(model: OnnxModel, count: int, seed: int = 1) -> dict[str, Any]:
             if fault:
                 case = next(name for name, most in _LOSSES.items() if fault.severity < most)
             right, counts = {fault.actuator} if fault else set(), rows[case]
-            ours = {name for f in findings if f.method == NAME for name in f.suspect.accused}
-            theirs = {name for f in findings if f.method != NAME for name in f.suspect.accused}
+            ours = {name for f in findings if f.method == NAME for name in f.suspect.actuators}
+            theirs = {name for f in findings if f.method != NAME for name in f.suspect.actuators}
             counts.update(
                 flights=1,
                 named=bool(ours & right),

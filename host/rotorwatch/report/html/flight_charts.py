@@ -58,7 +58,7 @@ def flight_charts(flight: Flight, result: Result) -> tuple[list[Chart], list[str
 
 
 def _suspect_names(result: Result) -> Sequence[str]:
-    return [name for suspect in result.suspects for name in suspect.accused]
+    return [name for suspect in result.suspects for name in suspect.actuators]
 
 
 def _vibration(traces: Signals) -> Chart | None:

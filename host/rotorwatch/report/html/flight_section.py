@@ -88,7 +88,7 @@ def flight_section_of(flight: Flight, result: Result) -> FlightSection:
     plots = Plots(charts, (start_s, end_s), marks_of(findings), list(close_ups.values()))
     crash_notes = {str(note) for note in result.remarks if crashes and note.code in _CRASH_NOTES}
     notes = [note for note in result.inspection.notes if note not in crash_notes]
-    explained = {f.suspect.accused: f for f in findings if "layers" in f.details}.values()
+    explained = {f.suspect.actuators: f for f in findings if "layers" in f.details}.values()
     timeline = {"plots": plots, "spans": _visible(result.spans)}
     html = render(
         "flight.html",

@@ -74,4 +74,4 @@ def run(flight, learnt, chunk_s=30.0):
 def suspects(flight, learnt=None):
     """Every one that was ever listed, by its motors."""
     findings, _ = run(flight, learnt or section())
-    return {each.accused: each for finding in findings for each in finding.suspects}
+    return {each.actuators: each for finding in findings for each in finding.suspects}

@@ -45,7 +45,7 @@ def test_a_dead_motor_is_named_within_a_second_and_not_the_one_pinned_in_the_wre
     assert 30 < lost.time_s < 31
     assert (result.suspect.actuator, result.suspect.position) == ("motor3", "front left")
     assert impact.details["cause"] == "propulsion"
-    assert not impact.suspect.accused
+    assert not impact.suspect.actuators
 
 
 def test_a_landing_declared_in_the_air_is_the_estimators_fault():
@@ -126,7 +126,7 @@ def test_a_tip_over_is_a_failure_at_take_off_and_none_at_touchdown(without):
     assert fired(Scene().tip_over(TOUCHDOWN_S).judge(without)) == []
     (finding,) = Scene().tip_over(5.5).judge(without).findings
     assert (finding.details["rule"], finding.details["cause"]) == ("flip", "flip at take-off")
-    assert not finding.suspect.accused  # it went over two legs
+    assert not finding.suspect.actuators  # it went over two legs
 
 
 @pytest.mark.parametrize("only", [None, IMU, ACCEL])

@@ -248,7 +248,7 @@ class Isolator:
         ):
             suspects.append(Suspect(kind=Kind.EFFICIENCY_LOSS, candidates=doubtful))
         return Isolation(
-            tuple(suspects), states, {name: -1 for s in suspects for name in s.accused}
+            tuple(suspects), states, {name: -1 for s in suspects for name in s.actuators}
         )
 
 
