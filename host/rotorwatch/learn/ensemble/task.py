@@ -8,8 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rotorwatch.detectors.ensemble.network import FIRST_MOTOR, INPUTS, NAME, OUTPUTS, Settings
-from rotorwatch.detectors.model import Model
+from rotorwatch.detectors.ensemble.network import (
+    FIRST_MOTOR,
+    INPUTS,
+    NAME,
+    OUTPUTS,
+    EnsembleSettings,
+)
+from rotorwatch.detectors.model import OnnxModel
 from rotorwatch.learn.ensemble.evaluation import EnsembleData, score
 from rotorwatch.learn.ensemble.examples import EXAMPLES_PER_FLIGHT, NUISANCES, Pool, draw_examples
 from rotorwatch.learn.ensemble.flights import ResidualSeries, real_series, simulated_series
@@ -43,7 +49,7 @@ class EnsembleTask:
         self._nuisance_signs = np.stack((signs, -signs), axis=2).reshape(NUISANCES, -1)[
             :, : sizes.members
         ]
-        self.settings = Settings(members=sizes.members, features=sizes.width).model_dump()
+        self.settings = EnsembleSettings(members=sizes.members, features=sizes.width).model_dump()
         self.validity = {
             "airframe": "any multirotor, in any motor order",
             "signals": "whatever the thrust model can judge by, with any profile of the aircraft",
@@ -89,7 +95,7 @@ class EnsembleTask:
 
         return ExportGraph(self._members, INPUTS, OUTPUTS, example, spread)
 
-    def figures(self, model: Model) -> dict[str, Any]:
+    def figures(self, model: OnnxModel) -> dict[str, Any]:
         return score(model, min(self._data.aircraft_per_round, _MAX_FLIGHTS_SCORED))
 
 
