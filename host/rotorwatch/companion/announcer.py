@@ -72,7 +72,7 @@ def _fitting(opening: str, change: Change, suspect: Suspect | None) -> str:
 def _gist(change: Change) -> tuple[object, ...]:
     suspects = change.suspects if change.state.is_alarm else ()
     faults = {(each.parts, each.kind) for each in suspects}
-    return change.state, change.blindness, change.lack, faults
+    return change.state, change.blindness, change.warming_up, faults
 
 
 def _is_better_known(new: Change, old: Change) -> bool:
@@ -96,12 +96,15 @@ class Announcer:
     def __init__(self, outbox: Outbox) -> None:
         self._outbox = outbox
         self._latest = self._said = Change(None, 0.0, State.UNKNOWN, blindness=Blindness.STARTING)
-        self._changed_s = self._beat_s = -math.inf
+        self._changed_s = self._lack_changed_s = self._beat_s = -math.inf
+        self._said_lacks: set[str] = set()  # each once a spell, since causes can take turns
 
     def hear(self, change: Change, now_s: float) -> None:
         said, before, self._latest = self._said, self._latest, change
         if _gist(change) != _gist(before):
             self._changed_s = now_s
+        if change.lack != before.lack:
+            self._lack_changed_s = now_s
         better_known = _is_better_known(change, said)
         new_alarm = change.state.is_alarm and (change.state.rank > said.state.rank or better_known)
         gone_blind = change.blindness in (Blindness.STALE, Blindness.TWINS)
@@ -115,8 +118,9 @@ class Announcer:
     def tick(self, now_s: float) -> None:
         latest, said = self._latest, self._said
         regraded = latest.state.is_alarm and _is_regraded(latest, said)
-        is_news = (_gist(latest) != _gist(said) or regraded) and not latest.warming_up
-        if is_news and now_s >= self._changed_s + _CALM_S:
+        new_lack = latest.lack not in self._said_lacks and now_s >= self._lack_changed_s + _CALM_S
+        is_news = _gist(latest) != _gist(said) or regraded or new_lack
+        if is_news and not latest.warming_up and now_s >= self._changed_s + _CALM_S:
             self._say(now_s)
         if now_s >= self._beat_s + _PERIOD_S:
             self._beat_s = max(self._beat_s + _PERIOD_S, now_s - _PERIOD_S / 10)
@@ -128,6 +132,9 @@ class Announcer:
         for words in status_texts(self._latest):
             if words not in said:
                 self._outbox.text(*words)
+        if _gist(self._latest) != _gist(self._said):
+            self._said_lacks.clear()
+        self._said_lacks.add(self._latest.lack)
         self._said, self._changed_s = self._latest, now_s
 
     def _send_values(self) -> None:

@@ -1,7 +1,7 @@
 """Joins what one aircraft's autopilot and board show into its one state."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rotorwatch.companion.news import Alarm, Blindness, Change, Emergency, News, Notice
 from rotorwatch.companion.track import Context, Track
@@ -104,24 +104,25 @@ class Verdict:
         if state is State.NORMAL and gaps:
             state = State.UNKNOWN
         cause = worst.alarm if worst and state.is_alarm else None
+        blindness = main.blindness if not seeing or main.blindness is Blindness.TWINS else None
+        unknown = self.why_unknown() if state is State.UNKNOWN or blindness else ""
         change = Change(
             self.vehicle,
             max(before.time_s, main.track.end_s if time_s is None else time_s),
             state,
             main.track.status.suspects,
+            reason=cause.finding.evidence if cause else unknown,
             cause=cause,
-            blindness=main.blindness if not seeing or main.blindness is Blindness.TWINS else None,
+            blindness=blindness,
             warming_up=state is State.UNKNOWN and {gap.code for gap in gaps} == {Code.STARTING},
             lack=self._lack() if state is State.UNKNOWN else "",
             to_inspect=self._to_inspect(cause, state),
         )
         if cause and state is State.FAILURE and airborne is not False:
             yield from self._emergency(cause, change)
-        essentials = (change.state, change.suspects, change.blindness, change.warming_up)
-        if essentials != (before.state, before.suspects, before.blindness, before.warming_up):
-            unknown = self.why_unknown() if state is State.UNKNOWN or change.blindness else ""
-            self.latest = replace(change, reason=cause.finding.evidence if cause else unknown)
-            yield self.latest
+        if _essentials(change) != _essentials(before):
+            self.latest = change
+            yield change
             if state is State.GROUND:
                 yield from self.new_notes()
 
@@ -159,6 +160,12 @@ class Verdict:
         if flight != self._handed_over:
             self._handed_over = flight
             yield Emergency(cause, change.suspects)
+
+
+def _essentials(change: Change) -> tuple[object, ...]:
+    """An alarm's reason is told with its finding, but that of `unknown` only here."""
+    why = (change.lack, change.reason) if change.state is State.UNKNOWN else None
+    return change.state, change.suspects, change.blindness, change.warming_up, why
 
 
 def _gap(source_state: SourceState) -> Statement | None:

@@ -1,6 +1,7 @@
 """Live, too, what cannot be judged is never `normal`."""
 
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -30,10 +31,10 @@ def flown(flights, vehicle, change=None, names=(), lost=None, flavour="px4"):
 
 
 def assert_blind(rig):
-    *before, last = rig.told(Change)
-    assert State.NORMAL in [change.state for change in before]
-    assert last.state is State.UNKNOWN and last.time_s < BLIND_S + 2
-    assert "stopped or froze" in last.reason
+    *_, before, since = (list(run) for _, run in groupby(rig.told(Change), lambda c: c.state))
+    assert before[0].state is State.NORMAL
+    assert since[0].state is State.UNKNOWN and since[0].time_s < BLIND_S + 2
+    assert all("stopped or froze" in change.reason for change in since)
     assert rig.sent("STATUSTEXT")[-1][1].text.startswith("Rotorwatch: unknown, the ")
 
 
@@ -60,3 +61,18 @@ def test_an_imu_that_stops(flights):
 def test_a_collapsing_pack_is_handed_over(flights):
     rig = flown(flights, flights.HEALTHY, lambda volts: 0.4 * volts, ["battery_v"])
     assert len(rig.told(Emergency)) == 1
+
+
+def test_unknown_is_told_again_when_one_cause_gives_way_to_another(flights):
+    run = stretch(flights.trips, 0, 2400)
+    signals = {name: values.copy() for name, values in run.signals.items()}
+    for names, dead in ((MOTORS[:4], slice(1200, 1700)), (GYRO, slice(1500, None))):
+        for name in names:
+            signals[name][:, dead] = signals[name][:, dead][:, :1]
+    rig = Rig(Choices(flights.profile, rate_hz=20))
+    rig.fly(replace(run, signals=signals), flights.crew(flights.HEALTHY), step_s=0.5)
+    assert "the gyro" in rig.told(Change)[-1].reason
+    assert [message.text for _, message in rig.sent("STATUSTEXT")][-2:] == [
+        "Rotorwatch: unknown, the commands stopped",
+        "Rotorwatch: unknown, the gyro stopped",
+    ]

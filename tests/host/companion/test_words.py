@@ -81,3 +81,17 @@ def test_programs_get_every_suspect():
     for told in (Change(1, 0.0, State.FAILURE, both).to_json(), Emergency(cause, both).to_json()):
         assert [each["actuator"] for each in told["suspects"]] == ["motor3", "motor1"]
         assert told["suspect"] == told["suspects"][0]
+
+
+@pytest.mark.parametrize(("each_lasts_s", "told"), [(1, 1), (3, 2)])
+def test_causes_that_take_turns_neither_hide_unknown_nor_chatter(each_lasts_s, told):
+    texts = []
+    outbox = SimpleNamespace(
+        text=lambda _, text: texts.append(text), named_value=lambda *_: None, heartbeat=lambda: None
+    )
+    announcer = Announcer(outbox)
+    for time_s in range(60):
+        lack = ("no profile", "no motor outputs")[time_s // each_lasts_s % 2]
+        announcer.hear(Change(1, time_s, State.UNKNOWN, lack=lack), time_s)
+        announcer.tick(time_s)
+    assert len(texts) == len(set(texts)) == told
