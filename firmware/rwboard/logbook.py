@@ -9,6 +9,7 @@ from rwboard import frames, storage, watchdog
 from rwboard.boundaries import FAILURE, FAULTY
 from rwboard.counters import Counters
 from rwboard.fast import copy
+from rwboard.journal import Journal
 from rwboard.retained import STARTING_RADIO, Retained
 from rwboard.stream import Notice
 
@@ -18,11 +19,11 @@ _MOMENTS_AFTER_ALARM = const(16)
 
 
 class Logbook:
-    """Only `store` touches the flash."""
+    """In flight only the journal touches the flash."""
 
     def __init__(self, counters: Counters) -> None:
         self.alarm = 0  # or FAULTY, or FAILURE
-        self.must_store = False
+        self._has_new_alarm = False  # that the alarm's file does not hold yet
         self.notice = Notice(frames.HISTORY)
         self._counters = counters
         # The latest moments always go into one ring; the other keeps those of the alarm.
@@ -42,15 +43,23 @@ class Logbook:
         if payload:
             self.alarm = FAILURE if payload[0] == FAILURE else FAULTY
             self.notice.set(payload)
+        self._journal = Journal(counters)
+        # Not `flight_alarm`: a failure pin that rose at power-up could fire a parachute indoors.
+        self.must_store = self._journal.alarm != 0
+        if self._journal.alarm > self.alarm:
+            self.alarm, self._has_new_alarm = self._journal.alarm, True
+            self.notice.set(bytes((self.alarm,)))
         before_restart = self._retained.read() & ~STARTING_RADIO
         if before_restart in (FAULTY, FAILURE):
             self._raise(before_restart)
 
     def _raise(self, state: int) -> None:
-        self.alarm = max(self.alarm, state)
-        self.flight_alarm = state
-        self.must_store = True
         self._retained.write(state)
+        if state > self.alarm:
+            self.alarm = state
+            self._journal.add(state)
+        self.flight_alarm = state
+        self.must_store = self._has_new_alarm = True
 
     def add(self, block: array, state: int, reason: int, time_ms: int) -> None:
         self._blocks += 1
@@ -80,12 +89,15 @@ class Logbook:
         self.flight_alarm = self._moments_left = 0
         watchdog.be_patient()
         try:
-            if self.alarm:
+            if not self.alarm:
+                if storage.ALARM_FILE in os.listdir():
+                    os.remove(storage.ALARM_FILE)
+            elif self._has_new_alarm:
                 payload = bytes((self.alarm,)) + self._kept_in_order()
                 self.notice.set(payload)
                 storage.replace(storage.ALARM_FILE, frames.encode(frames.HISTORY, payload))
-            elif storage.ALARM_FILE in os.listdir():
-                os.remove(storage.ALARM_FILE)
+            self._has_new_alarm = False
+            self._journal.empty()
         except OSError:
             self._counters.add(frames.STORAGE_ERRORS, 1)
         self._retained.write(0)

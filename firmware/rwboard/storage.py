@@ -8,6 +8,8 @@ from rwboard import frames
 SETTINGS_FILE = "settings.json"
 PROFILE_FILE = "profile.rwf"
 ALARM_FILE = "alarm.rwf"
+JOURNAL_FOLDER = "journal"
+JOURNAL_FILE = JOURNAL_FOLDER + "/alarms.rwf"
 
 
 def pack_profile(section: dict) -> bytes:

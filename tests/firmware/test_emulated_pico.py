@@ -11,6 +11,7 @@ from rwboard.pins import PICO
 from tests.firmware.flying import flight, last_hello, received, section
 from tools.bench.board import measures
 from tools.bench.board.rig import Rig
+from tools.emulator.flash_memory import FLASH_BYTES
 from tools.unix_port.harness import board_files
 
 
@@ -30,11 +31,17 @@ def test_the_heap_does_not_grow():
     assert measures.heap_bytes_per_s(flight(("healthy", 2)), section(), blocks=14) == 0
 
 
+def flash_pages(pico):
+    return np.frombuffer(bytes(pico.mcu.flash[:FLASH_BYTES]), np.uint8).reshape(-1, 256)
+
+
 def test_a_bad_day():
     """One flight through it all, as each start-up takes seconds to emulate."""
     full_scale = np.tile([[32767], [-32768]], (200, 6))
     counts = np.vstack((flight(("healthy", 2.64)), full_scale, flight(("ground", 3))))
-    rig = Rig(counts, board_files(section(), uart_baud=57600))
+    files = board_files(section(), uart_baud=57600)
+    del files[storage.JOURNAL_FILE]  # as at its first start
+    rig = Rig(counts, files)
     pico = rig.pico
 
     pico.usb.opened = True
@@ -65,14 +72,23 @@ def test_a_bad_day():
     assert pico.restarts == 1 and not pico.level(PICO.blue)
     assert rig.wait_for(PICO.blue, 1.0) - restart_s < 1
 
+    flash_before, overflowed = flash_pages(pico), rig.chip.bytes_overflowed
     rig.wait_for(PICO.failure, 1.0)
-    pico.run(0.02)
+    pico.run(0.06)
+    assert pico.files[storage.JOURNAL_FILE].endswith(
+        frames.encode(frames.HISTORY, bytes([FAILURE]))
+    )
+    assert rig.chip.bytes_overflowed == overflowed
+    # Flash takes no time here. Blank pages beside used ones can be programmed with no erase.
+    programmed = np.flatnonzero((flash_pages(pico) != flash_before).any(axis=1))
+    assert len(programmed) <= 2 and (flash_before[programmed] == 0xFF).all()
+    assert (flash_before[programmed // 16 * 16] != 0xFF).any(axis=1).all()
     assert storage.ALARM_FILE not in pico.files
     assert pico.mcu.watchdog.scratch_data[0] & 0xFF == FAILURE  # for a restart to find
     pico.run_until(lambda: not pico.level(PICO.failure), 2.0)
     pico.run(0.1)
     history = frames.read_history(frames.decode(pico.files[storage.ALARM_FILE]).payload)
-    assert history.state == FAILURE
+    assert history.state == FAILURE and not pico.files[storage.JOURNAL_FILE]
     at_full_scale = Kernel(1000).measure(full_scale.T)[-1]
     assert any(np.array_equal(record.block, at_full_scale) for _, record in history.moments)
 

@@ -4,7 +4,17 @@ import pytest
 from rwboard import frames, lights, storage
 from rwboard.boundaries import FAILURE, FAULTY
 from rwboard.pins import BY_PLATFORM, PICO
-from tests.firmware.flying import between, edges_s, fly, patterns, press, received, section, shows
+from tests.firmware.flying import (
+    between,
+    edges_s,
+    fly,
+    last_hello,
+    patterns,
+    press,
+    received,
+    section,
+    shows,
+)
 from tools.unix_port.harness import board_files
 
 CHIPPED_FLIGHT = (("ground", 1), ("healthy", 2), ("chipped", 2), ("ground", 3))
@@ -93,6 +103,35 @@ def test_an_alarm_is_stored_on_landing_and_shows_until_the_button_clears_it():
     cleared = fly(("ground", 2), files=later.files, script=press(1))
     assert patterns(cleared) == ["landed, faulty", "ready"]
     assert storage.ALARM_FILE not in cleared.files
+
+
+@pytest.mark.parametrize("platform", ["rp2", "esp32"])
+@pytest.mark.parametrize(("damage", "state"), [("chipped", "faulty"), ("broken", "failure")])
+def test_an_alarm_outlasts_a_battery_that_is_ejected_in_the_air(platform, damage, state):
+    script = [(0.3, "heap_locked", True)]
+    crash = fly(("healthy", 1), (damage, 1), script=script, platform=platform)
+    assert not last_hello(crash.uart).counters["samples_lost"]
+
+    bench = fly(("ground", 3), files=crash.files, platform=platform)
+    assert patterns(bench)[-1] == f"landed, {state}" and not bench.steps["failure"].any()
+    cleared = fly(("ground", 2), files=bench.files, script=press(1), platform=platform)
+    assert patterns(cleared) == [f"landed, {state}", "ready"]
+    assert patterns(fly(("ground", 1), files=cleared.files)) == ["ready"]
+
+
+def test_an_alarm_that_comes_and_goes_is_written_once_in_the_air():
+    run = fly(*[("chipped", 1), ("healthy", 3)] * 2, ("ground", 2), ("chipped", 1))
+    assert patterns(run).count("faulty") == 3 and len(run.log["appends"]) == 1
+
+
+def test_a_journal_that_was_already_stored_leaves_the_history_whole():
+    in_the_air, landed = fly(("chipped", 1)).files, fly(*CHIPPED_FLIGHT).files
+    assert fly(("ground", 2), files={**landed, **in_the_air}).files == landed
+
+
+def test_a_full_flash_does_not_disturb_an_alarm():
+    run = fly(*CHIPPED_FLIGHT, script=[(0, "flash_full", True)])
+    assert patterns(run)[-2:] == ["faulty", "landed, faulty"]
 
 
 def test_a_yellow_does_not_replace_a_stored_red():

@@ -19,6 +19,7 @@ _WATCHDOG_SCRATCH = 0x40058000 + 0x0C
 _POLLOUT = 4
 _FREE_HEAP_BYTES = 100_000
 _USB_WAIT_US = 500_000
+_PAGE_PROGRAM_US = 3000  # the longest that a W25Q16 takes
 _EIO, _ENOSPC, _ETIMEDOUT = 5, 28, 110
 
 
@@ -243,7 +244,32 @@ def _wait_for_usb() -> None:
 
 
 def _open(path: str, mode: str = "r") -> Any:
+    if "a" in mode:
+        return InlineFile(path)
     return File(path) if "w" in mode else _real_open(path, mode)
+
+
+class InlineFile:
+    """A few bytes that littlefs keeps in a folder's block: a flush programs one page, or none."""
+
+    def __init__(self, path: str) -> None:
+        self._path, self._file, self._waiting = path, _real_open(path, "ab"), b""
+
+    def write(self, content: bytes) -> None:
+        self._waiting = content
+
+    def flush(self) -> None:
+        world.enter()
+        world.note("appends", self._path)
+        world.spend(_PAGE_PROGRAM_US)
+        if world.flash_full:
+            raise OSError(_ENOSPC)
+        self._file.write(self._waiting)
+        self._file.flush()
+        world.leave()
+
+    def close(self) -> None:
+        self._file.close()
 
 
 class File:

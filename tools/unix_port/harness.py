@@ -35,13 +35,15 @@ class Run:
     usb: bytes
     ble: bytes
     files: dict[str, bytes]  # what the flash holds at the end
-    # Each is a list of (time_s, ...): edges (gpio, level), writes (path), restarts, errors (text),
-    # blocked (link), advertisements (data, response). Also most_queued_bytes.
+    # Each is a list of (time_s, ...): edges (gpio, level), writes (path), appends (path), restarts,
+    # errors (text), blocked (link), advertisements (data, response). Also most_queued_bytes.
     log: dict[str, Any]
 
 
 def board_files(section: dict[str, Any] | None, **settings: object) -> dict[str, bytes]:
+    """Of a board that has been started before."""
     files = {storage.SETTINGS_FILE: json.dumps({**Settings().to_dict(), **settings}).encode()}
+    files[storage.JOURNAL_FILE] = b""
     if section is not None:
         files[storage.PROFILE_FILE] = storage.pack_profile(section)
     return files
@@ -78,6 +80,7 @@ def run_board(
         folder = Path(name)
         (folder / "flash").mkdir()
         for path, content in files.items():
+            (folder / "flash" / path).parent.mkdir(exist_ok=True)
             (folder / "flash" / path).write_bytes(content)
         (folder / "job.json").write_text(json.dumps(job))
         (folder / "recording.bin").write_bytes(np.asarray(samples).astype(">i2").tobytes())
@@ -88,7 +91,10 @@ def run_board(
             uart,
             usb,
             ble,
-            files={path.name: path.read_bytes() for path in (folder / "flash").iterdir()},
+            files={
+                path.relative_to(folder / "flash").as_posix(): path.read_bytes()
+                for path in (folder / "flash").rglob("*.*")
+            },
             log={**json.loads((folder / "report.json").read_text()), "printed": printed},
         )
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _LONGEST_FLYING_TIMEOUT_MS = 1000
+_LOGS = ("edges", "writes", "appends", "restarts", "errors", "blocked", "advertisements")
 
 
 class Restart(BaseException):
@@ -68,10 +69,7 @@ class World:
         self.scratch, self.clock_memory = 0, b""  # these outlast a restart
         self.queued_bytes = self.most_queued_bytes = 0  # by the radio, on the heap
         self.radio: Any = None
-        self.log: dict[str, list] = {
-            name: []
-            for name in ("edges", "writes", "restarts", "errors", "blocked", "advertisements")
-        }
+        self.log: dict[str, list] = {name: [] for name in _LOGS}
         self.sent = {name: open(name + ".bin", "wb") for name in ("uart", "usb", "ble")}  # noqa: SIM115
 
     def note(self, kind: str, *what: Any) -> None:
