@@ -158,6 +158,7 @@ class FlightInfo:
     gyro_filtered: bool | None = None  # GYRO, by filters that are meant to take the rotors out
     block_sample_rate_hz: int | None = None  # of the samples behind the BLOCK signals
     quality: tuple[str, ...] = ()  # what the reader lost, mended or assumed, a sentence each
+    imu_filters: str | None = None  # that ACCEL and GYRO have passed: see `imu_filters`
 
 
 @dataclass(frozen=True)

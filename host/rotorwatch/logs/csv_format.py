@@ -43,7 +43,7 @@ SIGNALS = (
 )
 
 _NUMBERS = ("accel_range_ms2", "gyro_range_rads", "block_sample_rate_hz")
-_WORDS = ("source", "autopilot", "aircraft", "system_id", "gyro_filtered")
+_WORDS = ("source", "autopilot", "aircraft", "system_id", "gyro_filtered", "imu_filters")
 # A spreadsheet may start a new cell after a separator, and would run a formula there.
 _ESCAPED = re.compile(r'[%,;="\x00-\x1f\x7f-\x9f\u2028\u2029]|(?<= )[+@]|(?<= )-(?![\d.]+( |$))')
 _LINE = re.compile(r'"?#\s*([\w -]{1,40}):(.*)')

@@ -24,10 +24,10 @@ class Header:
         found = _LINES.match(recording)
         self.size_bytes = found.end() if found else 0
         lines = _NOT_ASCII.sub(b"?", recording[: self.size_bytes]).decode().splitlines()
-        self._texts = dict(line[2:].partition(":")[::2] for line in lines)
+        self.texts = dict(line[2:].partition(":")[::2] for line in lines)
 
     def text(self, name: str) -> str:
-        return self._texts.get(name, "").strip()
+        return self.texts.get(name, "").strip()
 
     def setting(self, name: str, default: float = math.nan, index: int = 0) -> float:
         with contextlib.suppress(ValueError, IndexError, OverflowError):

@@ -28,6 +28,7 @@ from rotorwatch.flight import (
     Floats,
     Origin,
 )
+from rotorwatch.imu_filters import filters_among, in_the_chip
 from rotorwatch.logs.betaflight.airframe import airframe_of
 from rotorwatch.logs.betaflight.frames import Frames, decode
 from rotorwatch.logs.betaflight.header import Header
@@ -43,6 +44,11 @@ _TO_BODY = np.array([[1.0], [-1.0], [-1.0]])
 _FULL_SCALE = 32767
 _GYRO_RANGE_RADS = math.radians(2000)
 _DSHOT_ZERO, _PULSE_ZERO_US = 48.0, 1000.0
+# The RPM filter takes its speeds from bidirectional DShot, and is off without it.
+_GYRO_FILTERS = re.compile(
+    r"gyro_(hardware_lpf|lpf|lowpass|notch|rpm_notch)|dyn_notch_|rpm_(filter|notch)_|dshot_bidir"
+)
+_DYNAMIC_FILTER_BIT = 29
 _ARM_BOX = 1
 _MODE_BOXES = ("ACRO", "ANGLE", "HORIZON", "ANGLE")  # by the two bits after the arming one
 _LEAST_SATELLITES = 5
@@ -108,6 +114,7 @@ def _flights(frames: Frames, first_at_s: float) -> list[Flight]:
         start = datetime.fromisoformat(frames.header.text("Log start datetime"))
         recording.utc_at_zero_s = start.replace(tzinfo=start.tzinfo or UTC).timestamp() - time_s[0]
     airframe, notes = airframe_of(frames, motors)
+    is_filtered, filters = "gyroUnfilt[0]" not in frames.columns, _gyro_filters(frames.header)
     info = FlightInfo(
         "Betaflight blackbox",
         "autopilot",
@@ -117,10 +124,18 @@ def _flights(frames: Frames, first_at_s: float) -> list[Flight]:
         origin=origin,
         accel_range_ms2=_FULL_SCALE * ms2_per_count if ms2_per_count > 0 else None,
         gyro_range_rads=_GYRO_RANGE_RADS,
-        gyro_filtered="gyroUnfilt[0]" not in frames.columns,
+        gyro_filtered=is_filtered,
         quality=notes,
+        imu_filters=filters if is_filtered else in_the_chip(filters),
     )
     return recording.flights(info, first_at_s=first_at_s)
+
+
+def _gyro_filters(header: Header) -> str | None:
+    settings: dict[str, object] = {**header.texts}
+    if "dyn_notch_count" not in settings:  # before 4.3, a feature switched the dynamic notch on
+        settings["dyn_notch_on"] = int(header.setting("features", 0)) >> _DYNAMIC_FILTER_BIT & 1
+    return filters_among(settings, _GYRO_FILTERS)
 
 
 def _identity(header: Header) -> str | None:

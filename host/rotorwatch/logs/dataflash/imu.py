@@ -1,16 +1,23 @@
 """Accelerometer and gyro from a DataFlash log, at the highest rate that it holds."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rotorwatch.flight import ACCEL, GYRO, OWN_VIBRATION, Floats
+from rotorwatch.imu_filters import UNFILTERED, filters_among
 from rotorwatch.logs.dataflash.clock import Clock
 from rotorwatch.logs.dataflash.messages import ARRAY_LENGTH, Messages, Table
 from rotorwatch.logs.own_vibration import add_own_vibration
 from rotorwatch.logs.recording import Recording, lasts_as_long, sound_times
+from rotorwatch.logs.vehicle.outputs import Parameters
 
 _INSTANCE_FIELDS = ("I", "C", "IMU", "Inst", "Instance", "instance")
 _SENSOR_FRAME_OPTION = 1  # INS_LOG_BAT_OPT: sampled in the driver, before any rotation
+_BATCH_POST, _BATCH_BOTH = 2, 4  # the same: after the filters, or both before and after
+_RAW_POST, _RAW_BOTH = 4, 8  # INS_RAW_LOG_OPT
+_FILTERS = re.compile(r"INS_((ACCEL|GYRO|MPU6K)_FILTER|(HNTCH|HNTC\d|NOTCH)_)")
 
 
 def instances(table: Table) -> list[NDArray[np.bool_]]:
@@ -26,7 +33,16 @@ def first_instance(table: Table) -> NDArray[np.bool_]:
     return instances(table)[0]
 
 
-def add_imu(recording: Recording, messages: Messages, clock: Clock, batch_options: int) -> None:
+def add_imu(
+    recording: Recording, messages: Messages, clock: Clock, parameters: Parameters
+) -> str | None:
+    """Returns the settings of the filters that the samples have passed."""
+    batch_options = int(parameters.get("INS_LOG_BAT_OPT", 0))
+    raw_options = int(parameters.get("INS_RAW_LOG_OPT", 0))
+    # With both, the first instance is the one from before the filters.
+    batches_filtered = batch_options & (_BATCH_POST | _BATCH_BOTH) == _BATCH_POST
+    raw_filtered = raw_options & (_RAW_POST | _RAW_BOTH) == _RAW_POST
+    is_filtered = False
     slow = messages["IMU"]
     rows = first_instance(slow)
     slow_s = clock.of(slow)[rows]
@@ -36,10 +52,12 @@ def add_imu(recording: Recording, messages: Messages, clock: Clock, batch_option
         raw_s = (raw["SampleUS"] * 1e-6 if "SampleUS" in raw else clock.of(raw))[raw_rows]
         if len(raw_s) > len(slow_s) and lasts_as_long(raw_s, slow_s):
             recording.add(names, raw_s, (raw[field + axis][raw_rows] for axis in "XYZ"))
+            is_filtered |= raw_filtered if "INS_RAW_LOG_OPT" in parameters else batches_filtered
             continue
         time_s, columns = slow_s, [slow[field + axis][rows] for axis in "XYZ"]
         if messages["ISBH"] and not batch_options & _SENSOR_FRAME_OPTION:
             time_s, columns = _with_batches(recording, messages, kind, time_s, columns)
+        is_filtered |= batches_filtered or time_s is slow_s
         recording.add(names, time_s, columns)
     if messages["ISBH"] and batch_options & _SENSOR_FRAME_OPTION:
         recording.quality.append(
@@ -47,6 +65,7 @@ def add_imu(recording: Recording, messages: Messages, clock: Clock, batch_option
             "clear bit 0 of INS_LOG_BAT_OPT."
         )
     _add_vibe(recording, messages["VIBE"], clock)
+    return filters_among(parameters, _FILTERS) if is_filtered else UNFILTERED
 
 
 def _add_vibe(recording: Recording, vibe: Table, clock: Clock) -> None:

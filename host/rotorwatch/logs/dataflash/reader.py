@@ -68,7 +68,7 @@ def _run(messages: Messages, format_name: str, first_at_s: float) -> list[Flight
     clock = Clock(messages, fast_attitude=bool(int(parameters.get("LOG_BITMASK", 0)) & 1))
     recording = Recording()
     recording.note_damage(messages.skipped_bytes, cut_short=messages.cut_short)
-    add_imu(recording, messages, clock, int(parameters.get("INS_LOG_BAT_OPT", 0)))
+    filters = add_imu(recording, messages, clock, parameters)
     add_attitude(recording, messages, clock, parameters, plane=kind == "plane" and not vehicle.vtol)
     origin = add_position(recording, messages, clock)
     _add_outputs(recording, messages, clock, vehicle)
@@ -86,6 +86,7 @@ def _run(messages: Messages, format_name: str, first_at_s: float) -> list[Flight
         airframe=vehicle.airframe,
         origin=origin,
         quality=vehicle.notes,
+        imu_filters=filters,
     )
     return recording.flights(info, first_at_s=first_at_s)
 

@@ -1,8 +1,11 @@
 """Accelerometer and gyro from a ULog, at the highest rate that it holds."""
 
+import re
+
 import numpy as np
 
 from rotorwatch.flight import ACCEL, GYRO, Floats
+from rotorwatch.imu_filters import UNFILTERED, filters_among
 from rotorwatch.logs.own_vibration import add_own_vibration
 from rotorwatch.logs.recording import Recording, lasts_as_long
 from rotorwatch.logs.rotations import mounting
@@ -14,6 +17,7 @@ TOPICS = (
     *("vehicle_acceleration", "vehicle_angular_velocity", "vehicle_imu_status", "sensor_selection"),
 )
 MAX_FIFO_SAMPLES = 6_000_000  # a sensor; past it, each batch gives its mean
+_FILTERS = re.compile(r"IMU_(ACCEL_CUTOFF|GYRO_(CUTOFF|NF|DNF))")
 _FIFO_DEPTH = 32
 _FULL_SCALE = 32767
 _NO_ACCEL_SAMPLE = 0x7FFFFFFF
@@ -39,6 +43,13 @@ def add_imu(recording: Recording, topics: Topics, parameters: Parameters) -> lis
     statuses = sorted(statuses, key=lambda status: status["accel_device_id"][0] not in in_use)
     add_own_vibration(recording, [(s.time_s, _own_figures(s, parameters)) for s in statuses])
     return ranges
+
+
+def filters_of(topics: Topics, parameters: Parameters) -> str | None:
+    """Only what the controllers read is filtered. The estimator's samples are plain integrals."""
+    unfiltered = ("sensor_combined", "sensor_accel_fifo", "sensor_accel")
+    is_filtered = not any(topics[name] for name in unfiltered)
+    return filters_among(parameters, _FILTERS) if is_filtered else UNFILTERED
 
 
 def _own_figures(status: Topic, parameters: Parameters) -> dict[str, Floats]:

@@ -79,6 +79,7 @@ def _fill(recording: Recording, path: Path) -> tuple[FlightInfo, float]:
         accel_range_ms2=accel_range,
         gyro_range_rads=gyro_range,
         quality=vehicle.notes,
+        imu_filters=imu.filters_of(topics, parameters),
     )
     return info, start_s
 
