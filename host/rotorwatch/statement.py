@@ -128,6 +128,7 @@ class Code(Enum):
     )
     NO_GYRO = "the profile was learnt with a gyro, and this log has none at that rate"
     FILTERED = "the IMU is filtered more than when the profile was learnt, which hides vibration"
+    OTHER_FILTERS = "the IMU's filters are not the profile's ({change}); calibrate again"
     GYRO_FILTERED = "the gyro is logged after its filters, and the profile's was not; {remedy}"
     UNFILTERED = "the gyro is logged unfiltered, and the profile's was not; calibrate again"
     GYRO_NOT_LOGGED = "the log has no gyro; set blackbox_disable_gyro = OFF"

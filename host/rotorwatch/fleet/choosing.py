@@ -12,6 +12,7 @@ from rotorwatch.fleet.archive import Aircraft, Sortie, alarm_in_words
 from rotorwatch.fleet.baseline import remember
 from rotorwatch.fleet.likeness import LEAST_FLIGHTS_AFTER_A_CHANGE, Change, Likeness, Unlike
 from rotorwatch.flight import MOTORS, Flight
+from rotorwatch.imu_filters import changed_filter
 from rotorwatch.logs import ReadOptions, read_log
 from rotorwatch.monitor.calibration import Calibration, calibrate
 from rotorwatch.monitor.stream import Options
@@ -78,6 +79,9 @@ def _is_logged_like(one: Sortie, other: Sortie) -> bool:
         (s.info.source, s.info.system_id is None, s.info.gyro_filtered, s.summary.signals)
         for s in (one, other)
     }
+    shaking, model_shaking = one.summary.levels.vibration, other.summary.levels.vibration
+    if shaking and model_shaking and changed_filter(shaking.filters, model_shaking.filters):
+        return False
     return len(kinds) == 1 and abs(rates_hz[0] / rates_hz[1] - 1) <= _SAME_RATE
 
 

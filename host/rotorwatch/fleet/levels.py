@@ -25,6 +25,7 @@ from rotorwatch.flight import (
     Floats,
     Signal,
 )
+from rotorwatch.imu_filters import changed_filter
 from rotorwatch.monitor.migration import migrated
 from rotorwatch.profile import Profile
 from rwboard.boundaries import weigh
@@ -47,7 +48,7 @@ _Level = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
 class Vibration(BaseModel):
-    """Levels compare only with others of the same measure, at about the same rate."""
+    """Levels compare only with others of the same measure, filters and about the same rate."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -55,14 +56,16 @@ class Vibration(BaseModel):
     rate_hz: int = Field(ge=0)
     level: float = Field(gt=0, le=1e12)
     on_board: bool = False  # the board's sensor, which never stands in for the autopilot's
+    filters: str | None = None
 
     @property
     def kind(self) -> tuple[object, ...]:
-        return self.measure, self.on_board, self.rate_hz
+        return self.measure, self.on_board, self.rate_hz, self.filters
 
     def compares_with(self, other: "Vibration") -> bool:
         near = abs(self.rate_hz - other.rate_hz) * 10 <= other.rate_hz
-        return (self.measure, self.on_board) == (other.measure, other.on_board) and near
+        is_same = (self.measure, self.on_board) == (other.measure, other.on_board)
+        return is_same and near and not changed_filter(self.filters, other.filters)
 
 
 class Levels(BaseModel):
@@ -186,6 +189,7 @@ def _vibration(flight: Flight) -> Vibration | None:
         rate_hz=recording.rate_hz,
         level=round(level, 2),
         on_board=flight.info.source == "board",
+        filters=recording.filters,
     )
 
 

@@ -16,6 +16,7 @@ from rotorwatch.detectors.vibration.throttle import Throttle, ThrottleCurve
 from rotorwatch.detectors.vibration.units import rms_of, times
 from rotorwatch.finding import Finding, State
 from rotorwatch.flight import Chunk, Floats, Signal
+from rotorwatch.imu_filters import UNFILTERED, changed_filter
 from rotorwatch.statement import Code, Statement
 from rwboard import decision as decisions
 from rwboard.block import BLOCKS_PER_S, CODES_PER_DOUBLING, MIN_RATE_HZ
@@ -113,6 +114,12 @@ class VibrationDetector:
         if extras.gyro_alone == "filtered" and source.gyro_alone == "unfiltered":
             self._misfit = Code.UNFILTERED()
             return False
+        change = changed_filter(extras.filters, source.filters)
+        # Samples from before the filters in the profile, and from after them now, only hide.
+        only_hides = extras.filters == UNFILTERED or extras.gyro_alone != source.gyro_alone
+        if change and not only_hides:
+            self._misfit = Code.OTHER_FILTERS(change=change)
+            return False
         if source.rate_hz < MIN_RATE_HZ:
             self._misfit = too_slow(source.rate_hz, setup)
         elif not boundaries.fits_rate(source.rate_hz):
@@ -122,6 +129,8 @@ class VibrationDetector:
             self._misfit = Code.NO_GYRO()
         elif extras.gyro_alone != source.gyro_alone:
             self._misfit = Code.GYRO_FILTERED(remedy=Code.LOG_THE_RAW_GYRO())
+        elif change:
+            self._misfit = Code.OTHER_FILTERS(change=change)
         return True
 
     def update(self, chunk: Chunk) -> list[Finding]:

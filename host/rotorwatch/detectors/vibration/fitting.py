@@ -33,14 +33,16 @@ def fit_section(data: CalibrationData) -> Section:
 def _fit(data: CalibrationData) -> tuple[Boundaries, Extras]:
     previous, extras = _previous(data)
     recordings, refusals = {}, []
-    sensor = (previous.rate_hz, extras.gyro_alone) if previous else None
+    sensor = (
+        healthy.Sensor(previous.rate_hz, extras.gyro_alone, extras.filters) if previous else None
+    )
     for index, flight in enumerate(data.healthy):
         try:
             recordings[index] = healthy.record(flight, sensor)
         except StandsAside as reason:
             refusals.append(str(reason))
             continue
-        sensor = recordings[index].rate_hz, recordings[index].gyro_alone
+        sensor = recordings[index].sensor
     has_gyro = all(recording.has_gyro for recording in recordings.values())
     if previous and previous.has_gyro and not has_gyro:
         raise CannotCalibrate("the profile was learnt with a gyro, and the new flight has none")
@@ -60,7 +62,7 @@ def _fit(data: CalibrationData) -> tuple[Boundaries, Extras]:
     boundaries = _joined(previous, learnt, data.accept_rougher)
     curves = [extras.by_throttle] * bool(previous) + [each.own_curve() for each in sound]
     curve = extras.by_throttle = reduce(joined, curves)
-    extras.gyro_alone = sound[0].gyro_alone
+    extras.gyro_alone, extras.filters = sound[0].gyro_alone, sound[-1].filters
     sound = [recording.at_like_throttle(curve) for recording in sound]
     if data.faulty or data.failure:
         damaged = {

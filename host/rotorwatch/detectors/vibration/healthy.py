@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from rotorwatch.detectors.vibration.throttle import CLOSED, ThrottleCurve
 from rotorwatch.detectors.vibration.units import times
 from rotorwatch.errors import CannotCalibrate, NotHealthy
 from rotorwatch.flight import Flight
+from rotorwatch.imu_filters import changed_filter
 from rwboard import learning
 from rwboard.block import BLOCKS_PER_S, CODES_PER_DOUBLING
 from rwboard.boundaries import FAULTY, Boundaries, Line
@@ -36,7 +38,11 @@ _REFUSALS = {
 }
 _RAISE_CODES = 8
 
-Sensor = tuple[int, Gyro | None]  # its rate, and whether it is a gyro alone
+
+class Sensor(NamedTuple):
+    rate_hz: int
+    gyro_alone: Gyro | None
+    filters: str | None
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,12 @@ class Recording:
     rate_hz: int
     has_gyro: bool
     gyro_alone: Gyro | None
+    filters: str | None
     steps: list[Step]
+
+    @property
+    def sensor(self) -> Sensor:
+        return Sensor(self.rate_hz, self.gyro_alone, self.filters)
 
     def own_curve(self) -> ThrottleCurve | None:
         flown = [s for s in self.steps if s.block and s.told_airborne and all(s.block[:3])]
@@ -62,19 +73,21 @@ class Recording:
 def record(flight: Flight, like: Sensor | None = None) -> Recording:
     """`like` is the sensor of the profile being made; a flight with another is refused."""
     setup = Setup(with_range(flight).info, flight.rates_hz)
-    rate_hz, gyro_alone = like or (None, gyro_to_learn(setup))
+    rate_hz, gyro_alone, filters = like or (None, gyro_to_learn(setup), None)
     steps = Steps(setup, Extras(gyro_alone=gyro_alone))
     source = steps.source
     if rate_hz and abs(source.rate_hz - rate_hz) * 10 > rate_hz:
         raise CannotCalibrate(f"the flights differ in rate: {rate_hz} and {source.rate_hz} Hz")
     if source.gyro_alone != gyro_alone:
         raise CannotCalibrate("one flight logs its gyro before the filters, and another after")
+    if change := changed_filter(filters, source.filters):
+        raise CannotCalibrate(f"the flights differ in the IMU's filters: {change}")
     rate_hz = rate_hz or source.rate_hz
     source.use_rate(rate_hz)
     recorded = [step for chunk in flight.chunks() for step in steps.update(chunk)]
     # A sketch with no gyro may still print its columns, as zeros.
     has_gyro = any(step.block and any(step.block[3:6]) for step in recorded)
-    return Recording(rate_hz, has_gyro, gyro_alone, recorded)
+    return Recording(rate_hz, has_gyro, gyro_alone, filters or source.filters, recorded)
 
 
 def learn(recording: Recording, has_gyro: bool) -> Boundaries:

@@ -23,6 +23,7 @@ class Extras(BaseModel):
 
     roll_off_db: FiniteFloat | None = None
     gyro_alone: Gyro | None = None  # the gyro that stands in for the accelerometer too
+    filters: str | None = None  # the settings that the sensor was logged behind
     by_throttle: Annotated[ThrottleCurve, AfterValidator(_six_wide)] | None = None
 
 

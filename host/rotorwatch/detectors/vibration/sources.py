@@ -24,6 +24,7 @@ from rotorwatch.flight import (
     Signal,
     aligned,
 )
+from rotorwatch.imu_filters import in_the_chip
 from rotorwatch.statement import Code, Statement
 from rwboard import block as blocks
 
@@ -76,6 +77,8 @@ class BlockSource:
                 abs(setup.rates_hz[name] - self.rate_hz) < 0.1 * self.rate_hz for name in GYRO
             )
             self._names = ACCEL + GYRO if self.has_gyro else ACCEL
+        reads_raw = RAW_GYRO[0] in self._names
+        self.filters = in_the_chip(info.imu_filters) if reads_raw else info.imu_filters
         _check_rate(self.rate_hz, least_rate_hz, setup)
         ranges = np.repeat((info.accel_range_ms2 or np.inf, info.gyro_range_rads or np.inf), 3)
         rails = np.minimum(ranges * COUNTS_PER_UNIT * _RAIL_SHARE, blocks.FULL_SCALE_COUNTS)

@@ -103,6 +103,44 @@ def test_a_change_of_the_gyros_logging_is_no_alarm_and_no_cover(taught, checked,
     assert said in judge(read_log(tmp_path / "converted.csv")[0], profile, ALONE).reason
 
 
+def behind(filters, imbalance=1.0, **logged):
+    flight = racer(imbalance, filtered=True, **logged)
+    return replace(flight, info=replace(flight.info, imu_filters=filters))
+
+
+@pytest.mark.parametrize(("cutoff_hz", "passes"), [(100, 1.0), (500, 3.0)])
+def test_other_gyro_filters_neither_hide_damage_nor_pass_for_it(cutoff_hz, passes, tmp_path):
+    taught, tuned = "gyro_lpf1_static_hz:250", f"gyro_lpf1_static_hz:{cutoff_hz}"
+    profile = calibrate([behind(taught)], ALONE).profile
+    write_csv(behind(tuned, passes, seed=1), tmp_path / "converted.csv")
+    result = judge(read_log(tmp_path / "converted.csv")[0], profile, ALONE)
+    assert result.verdict == "unknown" and f"was 250, and is {cutoff_hz}" in result.reason
+    with pytest.raises(CannotCalibrate, match="differ in the IMU's filters"):
+        calibrate([behind(tuned)], ALONE, previous=profile)
+
+
+def test_filters_do_not_matter_to_the_unfiltered_gyro_or_a_profile_that_knows_none():
+    for taught, debug in (("gyro_lpf1_static_hz:250", True), (None, False)):
+        profile = calibrate([behind(taught, debug=debug)], ALONE).profile
+        tuned = behind("gyro_lpf1_static_hz:100", debug=debug, seed=1)
+        assert judge(tuned, profile, ALONE).verdict == "normal"
+
+
+@pytest.mark.parametrize(
+    ("log", "setting"),
+    [
+        ("field/bf_hailey/btfl_002.bbl", "gyro_lpf1_dyn_hz:250/500"),
+        ("betaflight/btfl_002.bbl", "dyn_notch_on:1"),
+        ("field/bf_vlad/btfl_004.bbl", "gyro_hardware_lpf:0"),
+        ("ardupilot/log171.bin", "INS_GYRO_FILTER:20"),
+        ("px4/ekf_failure.ulg", "none"),
+    ],
+)
+@pytest.mark.usefixtures("data_dir")
+def test_a_log_states_the_filters_that_its_imu_has_passed(log, setting):
+    assert setting in flights_of(log)[0].info.imu_filters.split()
+
+
 @pytest.mark.usefixtures("data_dir")
 class TestRealFlights:
     @pytest.mark.parametrize("aircraft", [*field_logs.FILTERED, "bf_gecko"])
