@@ -5,7 +5,10 @@ from rotorwatch.detectors.orders.calibration import calibrate
 from rotorwatch.detectors.orders.detector import OrdersDetector
 from rotorwatch.detectors.orders.section import NAME, OrdersSection
 from rotorwatch.detectors.orders.survey import Survey
+from rotorwatch.errors import StandsAside
 from rotorwatch.finding import Evidence
+from rotorwatch.imu_filters import changed_filter
+from rotorwatch.statement import Code
 
 __all__ = ["EVIDENCE", "NAME", "calibrate", "start"]
 
@@ -15,4 +18,7 @@ EVIDENCE = Evidence.BALANCE
 def start(setup: Setup) -> Detector:
     if setup.section is None:
         return Survey(setup)
-    return OrdersDetector(setup, parse_section(OrdersSection, setup.section))
+    section = parse_section(OrdersSection, setup.section)
+    if change := changed_filter(section.filters, setup.info.imu_filters):
+        raise StandsAside(str(Code.OTHER_FILTERS(change=change)))
+    return OrdersDetector(setup, section)

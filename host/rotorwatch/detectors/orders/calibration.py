@@ -17,6 +17,7 @@ from rotorwatch.detectors.signals.switches import AIRBORNE
 from rotorwatch.errors import CannotCalibrate
 from rotorwatch.finding import actuator_in_words
 from rotorwatch.flight import MOTORS, NO_SAMPLES, Flight, Floats
+from rotorwatch.imu_filters import changed_filter
 from rotorwatch.profile import Section
 from rotorwatch.statement import Code, Statement
 
@@ -39,6 +40,8 @@ def calibrate(data: CalibrationData) -> Section | None:
     previous = parse_section(OrdersSection, data.previous) if data.previous else None
     known = {each.law.source: each for each in (previous.baselines if previous else ())}
     sources = inputs_of(setups[0], *((previous.axes, previous.rate_hz) if previous else ()))
+    filters = (previous and previous.filters) or flights[0].info.imu_filters
+    flights = [each for each in flights if not changed_filter(filters, each.info.imu_filters)]
     for inputs in sources:
         alike = [flight for flight in flights if inputs.are_in(flight)]
         if inputs.source == "esc":
@@ -49,7 +52,9 @@ def calibrate(data: CalibrationData) -> Section | None:
         raise CannotCalibrate(_NO_LINES)
     baselines = [known[source] for source in ("esc", "commands") if source in known]
     data.learnt[NAME] = _in_a_sentence(baselines[0])
-    section = OrdersSection(rate_hz=sources[0].rate_hz, axes=sources[0].axes, baselines=baselines)
+    section = OrdersSection(
+        rate_hz=sources[0].rate_hz, filters=filters, axes=sources[0].axes, baselines=baselines
+    )
     return section.model_dump(mode="json")
 
 

@@ -64,6 +64,7 @@ class Baseline(_Part):
 class OrdersSection(_Part):
     version: Literal[1] = 1
     rate_hz: _Positive  # of the IMU
+    filters: str | None = None  # that it was logged behind
     axes: tuple[str, ...]
     baselines: list[Baseline] = Field(min_length=1, max_length=2)  # one for each source of speeds
 
