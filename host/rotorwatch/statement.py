@@ -121,6 +121,11 @@ class Code(Enum):
     # Why a detector stands aside.
     NO_SENSOR_PROFILE = "no profile for this sensor"
     DAMAGED_SECTION = "its part of the profile is damaged or newer ({problem}); calibrate again"
+    OTHER_AIRCRAFT = (
+        "the profile does not describe this aircraft: {how}; if it is the same one, calibrate again"
+    )
+    OTHER_HOVER = "it flies on {hover:.0%} of full output, and the profile's on {learnt:.0%}"
+    OTHER_RESPONSE = "the same commands make it {turn} {times:.1f} times as quickly"
     OTHER_RATE = "the profile was learnt at {learnt_hz} Hz, and this sensor runs at {rate_hz} Hz"
     TOO_SLOW = (
         "the IMU comes at {rate_hz} Hz, too slow to show rotor vibration "

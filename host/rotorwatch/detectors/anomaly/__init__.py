@@ -4,6 +4,7 @@ docs/how-it-decides.md tells how.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.detector import ResidualDetector
 from rotorwatch.detectors.anomaly.explain import NAME
 from rotorwatch.detectors.anomaly.graph import SignedGraph
-from rotorwatch.detectors.anomaly.intake import Intake, read_whole
+from rotorwatch.detectors.anomaly.intake import RATES_HZ, Intake, read_whole
 from rotorwatch.detectors.anomaly.learning import Learner
 from rotorwatch.detectors.anomaly.moments import MOMENT_S, Level
 from rotorwatch.detectors.anomaly.novelty import Stored
@@ -20,6 +21,7 @@ from rotorwatch.detectors.anomaly.plane import Plane
 from rotorwatch.detectors.anomaly.rotor import Multirotor
 from rotorwatch.detectors.anomaly.rotor.hover import Hover, hover_from, in_still_air
 from rotorwatch.detectors.anomaly.rotor.parameters import Dynamics, Parameters
+from rotorwatch.detectors.anomaly.rotor.signature import ProfiledDetector, Signature
 from rotorwatch.detectors.base import CalibrationData, Detector, Setup, parse_section
 from rotorwatch.detectors.signals.windows import ticks
 from rotorwatch.errors import CannotCalibrate, StandsAside
@@ -35,6 +37,8 @@ __all__ = [
     "hover_of",
     "level_of",
     "section_of",
+    "signature_in",
+    "signature_of",
     "start",
 ]
 
@@ -66,15 +70,15 @@ def _opened(section: Section, airframe: Airframe, aircraft: Any) -> Any:
 
 def start(setup: Setup) -> Detector:
     airframe, aircraft = _aircraft(setup.info.airframe, setup.rates_hz)
-    if setup.section is None:
-        design, learner = (
-            aircraft.untaught(),
-            Learner(aircraft.learn, aircraft.refits_s, aircraft.rate_hz),
-        )
-    else:
-        design, learner = aircraft.design(_opened(setup.section, airframe, aircraft)), None
     intake = Intake(aircraft.groups, aircraft.rate_hz, aircraft.stale_s)
-    return ResidualDetector(intake, design, SignedGraph.of(airframe), setup.tracer, learner)
+    graph = SignedGraph.of(airframe)
+    if setup.section is None:
+        learner = Learner(aircraft.learn, aircraft.refits_s, aircraft.rate_hz)
+        return ResidualDetector(intake, aircraft.untaught(), graph, setup.tracer, learner)
+    parameters = _opened(setup.section, airframe, aircraft)
+    if isinstance(aircraft, Multirotor):
+        return ProfiledDetector(intake, aircraft, parameters, graph, setup.tracer)
+    return ResidualDetector(intake, aircraft.design(parameters), graph, setup.tracer)
 
 
 def section_of(airframe: Airframe, fit: Parameters) -> Section:
@@ -109,6 +113,25 @@ def calibrate(data: CalibrationData) -> Section:
     previous = _opened(data.previous, airframe, aircraft) if data.previous else None
     model, data.learnt[NAME] = aircraft.calibrate(flights, previous, data.accept_rougher)
     return _Envelope(airframe=airframe, model=model.model_dump()).model_dump(mode="json")
+
+
+def signature_of(flight: Flight) -> Signature | None:
+    """Of a multirotor that cruised. The flight has the signals layer's switches."""
+    with suppress(StandsAside):
+        _, aircraft = _aircraft(flight.info.airframe, flight.rates_hz)
+        if isinstance(aircraft, Multirotor) and flight.has("airborne"):
+            whole = read_whole(flight, aircraft.groups, aircraft.rate_hz, stale_s=aircraft.stale_s)
+            return Signature.of_samples(aircraft, [whole])
+    return None
+
+
+def signature_in(section: Section) -> Signature | None:
+    with suppress(StandsAside):
+        airframe = parse_section(_Envelope, section).airframe
+        if airframe.kind == "multirotor":
+            aircraft = Multirotor(airframe, dict.fromkeys(airframe.motor_names, RATES_HZ[0]))
+            return Signature.of_profile(_opened(section, airframe, aircraft))
+    return None
 
 
 def hover_of(flight: Flight, section: Section | None) -> Hover | None:

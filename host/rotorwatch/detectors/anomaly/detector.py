@@ -94,6 +94,11 @@ class ResidualDetector:
     def update(self, chunk: Chunk) -> list[Finding]:
         samples, findings = self._intake.update(chunk), list[Finding]()
         self.moments, self.scores, self.findings = [], [], findings
+        if samples:
+            self._take(samples, findings)
+        return findings
+
+    def _take(self, samples: Samples, findings: list[Finding]) -> None:
         while samples:
             proven, outdated = (
                 self._judge(samples, findings) if self._model else self._wait(samples, findings)
@@ -105,9 +110,11 @@ class ResidualDetector:
                 self._learner.stop()
             design = self._learner.take(done, proven) if self._learner else None
             if (design or outdated) and (design := design or self._design):
-                self._design, self._model = design, design(self._known)
-                self._record = self._model.measure(self._recent.samples()).record
-        return findings
+                self._go_by(design)
+
+    def _go_by(self, design: Design) -> None:
+        self._design, self._model = design, design(self._known)
+        self._record = self._model.measure(self._recent.samples()).record
 
     def notes(self) -> list[Statement]:
         return [] if self._has_alarmed else list(self._remarks.said.values())

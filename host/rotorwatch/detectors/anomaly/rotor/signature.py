@@ -1,0 +1,131 @@
+"""What tells one multirotor from another of its layout: its hover command and its inertia."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from rotorwatch.detectors.anomaly.detector import ResidualDetector
+from rotorwatch.detectors.anomaly.graph import SignedGraph
+from rotorwatch.detectors.anomaly.intake import Intake, Samples
+from rotorwatch.detectors.anomaly.rotor import Multirotor, fit
+from rotorwatch.detectors.anomaly.rotor.parameters import Pair, Parameters
+from rotorwatch.detectors.base import Tracer
+from rotorwatch.detectors.signals.windows import ticks
+from rotorwatch.finding import Finding, State
+from rotorwatch.flight import Floats
+from rotorwatch.statement import Code, Statement
+
+# One real quad's hover command spans 1.3 times over its batteries and loads. A simulated one's
+# fitted inertia spans 2.3 times between logs at 10 and at 100 Hz.
+_OTHER_HOVER, _OTHER_INERTIA, _SIGMAS = math.log(1.5), math.log(2.4), 3.0
+_USUAL_COMMANDS = (0.15, 0.85)  # quantiles, which a racer's punches and dives spread widely
+_LEAST_S = 4.0
+_LOOKS_S, _WINDOW_S = (8, 24, 40), 16.0  # of cruising
+
+
+@dataclass(frozen=True)
+class Signature:
+    hover: tuple[float, float] | None  # the lowest and highest usual command
+    log_inertia: Pair  # over the motors' torque: in tilt, and in yaw
+    log_inertia_sd: Pair
+
+    @classmethod
+    def of_profile(cls, parameters: Parameters) -> Self:
+        hover, dynamics = parameters.hover, parameters.dynamics
+        roll, pitch, yaw = np.log(np.maximum(dynamics.inertia, 1e-9)).tolist()
+        return cls((hover, hover) if hover else None, ((roll + pitch) / 2, yaw), dynamics.gain_sd)
+
+    @classmethod
+    def of_samples(cls, aircraft: Multirotor, stretches: Sequence[Samples]) -> Self | None:
+        masks = [(each, fit.cruising(each, aircraft.rate_hz)) for each in stretches]
+        flown = [(each, mask) for each, mask in masks if mask.sum() >= _LEAST_S * aircraft.rate_hz]
+        if not flown:
+            return None
+        commands = np.hstack([each.values["motors"].mean(axis=0)[mask] for each, mask in flown])
+        low, high = np.quantile(commands, _USUAL_COMMANDS).clip(1e-3).tolist()
+        fitted = cls.of_profile(aircraft.fit([each for each, _ in flown]))
+        return replace(fitted, hover=(low, high))
+
+    def without_response(self) -> Self:
+        """A motor that fails in flight moves the aircraft unasked, which spoils that fit."""
+        return replace(self, log_inertia_sd=(math.inf, math.inf))
+
+    def distance(self, other: Self) -> float:
+        """Past 1, they are plainly not one aircraft."""
+        return max(self._hover_distance(other), *self._inertia_distances(other).tolist())
+
+    def misfit(self, profile: Self) -> Statement | None:
+        if self.hover and profile.hover and self._hover_distance(profile) > 1:
+            how = Code.OTHER_HOVER(hover=sum(self.hover) / 2, learnt=profile.hover[0])
+        elif (distances := self._inertia_distances(profile)).max() > 1:
+            axis = int(distances.argmax())
+            times = math.exp(profile.log_inertia[axis] - self.log_inertia[axis])
+            how = Code.OTHER_RESPONSE(turn=("tilt", "yaw")[axis], times=times)
+        else:
+            return None
+        return Code.OTHER_AIRCRAFT(how=how)
+
+    def _hover_distance(self, other: Self) -> float:
+        if not (self.hover and other.hover):
+            return 0.0
+        apart = max(self.hover[0] / other.hover[1], other.hover[0] / self.hover[1], 1.0)
+        return math.log(apart) / _OTHER_HOVER
+
+    def _inertia_distances(self, other: Self) -> Floats:
+        doubt = _SIGMAS * np.hypot(self.log_inertia_sd, other.log_inertia_sd)
+        apart = np.abs(np.subtract(self.log_inertia, other.log_inertia))
+        return apart / np.maximum(_OTHER_INERTIA, doubt)
+
+
+class ProfiledDetector(ResidualDetector):
+    """Gives up a profile that the flight shows to be another aircraft's.
+
+    That one's trims can hide a weak motor, and its response makes a manoeuvre look like a fault.
+    The flight's own fit then watches on, as with no profile, and nothing is `normal`.
+    """
+
+    def __init__(
+        self,
+        intake: Intake,
+        aircraft: Multirotor,
+        parameters: Parameters,
+        graph: SignedGraph,
+        tracer: Tracer,
+    ) -> None:
+        super().__init__(intake, aircraft.design(parameters), graph, tracer)
+        self._aircraft, self._signature = aircraft, Signature.of_profile(parameters)
+        self._looks = [ticks(look_s, intake.rate_hz) for look_s in _LOOKS_S]
+        self._stretches: list[Samples] = []
+        self._cruised = 0
+        self._misfit: Statement | None = None
+
+    def _take(self, samples: Samples, findings: list[Finding]) -> None:
+        while self._looks and not self._has_alarmed:  # a fault changes the fit too
+            cruising = np.flatnonzero(samples.cruising & samples.alive["motors"])
+            if self._cruised + len(cruising) < self._looks[0]:
+                self._cruised += len(cruising)
+                break
+            stop = cruising[self._looks[0] - self._cruised - 1] + 1
+            super()._take(samples[:stop], findings)
+            samples, self._cruised = samples[stop:], self._looks.pop(0)
+            if not self._has_alarmed:
+                self._compare()
+        super()._take(samples, findings)
+
+    def _compare(self) -> None:
+        aircraft = self._aircraft
+        self._stretches.append(self._recent.samples()[-ticks(_WINDOW_S, aircraft.rate_hz) :])
+        own = Signature.of_samples(aircraft, self._stretches)
+        self._misfit = own.misfit(self._signature) if own else None
+        if self._misfit and (design := aircraft.learn(Samples.join(self._stretches))):
+            self._looks, self._said, self.has_profile = [], (State.UNKNOWN, None), False
+            self._go_by(design)
+
+    def _say(self, time_s: float, state: State, why: Code | None) -> list[Finding]:
+        findings = super()._say(time_s, state, why)
+        if self._misfit and state is State.NORMAL:
+            return [replace(f, state=State.UNKNOWN, statement=self._misfit) for f in findings]
+        return findings
