@@ -99,8 +99,8 @@ class ProfileShelf:
         if self._folder is None:
             return next(iter(self._profiles), None)
         found = [p for p in self._profiles if info.aircraft in (p.aircraft, *p.identities)]
-        if not found and log and not info.aircraft:
-            found = _kept_with(self._profiles, info, log)
+        if not found and log:
+            found = self.sharing_a_folder(info, log)
         # No person chose an archive's names, so they say nothing of other logs.
         named = [p for p in self._profiles if not (log and p.places)]
         if not found and info.system_id is not None:
@@ -112,6 +112,10 @@ class ProfileShelf:
             names = ", ".join(profile.aircraft for profile in found)
             raise FileError(log or self._folder, f"fits more than one profile: {names}")
         return next(iter(found), None)
+
+    def sharing_a_folder(self, info: FlightInfo, log: Path) -> list[Profile]:
+        """Those made from the logs that lie with this one, if it names no aircraft."""
+        return _kept_with(self._profiles, info, log) if self._folder and not info.aircraft else []
 
     def path_of(self, profile: Profile) -> Path:
         return self._paths[self._profiles.index(profile)]

@@ -14,6 +14,7 @@ from rotorwatch.fleet.choosing import ProfileLearner
 from rotorwatch.fleet.runner import Place, in_order
 from rotorwatch.fleet.work import Failed
 from rotorwatch.logs import ReadOptions
+from rotorwatch.monitor.matching import distance_from, nearest_profile
 from rotorwatch.profile import Profile, ProfileShelf, save_profile
 from rotorwatch.report.archive_view import aircraft_view
 from rotorwatch.report.terminal import console
@@ -85,7 +86,11 @@ def _shelve(
 ) -> tuple[Path, str]:
     """An aircraft that has a profile there keeps its file and its name, so that it has just one."""
     latest = aircraft.sorties[-1]
-    old = shelf.find(latest.info, latest.path)
+    signatures = (sortie.entry.levels.signature for sortie in reversed(aircraft.sorties))
+    signature = next(filter(None, signatures), None)
+    old = nearest_profile(shelf, latest.info, latest.path, lambda: signature)
+    if old and aircraft.has_neighbours and (distance_from(old, latest.info, signature) or 0) > 1:
+        old = None
     if old and old.misfit(latest.info) and latest.info.aircraft not in old.identities:
         old = None
     if old and not old.places:

@@ -10,7 +10,8 @@ from typing import Literal
 from rotorwatch.airframe import Airframe
 from rotorwatch.finding import State, describe_all
 from rotorwatch.fleet.finding_logs import natural_key
-from rotorwatch.fleet.levels import Levels, levels_of
+from rotorwatch.fleet.grouping import aircraft_among
+from rotorwatch.fleet.levels import Levels, levels_of, signature_of
 from rotorwatch.fleet.order import Entry, entry_of, in_order_of_time, without_copies
 from rotorwatch.flight import ACCEL, GYRO, MOTORS, OWN_VIBRATION, RPM, Flight, FlightInfo
 from rotorwatch.inspection import Standing
@@ -23,6 +24,8 @@ _LEAST_FLIGHT_S = 10.0
 _IDENTITY_LETTERS = 6
 _MOST_NAME_LETTERS = 60
 _SERIAL_NUMBER = re.compile(r"[0-9a-f]{16,}", re.I)
+
+ToldBy = Literal["identity", "place", "user"]
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Summary:
 def summarise(flight: Flight, result: Result) -> Summary:
     is_of_use = why_not(result) is None
     levels = levels_of(replace(flight, info=result.info)) if is_of_use else Levels()
+    levels = levels.model_copy(update={"signature": signature_of(flight, result)})
     telling = (ACCEL[2], GYRO[2], MOTORS[0], RPM[0], "throttle", *OWN_VIBRATION[2:4])
     imu_hz = max(flight.signals[n].rate_hz if flight.has(n) else 0.0 for n in telling[:2])
     return Summary(flight.start_s, levels, frozenset(filter(flight.has, telling)), imu_hz)
@@ -87,10 +91,11 @@ class Sortie:
 
 @dataclass
 class Aircraft:
-    told_by: Literal["identity", "place", "user"]
+    told_by: ToldBy
     name: str = ""
     places: list[str] = field(default_factory=list)
     sorties: list[Sortie] = field(default_factory=list)  # in order of time, as far as it is known
+    has_neighbours: bool = False  # other aircraft in its place, told apart by frame or signature
 
     @property
     def airframe(self) -> Airframe | None:
@@ -108,27 +113,21 @@ class Aircraft:
 def by_aircraft(sorties: Sequence[Sortie], one_name: str | None = None) -> list[Aircraft]:
     """With `one_name`, all logs that name no aircraft are of one, whatever their place."""
     places = places_of({sortie.path for sortie in sorties})
-    fleet: dict[tuple[object, ...], Aircraft] = {}
-    layouts: list[Airframe] = []
+    together: dict[tuple[ToldBy, str], list[Sortie]] = {}
     for sortie in sorties:
-        info, place = sortie.info, places[sortie.path]
-        if info.aircraft:
-            aircraft = fleet.setdefault((info.aircraft,), Aircraft("identity"))
-        else:
-            key = (one_name or place, _first_like(info.airframe, layouts))
-            aircraft = fleet.setdefault(key, Aircraft("user" if one_name else "place"))
-        aircraft.sorties.append(sortie)
-        aircraft.places += [] if place in aircraft.places else [place]
-    for aircraft in fleet.values():
-        aircraft.sorties = _in_order(aircraft.sorties)
-    _give_names(list(fleet.values()), one_name)
-    return sorted(fleet.values(), key=lambda aircraft: natural_key(aircraft.name))
-
-
-def _first_like(airframe: Airframe | None, layouts: list[Airframe]) -> Airframe | None:
-    if airframe and not any(map(airframe.same_layout, layouts)):
-        layouts.append(airframe)
-    return airframe and next(filter(airframe.same_layout, layouts))
+        told_by: ToldBy = "identity" if sortie.info.aircraft else "user" if one_name else "place"
+        name = sortie.info.aircraft or one_name or places[sortie.path]
+        together.setdefault((told_by, name), []).append(sortie)
+    fleet = []
+    for (told_by, _), alike in together.items():
+        groups = [list(range(len(alike)))]
+        if told_by != "identity":
+            groups = aircraft_among([(each.entry, each.info.airframe) for each in alike])
+        for own in ([alike[index] for index in group] for group in groups):
+            kept_in = list(dict.fromkeys(places[sortie.path] for sortie in own))
+            fleet.append(Aircraft(told_by, "", kept_in, _in_order(own), len(groups) > 1))
+    _give_names(fleet, one_name)
+    return sorted(fleet, key=lambda aircraft: natural_key(aircraft.name))
 
 
 def _in_order(sorties: Sequence[Sortie]) -> list[Sortie]:

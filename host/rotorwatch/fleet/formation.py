@@ -10,6 +10,7 @@ from rotorwatch.flight import Flight
 from rotorwatch.logs import read_log
 from rotorwatch.logs.formation import MAX_LOGS, AlignedLogs, Offset
 from rotorwatch.monitor.checking import numbered
+from rotorwatch.monitor.matching import profile_of
 from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.profile import Profile
@@ -32,7 +33,7 @@ def check_formation(
     for log in logs:
         try:
             read = read_log(log, how.read_options)
-            profiles[log], flights[log] = how.shelf.find(read[0].info, Path(log)), read
+            profiles[log], flights[log] = profile_of(how.shelf, read[0], Path(log)), read
         except FileError as error:
             unreadable[log] = error
     given = {

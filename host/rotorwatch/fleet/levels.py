@@ -1,6 +1,7 @@
 """One flight boiled down to a few levels, taken while it flew steadily."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Annotated, Literal
 
@@ -9,12 +10,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from rotorwatch.detectors import anomaly
 from rotorwatch.detectors.anomaly.rotor.hover import Hover
+from rotorwatch.detectors.anomaly.rotor.signature import Signature
 from rotorwatch.detectors.signals import conditioned
 from rotorwatch.detectors.signals.grid import Grid
 from rotorwatch.detectors.signals.switches import CRUISING, STEADY
 from rotorwatch.detectors.vibration.healthy import learn, record
 from rotorwatch.detectors.vibration.units import times
 from rotorwatch.errors import CannotCalibrate, StandsAside
+from rotorwatch.finding import State
 from rotorwatch.flight import (
     CURRENT,
     ESC_TEMPERATURE,
@@ -27,6 +30,7 @@ from rotorwatch.flight import (
 )
 from rotorwatch.imu_filters import changed_filter
 from rotorwatch.monitor.migration import migrated
+from rotorwatch.monitor.verdict import Result
 from rotorwatch.profile import Profile
 from rwboard.boundaries import weigh
 from rwboard.learning import OVERALL, VERTICAL
@@ -76,6 +80,15 @@ class Levels(BaseModel):
     motors: dict[Quantity, Annotated[list[_Level], Field(min_length=1, max_length=8)]] = {}
     # Each rotor's own vibration over that in the profile, where the check followed it.
     imbalance: list[_Level] = Field(default=[], exclude=True)
+    signature: Signature | None = Field(default=None, exclude=True)  # if its log names no aircraft
+
+
+def signature_of(flight: Flight, result: Result) -> Signature | None:
+    """Damage must not pass for another aircraft, or its flight would leave the history."""
+    if result.info.aircraft or result.verdict is State.FAILURE:
+        return None
+    signature = anomaly.signature_of(conditioned(replace(flight, info=result.info)))
+    return signature.without_response() if signature and result.findings else signature
 
 
 def on_scale(quantity: Quantity, levels: Floats) -> Floats:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from rotorwatch.airframe import Airframe
+from rotorwatch.detectors.anomaly.rotor.signature import Signature
 from rotorwatch.detectors.orders.traces import usual_times
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.fleet.baseline import remembered
@@ -15,7 +16,8 @@ from rotorwatch.fleet.changes import Changes, against_baseline
 from rotorwatch.fleet.dates import moment_in_words
 from rotorwatch.fleet.finding_logs import natural_key
 from rotorwatch.fleet.flags import find_flags, passed_jumps
-from rotorwatch.fleet.levels import Levels, levels_of
+from rotorwatch.fleet.grouping import aircraft_among
+from rotorwatch.fleet.levels import Levels, levels_of, signature_of
 from rotorwatch.fleet.marks import EVERY_AIRCRAFT, Mark, folded, log_names
 from rotorwatch.fleet.order import (
     Entry,
@@ -27,6 +29,7 @@ from rotorwatch.fleet.order import (
 )
 from rotorwatch.fleet.series import Flag, longest_series
 from rotorwatch.flight import Flight, FlightInfo
+from rotorwatch.monitor.matching import distance_from, nearest_profile
 from rotorwatch.monitor.verdict import Result
 from rotorwatch.profile import Profile, ProfileShelf
 
@@ -60,16 +63,21 @@ class _Aircraft:
 
 def digest(shelf: ProfileShelf, folder: Path, flight: Flight, result: Result) -> Levels:
     """`result` should have kept its traces, and names its file from `folder`."""
-    profile = _fitting(shelf, result.info, folder / result.file)
+    signature = signature_of(flight, result)
+    profile = _fitting(shelf, result.info, folder / result.file, signature)
     # Its info has the airframe of the profile, if the log states none.
     levels = levels_of(replace(flight, info=result.info), profile)
     imbalance = [round(times, 3) for times in usual_times(result.traces).values()]
-    return levels.model_copy(update={"imbalance": imbalance})
+    return levels.model_copy(update={"imbalance": imbalance, "signature": signature})
 
 
-def _fitting(shelf: ProfileShelf, info: FlightInfo, log: Path) -> Profile | None:
-    profile = shelf.find(info, log)
-    return profile if profile and not profile.misfit(info) else None
+def _fitting(
+    shelf: ProfileShelf, info: FlightInfo, log: Path, signature: Signature | None
+) -> Profile | None:
+    profile = nearest_profile(shelf, info, log, lambda: signature)
+    if not profile or profile.misfit(info) or (distance_from(profile, info, signature) or 0) > 1:
+        return None
+    return profile
 
 
 class Logbook:
@@ -78,22 +86,36 @@ class Logbook:
     def __init__(self, shelf: ProfileShelf, fallback: Fallback = "name") -> None:
         self._shelf, self._fallback = shelf, fallback
         self._aircraft: dict[tuple[str, str], _Aircraft] = {}
+        self._unnamed: dict[str, list[tuple[Entry, Airframe | None]]] = {}  # by folder
 
     def add(self, result: Result, levels: Levels) -> None:
         if not result.left_the_ground:
             return
         info, log = result.info, Path(result.file).absolute()
-        if profile := _fitting(self._shelf, info, log):
+        entry = entry_of(result, levels, self._fallback)
+        if profile := _fitting(self._shelf, info, log, levels.signature):
             key = (profile.aircraft, "profile")
+        elif info.aircraft:
+            key = (info.aircraft, "identity")
         else:
-            key = (info.aircraft, "identity") if info.aircraft else (str(log.parent), "folder")
+            self._unnamed.setdefault(str(log.parent), []).append((entry, info.airframe))
+            return
         aircraft = self._aircraft.setdefault(key, _Aircraft(profile))
         aircraft.airframe = aircraft.airframe or info.airframe
         aircraft.identities.update(filter(None, [info.aircraft]))
-        aircraft.entries.append(entry_of(result, levels, self._fallback))
+        aircraft.entries.append(entry)
+
+    def _sort_unnamed(self) -> None:
+        for folder, flights in self._unnamed.items():
+            for number, group in enumerate(aircraft_among(flights), start=1):
+                name = folder + f"({number})" * (number > 1)
+                entries = [flights[index][0] for index in group]
+                self._aircraft[name, "folder"] = _Aircraft(None, flights[group[0]][1], entries)
+        self._unnamed = {}
 
     def add_marks(self, marks: Sequence[Mark]) -> list[str]:
         """Call once every flight is in. Returns the names in the marks that no flight has."""
+        self._sort_unnamed()
         by_name: dict[str, list[_Aircraft]] = {}
         for (name, named_by), aircraft in self._aircraft.items():
             identities = aircraft.profile.identities if aircraft.profile else ()
@@ -128,6 +150,7 @@ class Logbook:
         return list(meant.values())
 
     def trends(self) -> list[Trend]:
+        self._sort_unnamed()
         keys = sorted(self._aircraft, key=lambda key: natural_key(key[0]))
         return [self._trend(*key, self._aircraft[key]) for key in keys]
 
@@ -137,7 +160,9 @@ class Logbook:
         if copies := len(aircraft.entries) - len(entries):
             notes.append(f"Left out as copies of other flights: {copies}.")
         if named_by == "folder":
-            notes.append("These logs name no aircraft, so their folder is taken as one.")
+            notes.append(
+                "These logs name no aircraft, so those of a folder that fly alike are one."
+            )
         marks: dict[int, str] = {}
         for mark, place in _places(aircraft.marks, dated):
             if isinstance(place, str):

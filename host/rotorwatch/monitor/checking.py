@@ -7,6 +7,7 @@ from pathlib import Path
 from rotorwatch.flight import Flight
 from rotorwatch.inspection.advice import for_one_of_several
 from rotorwatch.logs import ReadOptions, read_log
+from rotorwatch.monitor.matching import profile_of
 from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Options
 from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.profile import ProfileShelf
@@ -33,7 +34,7 @@ def judge_file(
     keep_traces: bool = False,
 ) -> list[tuple[Flight, Result]]:
     judged = [
-        (f, judge(f, shelf.find(f.info, Path(log)), options, keep_traces=keep_traces))
+        (f, judge(f, profile_of(shelf, f, Path(log)), options, keep_traces=keep_traces))
         for f in flights
     ]
     return numbered(log, judged)

@@ -28,6 +28,8 @@ def aircraft_view(aircraft: Aircraft, choice: Choice, terminal: Console) -> Text
     told_by = _TOLD_BY[aircraft.told_by].format(
         f"named {place}*" if place[-1] == "_" else f"in {place}"
     )
+    if aircraft.has_neighbours:
+        told_by = f"told from the others in {place} by its frame, or by how it flies"
     flights = f"{count} flight" + "s" * (count > 1)
     about = f"{frame.name}, {flights}" if frame else flights
     lines = Labelled(
