@@ -124,6 +124,7 @@ class Code(Enum):
     OTHER_AIRCRAFT = (
         "the profile does not describe this aircraft: {how}; if it is the same one, calibrate again"
     )
+    MORE_MOTORS = "it has more than the profile's {motors} motors"
     OTHER_HOVER = "it flies on {hover:.0%} of full output, and the profile's on {learnt:.0%}"
     OTHER_RESPONSE = "the same commands make it {turn} {times:.1f} times as quickly"
     OTHER_RATE = "the profile was learnt at {learnt_hz} Hz, and this sensor runs at {rate_hz} Hz"

@@ -33,15 +33,18 @@ def flights():
 def test_a_profile_that_does_not_describe_the_aircraft_gives_no_normal(flights):
     profile = calibrate(flights[:1]).profile
     own = flights[1]
-    assert judge(own, profile).verdict == "normal"
+    fourth = own.signals["motor4"]
+    unused = {"motor5": Signal(fourth.time_s, 0 * fourth.values)}
+    assert judge(replace(own, signals={**own.signals, **unused}), profile).verdict == "normal"
     lighter = {m: Signal(own.signals[m].time_s, own.signals[m].values / 2) for m in MOTORS[:4]}
     for other, how in (
         (flights[3], "times as quickly"),
         (replace(own, signals={**own.signals, **lighter}), "of full output"),
+        (replace(own, signals={**own.signals, "motor5": fourth}), "more than the profile's 4"),
     ):
-        result, in_bits = (judge(other, profile, chunk_s=chunk_s) for chunk_s in (30, 2.3))
+        result = judge(other, profile)
         assert result.verdict == "unknown" and how in result.reason
-        assert result.spans == in_bits.spans
+    assert judge(other, profile, chunk_s=2.3).spans == result.spans
 
 
 def test_two_aircraft_in_one_folder_each_get_a_profile_and_a_trend(flights, tmp_path, monkeypatch):

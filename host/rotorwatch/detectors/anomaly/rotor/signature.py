@@ -15,7 +15,7 @@ from rotorwatch.detectors.anomaly.rotor.parameters import Pair, Parameters
 from rotorwatch.detectors.base import Tracer
 from rotorwatch.detectors.signals.windows import ticks
 from rotorwatch.finding import Finding, State
-from rotorwatch.flight import Floats
+from rotorwatch.flight import MOTORS, Chunk, Floats
 from rotorwatch.statement import Code, Statement
 
 # One real quad's hover command spans 1.3 times over its batteries and loads. A simulated one's
@@ -23,6 +23,7 @@ from rotorwatch.statement import Code, Statement
 _OTHER_HOVER, _OTHER_INERTIA, _SIGMAS = math.log(1.5), math.log(2.4), 3.0
 _USUAL_COMMANDS = (0.15, 0.85)  # quantiles, which a racer's punches and dives spread widely
 _LEAST_S = 4.0
+_RUNNING = 0.2  # of full output, which is above any idle
 _LOOKS_S, _WINDOW_S = (8, 24, 40), 16.0  # of cruising
 
 
@@ -101,6 +102,15 @@ class ProfiledDetector(ResidualDetector):
         self._stretches: list[Samples] = []
         self._cruised = 0
         self._misfit: Statement | None = None
+        self._motors = len(intake.groups["motors"])
+        self._other_motor_s = math.inf  # since when one that the airframe lacks has run
+
+    def update(self, chunk: Chunk) -> list[Finding]:
+        # That it is logged is not enough: a table may have spare columns of zeros.
+        for command in (chunk[name] for name in MOTORS[self._motors :]):
+            running_s = command.time_s[command.values > _RUNNING]
+            self._other_motor_s = running_s.min(initial=self._other_motor_s)
+        return super().update(chunk)
 
     def _take(self, samples: Samples, findings: list[Finding]) -> None:
         while self._looks and not self._has_alarmed:  # a fault changes the fit too
@@ -120,6 +130,8 @@ class ProfiledDetector(ResidualDetector):
         self._stretches.append(self._recent.samples()[-ticks(_WINDOW_S, aircraft.rate_hz) :])
         own = Signature.of_samples(aircraft, self._stretches)
         self._misfit = own.misfit(self._signature) if own else None
+        if self._other_motor_s < self._stretches[-1].time_s[-1]:
+            self._misfit = Code.OTHER_AIRCRAFT(how=Code.MORE_MOTORS(motors=self._motors))
         if self._misfit and (design := aircraft.learn(Samples.join(self._stretches))):
             self._looks, self._said, self.has_profile = [], (State.UNKNOWN, None), False
             self._go_by(design)
