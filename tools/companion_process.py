@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rotorwatch.companion.links import Arrivals, Link, Peer
+from rotorwatch.companion.links import Arrivals, MavlinkLink, Peer
 from rotorwatch.companion.peers import Peers
 from rotorwatch.sim import Run
 from rotorwatch.sim.telemetry import Autopilot
@@ -83,7 +83,7 @@ def companion_process(folder: Path, *arguments: object) -> Iterator[CompanionPro
         running.stop()
 
 
-class PtyEnd(Link):
+class PtyEnd(MavlinkLink):
     """With a `baud`, a program that opens the port at another rate reads noise and is unheard."""
 
     def __init__(self, port: PseudoPort, baud: int | None = None) -> None:
@@ -107,7 +107,7 @@ class PtyEnd(Link):
 class FarEnd:
     """Plays a simulated flight onto a link in real time, and keeps what comes back."""
 
-    def __init__(self, link: Link, crew: Sequence[tuple[Autopilot, int]]) -> None:
+    def __init__(self, link: MavlinkLink, crew: Sequence[tuple[Autopilot, int]]) -> None:
         self.heard: list[tuple[float, Any]] = []  # at times of the flight
         self._peers, self._crew = Peers(link), crew
 

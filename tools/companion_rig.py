@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rotorwatch.board.link import Link as BoardLink
-from rotorwatch.companion.links import Arrivals, Link, Peer
-from rotorwatch.companion.loop import STEP_S, Choices, Companion
+from rotorwatch.companion.links import Arrivals, MavlinkLink, Peer
+from rotorwatch.companion.loop import STEP_S, Companion, CompanionOptions
 from rotorwatch.companion.news import News
 from rotorwatch.logs.mavlink.packets import FOREIGN, Splitter
 from rotorwatch.monitor.calibration import calibrate
@@ -35,7 +35,7 @@ class Weather:
     jitter_s: float = 0.0  # each is held back for up to this long, so some overtake others
 
 
-class Wire(Link):
+class Wire(MavlinkLink):
     datagrams = True
 
     def __init__(self) -> None:
@@ -68,7 +68,7 @@ def save_calibrated(run: Run, vehicle: int, path: Path) -> Path:
 class Rig:
     def __init__(
         self,
-        choices: Choices,
+        choices: CompanionOptions,
         weather: Weather | None = None,
         seed: int = 0,
         board: BoardLink | None = None,

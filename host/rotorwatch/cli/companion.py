@@ -16,7 +16,7 @@ from rotorwatch.cli.output import reader_has_left
 from rotorwatch.cli.stopping import stop_signals
 from rotorwatch.companion.hook import hand_over, made_up_emergency
 from rotorwatch.companion.links import open_link
-from rotorwatch.companion.loop import STEP_S, Choices, Companion
+from rotorwatch.companion.loop import STEP_S, Companion, CompanionOptions
 from rotorwatch.companion.news import Notice
 from rotorwatch.companion.recording import recording_stem
 from rotorwatch.detectors.model import load_model
@@ -113,7 +113,7 @@ def command(
             from rotorwatch.board import sources
 
             board_link = opened.enter_context(closing(sources.open_link(board)))
-        choices = Choices(
+        choices = CompanionOptions(
             profile=profile,
             airframe=load_airframe(airframe) if airframe else None,
             options=Options(models=models),

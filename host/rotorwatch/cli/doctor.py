@@ -11,7 +11,7 @@ from rotorwatch.checkup import has_passed
 from rotorwatch.cli.board_checkup import check_board
 from rotorwatch.cli.options import FiniteNumber, profile_option
 from rotorwatch.companion.doctor import examine_link, speaks_mavlink
-from rotorwatch.companion.loop import Choices
+from rotorwatch.companion.loop import CompanionOptions
 from rotorwatch.report.checkup_view import checkup_view
 from rotorwatch.report.terminal import console
 
@@ -57,7 +57,7 @@ def command(
     if source and _is_link(source, baud, for_link=for_link, for_board=bool(radio)):
         if radio or baud:
             raise click.UsageError("--radio and --baud are for a board; a link takes PORT,BAUD")
-        choices = Choices(profile, load_airframe(airframe) if airframe else None)
+        choices = CompanionOptions(profile, load_airframe(airframe) if airframe else None)
         subject = "a MAVLink link"
         checks = examine_link(
             source, choices, timeout_s or _LINK_PATIENCE_S, may_listen_publicly=listen_publicly

@@ -3,7 +3,7 @@
 import math
 
 from rotorwatch.checkup import Check
-from rotorwatch.companion.news import Blindness, Change
+from rotorwatch.companion.news import Outage, StateChange
 from rotorwatch.companion.outbox import MAX_TEXT_BYTES, Outbox
 from rotorwatch.finding import Kind, State, Suspect, actuator_in_words
 from rotorwatch.flight import MOTORS
@@ -34,27 +34,27 @@ _KIND_WORDS = {
 }
 
 
-def status_texts(change: Change) -> list[tuple[int, str]]:
+def status_texts(change: StateChange) -> list[tuple[int, str]]:
     """Each is a severity and its words, at most 50 bytes of ASCII: so one for each suspect."""
     return list(dict.fromkeys(_text(change, each) for each in change.suspects or (None,)))
 
 
-def _text(change: Change, suspect: Suspect | None) -> tuple[int, str]:
+def _text(change: StateChange, suspect: Suspect | None) -> tuple[int, str]:
     if change.state is State.FAILURE:
         return CRITICAL, _fitting("Land now: ", change, suspect)
     if change.state is State.FAULTY:
         text = _fitting("", change, suspect)
         return ERROR, text[:1].upper() + text[1:]
-    if change.blindness is Blindness.TWINS:
+    if change.outage is Outage.DUPLICATE_ID:
         return WARNING, f"Duplicate system id: two vehicles use id {change.vehicle}"
     if change.state is State.UNKNOWN:
-        return INFO, f"Rotorwatch: unknown, {change.blindness or change.lack}"
+        return INFO, f"Rotorwatch: unknown, {change.outage or change.lack}"
     if change.state is State.GROUND and (suspect or change.to_inspect):
         return NOTICE, _fitting("Inspect: ", change, suspect)
     return INFO, f"Rotorwatch: {change.state}"
 
 
-def _fitting(opening: str, change: Change, suspect: Suspect | None) -> str:
+def _fitting(opening: str, change: StateChange, suspect: Suspect | None) -> str:
     alarm = change.cause or change.to_inspect
     cause = alarm.finding if alarm else None
     suspect = suspect or (cause.suspect if cause else Suspect())
@@ -69,20 +69,20 @@ def _fitting(opening: str, change: Change, suspect: Suspect | None) -> str:
     return text if len(text) <= MAX_TEXT_BYTES and text.isascii() else opening + _ANYTHING
 
 
-def _gist(change: Change) -> tuple[object, ...]:
+def _gist(change: StateChange) -> tuple[object, ...]:
     suspects = change.suspects if change.state.is_alarm else ()
     faults = {(each.parts, each.kind) for each in suspects}
-    return change.state, change.blindness, change.warming_up, faults
+    return change.state, change.outage, change.warming_up, faults
 
 
-def _is_better_known(new: Change, old: Change) -> bool:
+def _is_better_known(new: StateChange, old: StateChange) -> bool:
     kinds = {each.parts: each.kind for each in old.suspects}
     if kinds.keys() != {each.parts for each in new.suspects}:
         return True
     return any(each.kind and not kinds[each.parts] for each in new.suspects)
 
 
-def _is_regraded(new: Change, old: Change) -> bool:
+def _is_regraded(new: StateChange, old: StateChange) -> bool:
     sizes = {each.parts: each.severity or 0.0 for each in old.suspects}
     moves = (abs((each.severity or 0.0) - sizes.get(each.parts, 0.0)) for each in new.suspects)
     return max(moves, default=0.0) >= _NEW_SEVERITY
@@ -95,11 +95,11 @@ def _motor_number(suspect: Suspect) -> int:
 class Announcer:
     def __init__(self, outbox: Outbox) -> None:
         self._outbox = outbox
-        self._latest = self._said = Change(None, 0.0, State.UNKNOWN, blindness=Blindness.STARTING)
+        self._latest = self._said = StateChange(None, 0.0, State.UNKNOWN, outage=Outage.STARTING)
         self._changed_s = self._lack_changed_s = self._beat_s = -math.inf
         self._said_lacks: set[str] = set()  # each once a spell, since causes can take turns
 
-    def hear(self, change: Change, now_s: float) -> None:
+    def hear(self, change: StateChange, now_s: float) -> None:
         said, before, self._latest = self._said, self._latest, change
         if _gist(change) != _gist(before):
             self._changed_s = now_s
@@ -107,8 +107,8 @@ class Announcer:
             self._lack_changed_s = now_s
         better_known = _is_better_known(change, said)
         new_alarm = change.state.is_alarm and (change.state.rank > said.state.rank or better_known)
-        gone_blind = change.blindness in (Blindness.STALE, Blindness.TWINS)
-        if new_alarm or (gone_blind and change.blindness is not said.blindness):
+        is_outage = change.outage in (Outage.STALE, Outage.DUPLICATE_ID)
+        if new_alarm or (is_outage and change.outage is not said.outage):
             self._say(now_s)
         self._send_values()
 

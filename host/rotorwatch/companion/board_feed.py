@@ -11,11 +11,11 @@ from rotorwatch.board.decoder import FrameDecoder
 from rotorwatch.board.link import Link
 from rotorwatch.board.status import sensor_problem
 from rotorwatch.board.stream import BoardStream
-from rotorwatch.companion.news import Blindness, News, Notice
+from rotorwatch.companion.live_monitor import MonitorContext
+from rotorwatch.companion.news import News, Notice, Outage
 from rotorwatch.companion.profiles import Profiles
 from rotorwatch.companion.recording import require_room, stopped
-from rotorwatch.companion.track import Context
-from rotorwatch.companion.verdict import STALE_S, Verdict
+from rotorwatch.companion.verdict import STALE_S, StateJoiner
 from rotorwatch.detectors import vibration
 from rotorwatch.errors import FileError
 from rotorwatch.profile import Profile
@@ -39,19 +39,19 @@ class BoardFeed:
         self._reader = threading.Thread(target=self._keep_reading, daemon=True)
         self._reader.start()
 
-    def judge(self, verdict: Verdict, profiles: Profiles, now_s: float) -> Iterator[News]:
+    def judge(self, verdict: StateJoiner, profiles: Profiles, now_s: float) -> Iterator[News]:
         for _ in range(len(self._frames)):
             self.stream.add(*self._frames.popleft())
         hello = self.stream.status.hello
         # The first HELLO names the board, and so its profile.
         if hello and (chunk := self.stream.take_chunk()):
             self._heard_s = now_s
-            yield from verdict.set_blindness("board", None)
+            yield from verdict.set_outage("board", None)
             yield from verdict.judge("board", chunk, self._context(verdict, profiles))
         if self._heard_s is None:
             self._heard_s = now_s + _FIRST_DATA_S
         if (silent_s := now_s - self._heard_s) > STALE_S:
-            yield from verdict.set_blindness("board", Blindness.STALE, silent_s)
+            yield from verdict.set_outage("board", Outage.STALE, silent_s)
         sensor = None
         if hello and hello.sensor != frames.SENSOR_STARTING:
             sensor = sensor_problem(hello.sensor, hello.who_am_i)
@@ -65,17 +65,17 @@ class BoardFeed:
         if self._writer:
             self._writer.close()
 
-    def _context(self, verdict: Verdict, profiles: Profiles) -> Context:
+    def _context(self, verdict: StateJoiner, profiles: Profiles) -> MonitorContext:
         """Without a profile for this board here, the one that it judges by itself."""
         info, boundaries = self.stream.info, self.stream.status.boundaries
         profile = profiles.find(info, verdict.vehicle)
         if profile and not profile.misfit(info) and profile.section(vibration.NAME, "board"):
-            return Context(info, profile)
+            return MonitorContext(info, profile)
         if boundaries:
             sections = {vibration.NAME: {"board": boundaries.to_section()}}
             if self._own_profile is None or self._own_profile.sections != sections:
                 self._own_profile = Profile(aircraft=info.aircraft or "", sections=sections)
-        return Context(info, self._own_profile or profile)
+        return MonitorContext(info, self._own_profile or profile)
 
     def _keep_reading(self) -> None:
         decoder, writer = FrameDecoder(), self._writer

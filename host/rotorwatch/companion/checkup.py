@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from rotorwatch.checkup import Check, Standing
-from rotorwatch.companion.links import Link
+from rotorwatch.companion.links import MavlinkLink
 from rotorwatch.companion.rates import ESCS, IMUS, OUTPUTS, is_enough
-from rotorwatch.companion.vehicle import Vehicle
+from rotorwatch.companion.vehicle import VehicleSession
 from rotorwatch.detectors import anomaly
 from rotorwatch.detectors.anomaly.intake import SLOWEST_HZ
 from rotorwatch.detectors.vibe.figure import LEAST_RATE_HZ
@@ -38,17 +38,22 @@ class Examination:
     """Of one vehicle, once its parameters and rates have had time to come."""
 
     def __init__(
-        self, vehicle: Vehicle, link: Link, *, hears_station: bool, expects_profile: bool
+        self,
+        vehicle: VehicleSession,
+        link: MavlinkLink,
+        *,
+        hears_station: bool,
+        expects_profile: bool,
     ) -> None:
         self._vehicle, self._link, self._hears_station = vehicle, link, hears_station
         self._settings, self._rates = vehicle.stream.settings, vehicle.rates
         source = vehicle.verdict.state_of("autopilot")
-        self._monitor, self._blindness = source.track.monitor, source.blindness
-        self._accel = source.track.recent(ACCEL)
+        self._monitor, self._blindness = source.live.monitor, source.outage
+        self._accel = source.live.recent(ACCEL)
         self._airframe, self._expects_profile = vehicle.airframe, expects_profile
 
     def checks(self) -> list[Check]:
-        if self._vehicle.has_twin:
+        if self._vehicle.has_duplicate_id:
             remedy = "give each its own MAV_SYS_ID, or MAV_SYSID (SYSID_THISMAV) on ArduPilot"
             figure = f"system {self._vehicle.system}"
             return [Check("autopilot", Standing.FAILED, figure, "two vehicles use this id", remedy)]

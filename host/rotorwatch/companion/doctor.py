@@ -8,8 +8,8 @@ from dataclasses import replace
 from rotorwatch.board.decoder import FrameDecoder
 from rotorwatch.checkup import Check, Standing
 from rotorwatch.companion.announcer import ERROR
-from rotorwatch.companion.links import DEFAULT_BAUD, Link, open_link
-from rotorwatch.companion.loop import STEP_S, Choices, Companion
+from rotorwatch.companion.links import DEFAULT_BAUD, MavlinkLink, open_link
+from rotorwatch.companion.loop import STEP_S, Companion, CompanionOptions
 from rotorwatch.companion.raspberry_pi import port_checks
 from rotorwatch.logs.mavlink.packets import Splitter
 
@@ -21,7 +21,11 @@ _LINGER_S = 0.3  # closing may drop what has not left yet
 
 
 def examine_link(
-    connection: str, choices: Choices, patience_s: float, *, may_listen_publicly: bool = False
+    connection: str,
+    choices: CompanionOptions,
+    patience_s: float,
+    *,
+    may_listen_publicly: bool = False,
 ) -> list[Check]:
     """`patience_s` is how long it waits for a heartbeat."""
     with closing(open_link(connection, may_listen_publicly=may_listen_publicly)) as link:
@@ -90,7 +94,7 @@ def _wrong_baud(port: str, baud: int) -> Check:
     return Check("link", Standing.FAILED, figure, cause, remedy)
 
 
-def _silence(link: Link, companion: Companion) -> Check:
+def _silence(link: MavlinkLink, companion: Companion) -> Check:
     if companion.hears_station:
         cause = "a ground station is heard, but it passes on no autopilot"
         remedy = "switch the aircraft on, and connect to it"

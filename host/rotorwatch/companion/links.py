@@ -32,7 +32,7 @@ Peer = Hashable  # None is the one other end of a link that has only one
 Arrivals = list[tuple[Peer, bytes]]
 
 
-class Link:
+class MavlinkLink:
     problem: str | None = None  # why nothing arrives, where that is known
     baud: int | None = None
     device: str | None = None  # a serial port's own name, behind any symbolic link
@@ -49,7 +49,7 @@ class Link:
         raise NotImplementedError
 
 
-class _Serial(Link):
+class _Serial(MavlinkLink):
     def __init__(self, name: str, baud: int) -> None:
         self.baud, self._follower, self._retry_s = baud, PortFollower(name), 0.0
         self.device = Path(name).resolve().name
@@ -80,7 +80,7 @@ class _Serial(Link):
         close_port(self._port)
 
 
-class _Udp(Link):
+class _Udp(MavlinkLink):
     datagrams = True
 
     def __init__(self, family: int, address: Any, *, listens: bool) -> None:
@@ -109,7 +109,7 @@ class _Udp(Link):
         self._socket.close()
 
 
-class _TcpClient(Link):
+class _TcpClient(MavlinkLink):
     def __init__(self, family: int, address: Any) -> None:
         self._family, self._address = family, address
         self._socket: socket.socket | None = None
@@ -145,7 +145,7 @@ class _TcpClient(Link):
             self._socket = None
 
 
-class _TcpServer(Link):
+class _TcpServer(MavlinkLink):
     def __init__(self, family: int, address: Any) -> None:
         self._server = socket.create_server(address, family=socket.AddressFamily(family))
         self._server.setblocking(False)
@@ -198,7 +198,7 @@ def _read(connection: socket.socket) -> bytes | None:
         return None
 
 
-def open_link(connection: str, *, may_listen_publicly: bool = False) -> Link:
+def open_link(connection: str, *, may_listen_publicly: bool = False) -> MavlinkLink:
     """Raises RotorwatchError if the string is wrong, or its port is not to be had now."""
     name = connection.strip()
     if name.startswith("/") or ":" not in name:
@@ -227,7 +227,7 @@ def open_link(connection: str, *, may_listen_publicly: bool = False) -> Link:
         raise RotorwatchError(f"{connection}: {getattr(error, 'strerror', error)}") from error
 
 
-def _open_serial(connection: str) -> Link:
+def _open_serial(connection: str) -> MavlinkLink:
     name, comma, baud = (part.strip() for part in connection.partition(","))
     if not name or (comma and not (baud.isdecimal() and 300 <= int(baud) <= 12_000_000)):
         raise RotorwatchError(f"{connection}: is not of the form {FORMS}")

@@ -16,16 +16,16 @@ from rotorwatch.companion.announcer import Announcer
 from rotorwatch.companion.board_feed import BoardFeed
 from rotorwatch.companion.checkup import Examination
 from rotorwatch.companion.hook import hand_over_meanwhile
-from rotorwatch.companion.links import Link, Peer
-from rotorwatch.companion.news import Change, Emergency, News, Notice
+from rotorwatch.companion.links import MavlinkLink, Peer
+from rotorwatch.companion.news import Emergency, News, Notice, StateChange
 from rotorwatch.companion.outbox import Outbox
 from rotorwatch.companion.peers import Peers
 from rotorwatch.companion.profiles import Profiles
 from rotorwatch.companion.raspberry_pi import port_checks
 from rotorwatch.companion.rates import usual_rate_hz
 from rotorwatch.companion.recording import TelemetryLog
-from rotorwatch.companion.vehicle import Vehicle
-from rotorwatch.companion.verdict import Verdict
+from rotorwatch.companion.vehicle import VehicleSession
+from rotorwatch.companion.verdict import StateJoiner
 from rotorwatch.logs.mavlink import Translator
 from rotorwatch.logs.mavlink.packets import Packet
 from rotorwatch.logs.mavlink.translator import MESSAGES
@@ -43,7 +43,7 @@ _NOISE = "bytes arrive that are not MAVLink; is the baud rate right?"
 
 
 @dataclass(frozen=True)
-class Choices:
+class CompanionOptions:
     profile: Path | None = None
     airframe: Airframe | None = None
     options: Options = DEFAULT_OPTIONS
@@ -58,12 +58,12 @@ class Companion:
 
     def __init__(
         self,
-        choices: Choices,
+        choices: CompanionOptions,
         tell: Callable[[News], None],
-        link: Link | None = None,
+        link: MavlinkLink | None = None,
         board: BoardLink | None = None,
     ) -> None:
-        self.vehicles: dict[int, Vehicle] = {}
+        self.vehicles: dict[int, VehicleSession] = {}
         self.recordings: list[Path] = []
         self.problem: str | None = None
         self.checkups: dict[int, list[Check]] = {}  # of each vehicle, since it last restarted
@@ -77,7 +77,7 @@ class Companion:
         self._step_s: float | None = None
         self._restarts: dict[int, int] = {}
         # Until a vehicle is heard, this speaks for the one that will be.
-        self._own = Verdict(choices.options, choices.system)
+        self._own = StateJoiner(choices.options, choices.system)
         self._announcers = {self._own: Announcer(self._outbox(choices.system or 1, anyone=True))}
         with ExitStack() as opened:
             self._log = self.board = None
@@ -95,7 +95,7 @@ class Companion:
         self._warn(port_checks(link.device if link else None))
 
     @property
-    def verdicts(self) -> list[Verdict]:
+    def verdicts(self) -> list[StateJoiner]:
         judging = [verdict for verdict in self._announcers if verdict.sources]
         return sorted(judging, key=lambda verdict: verdict.vehicle or 0)
 
@@ -151,7 +151,7 @@ class Companion:
             if system in self.checkups or not vehicle.is_ready_to_examine(now_s):
                 continue
             checks = self.checkups[system] = self.examine(system)
-            if not vehicle.has_twin:  # which is told as a state
+            if not vehicle.has_duplicate_id:  # which is told as a state
                 self._warn(checks, system)
                 if failed := next((c for c in checks if c.standing is Standing.FAILED), None):
                     self._announcers[vehicle.verdict].warn_of_set_up(failed)
@@ -181,8 +181,8 @@ class Companion:
         vehicle = self.vehicles.get(packet.system)
         if vehicle and packet.component == vehicle.stream.component:
             peers.note_vehicle(peer, packet.system)
-            vehicle.twins.hear(packet, peer, now_s)
-            if vehicle.twins.suspected(now_s):
+            vehicle.duplicate_ids.hear(packet, peer, now_s)
+            if vehicle.duplicate_ids.suspected(now_s):
                 return  # in a recording, the mixture would be judged as one wild aircraft
             vehicle.hear(packet, now_s)
         if self._log:
@@ -198,11 +198,11 @@ class Companion:
 
     def _welcome(self, system: int, now_s: float) -> None:
         is_own = self._own.vehicle in (None, system)
-        verdict = self._own if is_own else Verdict(self._choices.options)
+        verdict = self._own if is_own else StateJoiner(self._choices.options)
         verdict.vehicle, outbox = system, self._outbox(system)
         self._announcers[verdict] = Announcer(outbox)
         stream = self._translator.vehicles[system]
-        self.vehicles[system] = Vehicle(system, stream, verdict, outbox, now_s)
+        self.vehicles[system] = VehicleSession(system, stream, verdict, outbox, now_s)
         self._tell(
             Notice(f"Heard an autopilot ({stream.settings.autopilot or 'unknown'}).", system)
         )
@@ -224,10 +224,10 @@ class Companion:
             context = vehicle.context(self._choices.airframe, self._profiles)
             self._spread(vehicle.verdict, vehicle.judge(chunk, context, now_s), now_s)
 
-    def _spread(self, verdict: Verdict, news: Iterable[News], now_s: float) -> None:
+    def _spread(self, verdict: StateJoiner, news: Iterable[News], now_s: float) -> None:
         """The aircraft and the pilot hear before the terminal, which may be slow."""
         for item in news:
-            if isinstance(item, Change):
+            if isinstance(item, StateChange):
                 self._announcers[verdict].hear(item, now_s)
             elif isinstance(item, Emergency) and self._choices.on_failure:
                 hand_over_meanwhile(self._choices.on_failure, item, self._notices.append)

@@ -7,12 +7,12 @@ from typing import Any
 from rotorwatch.finding import Finding, State, Suspect, suspects_json
 
 
-class Blindness(StrEnum):
+class Outage(StrEnum):
     """Why nothing at all can be judged."""
 
     STARTING = "starting"
     STALE = "no data"
-    TWINS = "two vehicles use this system id"
+    DUPLICATE_ID = "two vehicles use this system id"
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Alarm:
 
 
 @dataclass(frozen=True)
-class Change:
+class StateChange:
     """A vehicle's joined state from `time_s` on. `cause` is the finding behind an alarm."""
 
     vehicle: int | None
@@ -36,7 +36,7 @@ class Change:
     suspects: tuple[Suspect, ...] = ()  # the worst first
     reason: str = ""
     cause: Alarm | None = None
-    blindness: Blindness | None = None
+    outage: Outage | None = None
     warming_up: bool = False  # `unknown` only until the slowest test has run
     lack: str = ""  # why it is `unknown`, in a few words
     to_inspect: Alarm | None = None  # on the ground, the worst alarm of the flight that ended
@@ -76,4 +76,4 @@ class Notice:
     vehicle: int | None = None
 
 
-News = Alarm | Change | Emergency | Notice
+News = Alarm | StateChange | Emergency | Notice

@@ -53,7 +53,7 @@ def _next_in_series(name: str) -> str:
     return re.sub(r"\d+", lambda number: str(int(number[0]) + 1), name, count=1)
 
 
-class Parameters:
+class ParameterRequests:
     """It asks by name, since ArduPilot slows every stream while it sends its whole list."""
 
     def __init__(self, outbox: Outbox, now_s: float) -> None:

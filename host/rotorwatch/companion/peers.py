@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from rotorwatch.companion.links import MAX_PEERS, Link, Peer
+from rotorwatch.companion.links import MAX_PEERS, MavlinkLink, Peer
 from rotorwatch.logs.mavlink.packets import Packet, Splitter
 
 _FORGOTTEN_S = 10.0
@@ -12,7 +12,7 @@ _NOISE_S = 2.5  # at a wrong baud rate, a heartbeat may come out as a single byt
 
 
 @dataclass
-class _Far:
+class _Peer:
     splitter: Splitter = field(default_factory=Splitter)
     heard_s: float = 0.0
     noisy_since_s: float = math.inf
@@ -20,10 +20,10 @@ class _Far:
 
 
 class Peers:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: MavlinkLink) -> None:
         self.link = link
         self.hears_only_noise = False
-        self._far: dict[Peer, _Far] = {}
+        self._far: dict[Peer, _Peer] = {}
         self._newest_s = 0.0
 
     def receive(self, now_s: float) -> Iterator[tuple[Peer, Packet]]:
@@ -31,7 +31,7 @@ class Peers:
             if (far := self._far.get(peer)) is None:
                 if len(self._far) >= MAX_PEERS:
                     del self._far[min(self._far, key=lambda each: self._far[each].heard_s)]
-                far = self._far[peer] = _Far()
+                far = self._far[peer] = _Peer()
             if packets := far.splitter.feed(data, whole=self.link.datagrams):
                 far.heard_s = self._newest_s = now_s
             far.noisy_since_s = math.inf if packets else min(far.noisy_since_s, now_s)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.companion.news import Blindness, News, Notice
+from rotorwatch.companion.duplicate_ids import DuplicateIdDetector
+from rotorwatch.companion.live_monitor import MonitorContext
+from rotorwatch.companion.news import News, Notice, Outage
 from rotorwatch.companion.outbox import Outbox
-from rotorwatch.companion.parameters import Parameters
+from rotorwatch.companion.parameters import ParameterRequests
 from rotorwatch.companion.profiles import Profiles
 from rotorwatch.companion.rates import OUTPUTS, Rates
-from rotorwatch.companion.track import Context
-from rotorwatch.companion.twins import Twins
-from rotorwatch.companion.verdict import STALE_S, Verdict
+from rotorwatch.companion.verdict import STALE_S, StateJoiner
 from rotorwatch.flight import Chunk
 from rotorwatch.logs.mavlink import VehicleStream
 from rotorwatch.logs.mavlink.packets import Packet
@@ -29,18 +29,18 @@ _RATES_SETTLE_S = 4.2  # to ask again for one that was lost, and then to measure
 _NAMES_PER_HZ = 0.4  # asked for in a round, so that a slow link is not flooded
 
 
-class Vehicle:
+class VehicleSession:
     def __init__(
-        self, system: int, stream: VehicleStream, verdict: Verdict, outbox: Outbox, now_s: float
+        self, system: int, stream: VehicleStream, verdict: StateJoiner, outbox: Outbox, now_s: float
     ) -> None:
         self.system, self.stream, self.verdict = system, stream, verdict
-        self.rates, self.twins = Rates(outbox, stream, now_s), Twins()
+        self.rates, self.duplicate_ids = Rates(outbox, stream, now_s), DuplicateIdDetector()
         self.outbox = outbox
         self.profile: Profile | None = None
         self.airframe: Airframe | None = None
-        self.has_twin = False
+        self.has_duplicate_id = False
         outbox.autopilot = stream.component or outbox.autopilot
-        self._parameters = Parameters(outbox, now_s)
+        self._parameters = ParameterRequests(outbox, now_s)
         self._autopilot = verdict.state_of("autopilot")
         self._vital_s = now_s + _FIRST_DATA_S
         self._layout: Layout | None = None
@@ -58,9 +58,9 @@ class Vehicle:
         return min((measured_hz.get(stream, 0.0) for stream in used), default=0.0)
 
     def is_ready_to_examine(self, now_s: float) -> bool:
-        if self.has_twin:
+        if self.has_duplicate_id:
             return True
-        is_asked = self._parameters.settled and not self.twins.suspected(now_s)
+        is_asked = self._parameters.settled and not self.duplicate_ids.suspected(now_s)
         return is_asked and now_s > self.rates.requests.changed_s + _RATES_SETTLE_S
 
     def hear(self, packet: Packet, now_s: float) -> None:
@@ -71,7 +71,7 @@ class Vehicle:
             self._vital_s, self._has_tail = now_s, True
 
     def ask(self, now_s: float, fast_hz: float) -> None:
-        if self.twins.suspected(now_s):
+        if self.duplicate_ids.suspected(now_s):
             return
         if self.stream.restarts != self._restarts:
             self._restarts = self.stream.restarts
@@ -87,9 +87,9 @@ class Vehicle:
 
     def drain(self, now_s: float, *, final: bool = False) -> Chunk | None:
         """Nothing until the parameters are known, since they say what the outputs mean."""
-        if self.twins.suspected(now_s):
+        if self.duplicate_ids.suspected(now_s):
             self.stream.drain(final=True)
-            self._autopilot.track.forget()
+            self._autopilot.live.forget()
             self._has_tail = False
             return None
         if not (self._parameters.settled or final):
@@ -99,30 +99,30 @@ class Vehicle:
             final, self._has_tail = True, False
         return self.stream.drain(final=final)
 
-    def context(self, airframe: Airframe | None, profiles: Profiles) -> Context:
+    def context(self, airframe: Airframe | None, profiles: Profiles) -> MonitorContext:
         info = self.stream.info
         info = replace(info, airframe=airframe) if airframe else info
         self.profile = profiles.find(info, self.system)
         self.airframe = self.profile.airframe_of(info) if self.profile else info.airframe
-        return Context(info, self.profile)
+        return MonitorContext(info, self.profile)
 
-    def judge(self, chunk: Chunk | None, context: Context, now_s: float) -> Iterator[News]:
+    def judge(self, chunk: Chunk | None, context: MonitorContext, now_s: float) -> Iterator[News]:
         verdict = self.verdict
-        self.has_twin = self.twins.certain(now_s)
-        if self.twins.suspected(now_s):
-            blindness = Blindness.TWINS if self.has_twin else Blindness.STALE
-            yield from verdict.set_blindness("autopilot", blindness)
+        self.has_duplicate_id = self.duplicate_ids.certain(now_s)
+        if self.duplicate_ids.suspected(now_s):
+            outage = Outage.DUPLICATE_ID if self.has_duplicate_id else Outage.STALE
+            yield from verdict.set_outage("autopilot", outage)
             return
         if chunk:
             yield from self._follow_wiring(context)
-            if self._autopilot.blindness and not chunk.signals.keys().isdisjoint(_VITAL_SIGNALS):
+            if self._autopilot.outage and not chunk.signals.keys().isdisjoint(_VITAL_SIGNALS):
                 # Its first verdict must rest on the new samples, not on those before the gap.
-                self._autopilot.blindness = Blindness.STARTING
+                self._autopilot.outage = Outage.STARTING
             yield from verdict.judge("autopilot", chunk, context)
         if self.is_stale(now_s) and self._parameters.settled:
-            yield from verdict.set_blindness("autopilot", Blindness.STALE, now_s - self._vital_s)
-        elif self._autopilot.blindness is Blindness.STARTING or chunk is None:
-            yield from verdict.set_blindness("autopilot", None)
+            yield from verdict.set_outage("autopilot", Outage.STALE, now_s - self._vital_s)
+        elif self._autopilot.outage is Outage.STARTING or chunk is None:
+            yield from verdict.set_outage("autopilot", None)
 
     def _is_frozen(self) -> bool:
         """Whether the vehicle's clock, having once run, is where it was at the last look."""
@@ -133,7 +133,7 @@ class Vehicle:
         self.rates.start_over(now_s)
         self._parameters.start_over(now_s)
 
-    def _follow_wiring(self, context: Context) -> Iterator[Notice]:
+    def _follow_wiring(self, context: MonitorContext) -> Iterator[Notice]:
         """Samples that were read by other parameters do not go with those to come."""
         settings = self.stream.settings
         if settings.vehicle is self._layout:
@@ -141,7 +141,7 @@ class Vehicle:
         self._layout, wiring = settings.vehicle, (settings.channels(0), settings.channels(1))
         if wiring != self._wiring:
             self._wiring = wiring
-            self._autopilot.track.forget()
+            self._autopilot.live.forget()
             has_layout = context.info.airframe or (context.profile and context.profile.airframe)
             for note in settings.vehicle.notes:
                 if not (has_layout and note == NO_LAYOUT):

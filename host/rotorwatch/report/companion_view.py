@@ -13,8 +13,8 @@ from rich.table import Table
 from rich.text import Text
 
 from rotorwatch.companion.loop import Companion
-from rotorwatch.companion.news import Alarm, Change, News, Notice
-from rotorwatch.companion.verdict import Verdict
+from rotorwatch.companion.news import Alarm, News, Notice, StateChange
+from rotorwatch.companion.verdict import StateJoiner
 from rotorwatch.finding import State, describe_all
 from rotorwatch.report.backlog import Backlog
 from rotorwatch.report.terminal import STYLES
@@ -28,7 +28,7 @@ def _who(vehicle: int | None) -> str:
     return "board" if vehicle is None else f"vehicle {vehicle}"
 
 
-def _in_words(change: Change) -> str:
+def _in_words(change: StateChange) -> str:
     suspects = describe_all(change.suspects)
     found = suspects or (change.to_inspect and change.to_inspect.finding.evidence)
     if change.state is State.GROUND and found:
@@ -55,14 +55,14 @@ class Printer:
             who = "" if news.vehicle is None else f"{_who(news.vehicle)}: "
             console = self._out if self._out.is_terminal and not self._as_json else self._errors
             console.print(printable(who + news.text), style="dim")
-        elif isinstance(news, Alarm | Change) and self._as_json:
+        elif isinstance(news, Alarm | StateChange) and self._as_json:
             print(json.dumps(news.to_json()), flush=True)
         elif isinstance(news, Alarm):
             found = news.finding
             self._line(
                 found.time_s, news.vehicle, Text(f"{found.method}:", "dim"), evidence_of(found)
             )
-        elif isinstance(news, Change):
+        elif isinstance(news, StateChange):
             state = Text(news.state.upper(), STYLES[news.state])
             words = news.reason if news.state is State.UNKNOWN else _in_words(news)
             self._line(news.time_s, news.vehicle, state, words)
@@ -72,7 +72,7 @@ class Printer:
         self._out.print(Text.assemble(opening, head, f" {printable(words)}".rstrip()))
 
 
-def link_in_words(companion: Companion, verdict: Verdict) -> str:
+def link_in_words(companion: Companion, verdict: StateJoiner) -> str:
     parts = []
     if vehicle := companion.vehicles.get(verdict.vehicle or -1):
         motors = f"motors {vehicle.motors_hz:.0f} Hz" if vehicle.motors_hz else "no motor outputs"
@@ -81,7 +81,7 @@ def link_in_words(companion: Companion, verdict: Verdict) -> str:
         if not companion.hears_station:
             parts.append("no ground station")
     if board := verdict.sources.get("board"):
-        parts.append(f"board {board.blindness or board.track.status.state}")
+        parts.append(f"board {board.outage or board.live.status.state}")
     return "; ".join(parts)
 
 

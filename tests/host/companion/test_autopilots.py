@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from rotorwatch.airframe import load_airframe
-from rotorwatch.companion.loop import Choices
+from rotorwatch.companion.loop import CompanionOptions
 from rotorwatch.logs import read_log
 from rotorwatch.logs.mavlink.packets import FOREIGN, Splitter
 from rotorwatch.logs.mavlink.settings import Settings
@@ -25,7 +25,7 @@ GENERATED = (
 @pytest.mark.parametrize("lost_share", [0.0, 0.2])
 def test_an_arduplane_that_denies_50_hz_still_has_its_engine_loss_announced(plane, lost_share):
     (profile, broken), autopilot = plane, Autopilot(PLANE, 1, "ardupilot")
-    rig = Rig(Choices(profile), Weather(lost_share))
+    rig = Rig(CompanionOptions(profile), Weather(lost_share))
     rig.fly(broken, [(autopilot, 0)], step_s=0.1)
     (time_s, first), *_ = ((s, m) for s, m in rig.sent("STATUSTEXT") if m.severity <= 4)
     assert first.text.startswith("Engine") and time_s > broken.truth.faults[0].start_s
@@ -34,7 +34,7 @@ def test_an_arduplane_that_denies_50_hz_still_has_its_engine_loss_announced(plan
 
 
 def test_a_message_that_the_firmware_lacks_slows_no_other(flights):
-    rig, ((autopilot, _),) = Rig(Choices()), flights.crew(0, flavour="ardupilot")
+    rig, ((autopilot, _),) = Rig(CompanionOptions()), flights.crew(0, flavour="ardupilot")
     del autopilot.rates_hz["ATTITUDE_TARGET"], autopilot._streams["ATTITUDE_TARGET"]
     rig.fly(stretch(flights.aloft, 0, 600), [(autopilot, 0)], step_s=0.1)
     assert (autopilot.rates_hz["ATTITUDE"], autopilot.rates_hz["LOCAL_POSITION_NED"]) == (50, 10)
@@ -48,7 +48,7 @@ def hops(plane):
 
 
 def recorded(folder, flown, autopilot):
-    rig = Rig(Choices(recording=folder / "flown"))
+    rig = Rig(CompanionOptions(recording=folder / "flown"))
     rig.fly(flown, [(autopilot, 0)], step_s=0.1)
     rig.close()
     return rig, read_log(folder / "flown.tlog")[0]

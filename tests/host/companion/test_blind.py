@@ -6,8 +6,8 @@ from itertools import groupby
 import numpy as np
 import pytest
 
-from rotorwatch.companion.loop import Choices
-from rotorwatch.companion.news import Change, Emergency
+from rotorwatch.companion.loop import CompanionOptions
+from rotorwatch.companion.news import Emergency, StateChange
 from rotorwatch.finding import State
 from rotorwatch.flight import ACCEL, GYRO, MOTORS
 from tools.companion_rig import Rig, kind_of, stretch
@@ -21,7 +21,7 @@ def flown(flights, vehicle, change=None, names=(), lost=None, flavour="px4"):
     signals = {name: values.copy() for name, values in run.signals.items()}
     for name in names:
         signals[name][:, first:] = change(signals[name][:, first - 1 : first])
-    rig = Rig(Choices(flights.profile, rate_hz=20))
+    rig = Rig(CompanionOptions(flights.profile, rate_hz=20))
 
     def keep(packet):
         return rig.now_s < BLIND_S or kind_of(packet) != lost
@@ -31,7 +31,7 @@ def flown(flights, vehicle, change=None, names=(), lost=None, flavour="px4"):
 
 
 def assert_blind(rig):
-    *_, before, since = (list(run) for _, run in groupby(rig.told(Change), lambda c: c.state))
+    *_, before, since = (list(run) for _, run in groupby(rig.told(StateChange), lambda c: c.state))
     assert before[0].state is State.NORMAL
     assert since[0].state is State.UNKNOWN and since[0].time_s < BLIND_S + 2
     assert all("stopped or froze" in change.reason for change in since)
@@ -69,9 +69,9 @@ def test_unknown_is_told_again_when_one_cause_gives_way_to_another(flights):
     for names, dead in ((MOTORS[:4], slice(1200, 1700)), (GYRO, slice(1500, None))):
         for name in names:
             signals[name][:, dead] = signals[name][:, dead][:, :1]
-    rig = Rig(Choices(flights.profile, rate_hz=20))
+    rig = Rig(CompanionOptions(flights.profile, rate_hz=20))
     rig.fly(replace(run, signals=signals), flights.crew(flights.HEALTHY), step_s=0.5)
-    assert "the gyro" in rig.told(Change)[-1].reason
+    assert "the gyro" in rig.told(StateChange)[-1].reason
     assert [message.text for _, message in rig.sent("STATUSTEXT")][-2:] == [
         "Rotorwatch: unknown, the commands stopped",
         "Rotorwatch: unknown, the gyro stopped",

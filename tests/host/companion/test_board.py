@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from rotorwatch.board.serial_link import SerialLink
-from rotorwatch.companion.loop import Choices
-from rotorwatch.companion.news import Alarm, Change, Emergency
+from rotorwatch.companion.loop import CompanionOptions
+from rotorwatch.companion.news import Alarm, Emergency, StateChange
 from rotorwatch.finding import State
 from rotorwatch.logs import read_log
 from rotorwatch.monitor import check
@@ -73,11 +73,11 @@ def wired(tmp_path):
 
 
 def states(rig):
-    return [change.state for change in rig.told(Change)]
+    return [change.state for change in rig.told(StateChange)]
 
 
 def test_the_board_alone_is_judged_recorded_and_goes_stale(profile, wired, tmp_path):
-    rig, play = wired(Choices(profile, recording=tmp_path / "alone"))
+    rig, play = wired(CompanionOptions(profile, recording=tmp_path / "alone"))
     play(sent_by_board(1, 3, 20))
     assert states(rig)[-3:] == [State.NORMAL, State.FAULTY, State.FAILURE]
     assert len(rig.told(Emergency)) == 1
@@ -104,7 +104,7 @@ def test_the_command_takes_a_board_and_no_connection(profile, tmp_path):
 
 def test_without_a_profile_here_the_boards_own_serves(profile, wired):
     section = load_profile(profile).section("vibration", "board")
-    rig, play = wired(Choices())
+    rig, play = wired(CompanionOptions())
     play([frames.encode(frames.PROFILE, json.dumps(section).encode(), 0, 1), *sent_by_board(1, 3)])
     assert states(rig)[-2:] == [State.NORMAL, State.FAULTY]
 
@@ -113,10 +113,10 @@ def test_without_a_profile_here_the_boards_own_serves(profile, wired):
 def test_the_boards_failure_reaches_the_pilot_but_is_handed_over_only_in_the_air(
     flights, profile, wired, rows, handed_over
 ):
-    rig, play = wired(Choices(profile))
+    rig, play = wired(CompanionOptions(profile))
     rig.fly(stretch(flights.trips, 0, rows), flights.crew(flights.HEALTHY, system=5), step_s=0.1)
     play(sent_by_board(1, 20))
-    assert (rig.told(Change)[-1].vehicle, states(rig)[-1]) == (5, State.FAILURE)
+    assert (rig.told(StateChange)[-1].vehicle, states(rig)[-1]) == (5, State.FAILURE)
     rig.step(0.02)
     assert rig.sent("STATUSTEXT")[-1][1].text == "Land now: strong vibration"
     assert len(rig.told(Emergency)) == handed_over
@@ -124,7 +124,7 @@ def test_the_boards_failure_reaches_the_pilot_but_is_handed_over_only_in_the_air
 
 @pytest.mark.parametrize("silent", [None, "the board", "the commands"])
 def test_neither_the_board_nor_the_autopilot_vouches_for_the_other(flights, profile, wired, silent):
-    rig, play = wired(Choices(profile, rate_hz=20))
+    rig, play = wired(CompanionOptions(profile, rate_hz=20))
     crew, sent = flights.crew(flights.HEALTHY), sent_by_board(1, 1, 1, 1)
     rig.fly(stretch(flights.trips, 0, 1200), crew, step_s=0.5)
     play(sent)

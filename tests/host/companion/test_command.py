@@ -8,7 +8,7 @@ from pymavlink import mavutil
 from rich.console import Console
 
 from rotorwatch.cli.main import main
-from rotorwatch.companion.loop import Choices
+from rotorwatch.companion.loop import CompanionOptions
 from rotorwatch.monitor import check
 from rotorwatch.report.companion_view import overview
 from tools.bench.companion import sitl
@@ -95,7 +95,7 @@ def test_wrong_usage():
 
 
 def test_the_live_view_names_the_suspect(flights):
-    rig, terminal = Rig(Choices(flights.profile)), Console(width=120)
+    rig, terminal = Rig(CompanionOptions(flights.profile)), Console(width=120)
     with terminal.capture() as shown:
         terminal.print(overview(rig.companion))
         rig.fly(stretch(flights.aloft, 0, 900), flights.crew(flights.WEAK), step_s=0.5)

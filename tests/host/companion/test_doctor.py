@@ -12,7 +12,7 @@ from rotorwatch.cli.main import main
 from rotorwatch.companion import raspberry_pi
 from rotorwatch.companion.doctor import TEST_TEXT
 from rotorwatch.companion.links import open_link
-from rotorwatch.companion.loop import Choices
+from rotorwatch.companion.loop import CompanionOptions
 from rotorwatch.companion.news import Notice
 from rotorwatch.flight import ACCEL
 from rotorwatch.logs.mavlink.packets import Packer
@@ -28,7 +28,7 @@ QUAD, PLANE = load_airframe("quad-x"), load_airframe("plane")
 
 def examined(run, autopilot, choices=None, *, answering=True):
     """The companion as it starts, and its checks by name."""
-    rig, first = Rig(choices or Choices()), 0
+    rig, first = Rig(choices or CompanionOptions()), 0
     rig.answering = answering
     while not rig.companion.checkups:
         assert first < len(run.time_s)
@@ -100,14 +100,18 @@ def test_silence_and_wrong_usage():
 
 
 def test_a_sound_set_up_gets_no_warning_and_its_profile_is_checked(flights):
-    rig, checks = examined(flights.aloft, Autopilot(QUAD, 1, "ardupilot"), Choices(flights.profile))
+    rig, checks = examined(
+        flights.aloft, Autopilot(QUAD, 1, "ardupilot"), CompanionOptions(flights.profile)
+    )
     assert not troubles(checks) and "thrust" in checks["profile"].figure
     assert not any("Set-up" in notice.text for notice in rig.told(Notice))
 
 
 def test_a_profile_of_another_frame(flights):
     autopilot = Autopilot(load_airframe("quad-plus"), 1, "ardupilot")
-    assert troubles(examined(flights.aloft, autopilot, Choices(flights.profile))[1]) == ["profile"]
+    assert troubles(examined(flights.aloft, autopilot, CompanionOptions(flights.profile))[1]) == [
+        "profile"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -170,7 +174,7 @@ def test_an_imu_that_sends_only_zeros_fails(flights):
 
 
 def test_a_folder_without_this_aircraft_s_profile_fails(flights):
-    _, checks = examined(flights.aloft, Autopilot(QUAD), Choices(flights.profile.parent))
+    _, checks = examined(flights.aloft, Autopilot(QUAD), CompanionOptions(flights.profile.parent))
     assert troubles(checks) == ["profile"] and not has_passed(checks.values())
 
 

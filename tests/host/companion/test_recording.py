@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rotorwatch.airframe import load_airframe
-from rotorwatch.companion.loop import Choices
+from rotorwatch.companion.loop import CompanionOptions
 from rotorwatch.companion.recording import TelemetryLog, recording_stem
 from rotorwatch.errors import FileError
 from rotorwatch.flight import OWN_VIBRATION, RATE_CMD
@@ -50,7 +50,7 @@ def test_a_later_part_still_knows_the_airframe(flights, tmp_path):
 def test_a_recording_holds_the_signals_that_the_simulator_flew(name, flavour, tmp_path):
     airframe = load_airframe(name)
     flown = simulate(Scenario(draw_aircraft(airframe, 1, seed=1), 3.0))
-    rig = Rig(Choices(recording=tmp_path / "flown"))
+    rig = Rig(CompanionOptions(recording=tmp_path / "flown"))
     rig.fly(flown, [(Autopilot(airframe, 1, flavour), 0)], step_s=0.1)
     rig.close()
     (recorded,), truth = read_log(tmp_path / "flown.tlog"), flown.flight(0)

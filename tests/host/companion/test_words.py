@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rotorwatch.companion.announcer import Announcer, status_texts
-from rotorwatch.companion.news import Alarm, Change, Emergency
+from rotorwatch.companion.news import Alarm, Emergency, StateChange
 from rotorwatch.finding import Finding, Kind, State, Suspect
 from rotorwatch.flight import MOTORS
 from rotorwatch.statement import Code
@@ -13,7 +13,9 @@ from rotorwatch.statement import Code
 
 def words(state, suspect, evidence=None):
     cause = Alarm(1, "autopilot", Finding(0.0, "rules", state, evidence, suspect))
-    (told,) = status_texts(Change(1, 0.0, state, (suspect,) if suspect.parts else (), cause=cause))
+    (told,) = status_texts(
+        StateChange(1, 0.0, state, (suspect,) if suspect.parts else (), cause=cause)
+    )
     return told
 
 
@@ -64,12 +66,12 @@ def test_a_second_motor_is_announced_at_once_and_the_first_is_not_repeated():
         heartbeat=lambda: None,
     )
     announcer, first = Announcer(outbox), Suspect("motor3", None, Kind.EFFICIENCY_LOSS, 0.4)
-    announcer.hear(Change(1, 10.0, State.FAULTY, (first,)), 10.0)
-    announcer.hear(Change(1, 30.0, State.FAULTY, (first, Suspect("motor1"))), 30.0)
+    announcer.hear(StateChange(1, 10.0, State.FAULTY, (first,)), 10.0)
+    announcer.hear(StateChange(1, 30.0, State.FAULTY, (first, Suspect("motor1"))), 30.0)
     assert texts == ["Motor 3 weak 40%", "Motor 1 faulty"]
     for time_s, severity in ((31.0, 0.2), (40.0, 0.3)):
         second = Suspect("motor1", None, Kind.EFFICIENCY_LOSS, severity)
-        announcer.hear(Change(1, time_s, State.FAULTY, (first, second)), time_s)
+        announcer.hear(StateChange(1, time_s, State.FAULTY, (first, second)), time_s)
         announcer.tick(time_s)
     assert texts[2:] == ["Motor 1 weak 20%", "Motor 1 weak 30%"]
     assert values == {"RW_STATE": 3, "RW_MOTOR": 3, "RW_SEV": 0.4, "RW_MOTORS": 0b101}
@@ -78,7 +80,10 @@ def test_a_second_motor_is_announced_at_once_and_the_first_is_not_repeated():
 def test_programs_get_every_suspect():
     both = (Suspect("motor3"), Suspect("motor1"))
     cause = Alarm(1, "autopilot", Finding(0.0, "rules", State.FAILURE))
-    for told in (Change(1, 0.0, State.FAILURE, both).to_json(), Emergency(cause, both).to_json()):
+    for told in (
+        StateChange(1, 0.0, State.FAILURE, both).to_json(),
+        Emergency(cause, both).to_json(),
+    ):
         assert [each["actuator"] for each in told["suspects"]] == ["motor3", "motor1"]
         assert told["suspect"] == told["suspects"][0]
 
@@ -92,6 +97,6 @@ def test_causes_that_take_turns_neither_hide_unknown_nor_chatter(each_lasts_s, t
     announcer = Announcer(outbox)
     for time_s in range(60):
         lack = ("no profile", "no motor outputs")[time_s // each_lasts_s % 2]
-        announcer.hear(Change(1, time_s, State.UNKNOWN, lack=lack), time_s)
+        announcer.hear(StateChange(1, time_s, State.UNKNOWN, lack=lack), time_s)
         announcer.tick(time_s)
     assert len(texts) == len(set(texts)) == told

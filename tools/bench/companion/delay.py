@@ -5,7 +5,7 @@ from contextlib import closing
 import numpy as np
 
 from rotorwatch.companion.links import open_link
-from rotorwatch.companion.loop import Choices
+from rotorwatch.companion.loop import CompanionOptions
 from rotorwatch.sim import Run
 from tools.bench import Figures, goal
 from tools.bench.companion.flights import Squadron, autopilot_of, delay_s
@@ -32,7 +32,7 @@ def _on_the_wire_s(squadron: Squadron, flown: Run, vehicle: int) -> float:
 
 def _by_design_s(squadron: Squadron, flown: Run, vehicle: int, rate_hz: float) -> float:
     """On a made-up clock, so without the time that computing takes."""
-    rig = Rig(Choices(squadron.profiles[vehicle], rate_hz=rate_hz))
+    rig = Rig(CompanionOptions(squadron.profiles[vehicle], rate_hz=rate_hz))
     rig.fly(flown, [(autopilot_of(vehicle), vehicle)])
     return delay_s(rig.heard, flown.truth.faults[vehicle])
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from rotorwatch.companion.loop import Choices
-from rotorwatch.companion.news import Alarm, Change
+from rotorwatch.companion.loop import CompanionOptions
+from rotorwatch.companion.news import Alarm, StateChange
 from rotorwatch.finding import State
 from rotorwatch.sim import Aircraft, Mission, Run, Scenario, simulate
 from tools.bench import Figures, goal
@@ -37,7 +37,7 @@ def _endless_hover(craft: Aircraft) -> Run:
 def _endure(craft: Aircraft, profile: Path, hours: float) -> Figures:
     laps = round(hours * 3600 / _LAP_S)
     hover, trip = _endless_hover(craft), simulate(Scenario(craft, _LAP_S, 88, ROUND_TRIP, WIND))
-    rig = Rig(Choices(profile, rate_hz=_RATE_HZ, recording=profile.with_name("endurance")))
+    rig = Rig(CompanionOptions(profile, rate_hz=_RATE_HZ, recording=profile.with_name("endurance")))
     crew, memory_mb = [(autopilot_of(0), 0)], []
     take_offs = alarms = 0
     started_s, state = time.process_time(), State.UNKNOWN
@@ -48,7 +48,7 @@ def _endure(craft: Aircraft, profile: Path, hours: float) -> Figures:
         pause_s = 10.0 * (lap >= laps // 2)
         rig.fly(stretch(flown, 0, len(flown.time_s), lap * _LAP_S + pause_s), crew, speed=_SPEED)
         alarms += len(rig.told(Alarm))
-        for change in rig.told(Change):
+        for change in rig.told(StateChange):
             take_offs += state is State.GROUND and change.state is not State.GROUND
             state = change.state
         rig.news.clear()

@@ -2,8 +2,8 @@
 
 import math
 
-from rotorwatch.companion.loop import Choices
-from rotorwatch.companion.news import Alarm, Change
+from rotorwatch.companion.loop import CompanionOptions
+from rotorwatch.companion.news import Alarm, StateChange
 from rotorwatch.finding import State
 from rotorwatch.sim import Run, Scenario, simulate
 from tools.bench import Figures, goal
@@ -16,14 +16,14 @@ _QUICK_STEP_S = 0.2
 
 
 def _flown(squadron: Squadron, flight: Run, vehicle: int, step_s: float) -> Rig:
-    rig = Rig(Choices(squadron.profiles[vehicle]), _WEATHER, seed=vehicle)
+    rig = Rig(CompanionOptions(squadron.profiles[vehicle]), _WEATHER, seed=vehicle)
     rig.fly(flight, [(autopilot_of(vehicle), vehicle)], step_s=step_s)
     rig.close()
     return rig
 
 
 def _time_in_s(rig: Rig, state: State) -> float:
-    changes = rig.told(Change)
+    changes = rig.told(StateChange)
     ends_s = [*(change.time_s for change in changes[1:]), rig.now_s]
     return sum(
         end_s - c.time_s for c, end_s in zip(changes, ends_s, strict=True) if c.state is state
@@ -43,7 +43,7 @@ def run(squadron: Squadron) -> Figures:
     for vehicle, fault in enumerate(broken.truth.faults):
         rig = _flown(squadron, broken, vehicle, 0.02)
         delays_s.append(delay_s(rig.heard, fault))
-        suspect = rig.told(Change)[-1].suspect
+        suspect = rig.told(StateChange)[-1].suspect
         right = bool(fault and suspect and suspect.actuator == fault.actuator)
         named += right and math.isfinite(delays_s[-1])
     return {

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pymavlink import mavutil
 
-from rotorwatch.companion.loop import Choices
-from rotorwatch.companion.news import Alarm, Change
+from rotorwatch.companion.loop import CompanionOptions
+from rotorwatch.companion.news import Alarm, StateChange
 from rotorwatch.errors import CannotCalibrate, NotHealthy
 from rotorwatch.flight import OWN_VIBRATION, Flight, Signal
 from rotorwatch.logs import read_log
@@ -167,7 +167,7 @@ def test_a_ground_stations_log_is_judged_on_another_day():
 def test_a_profile_from_a_log_judges_the_figure_live_once_it_comes_often(data_dir, tmp_path):
     profile = calibrate(read_log(data_dir / "sitl/quad_healthy.BIN"), ALONE).profile
     save_profile(profile, tmp_path / "quad.json")
-    rig = Rig(Choices(tmp_path / "quad.json"))
+    rig = Rig(CompanionOptions(tmp_path / "quad.json"))
     log = mavutil.mavlink_connection(str(data_dir / "sitl/quad_shakes.tlog"))
     messages = list(iter(log.recv_msg, None))
     log.close()
@@ -181,4 +181,4 @@ def test_a_profile_from_a_log_judges_the_figure_live_once_it_comes_often(data_di
     while rig.now_s < 60 and not rig.told(Alarm):
         rig.step(0.5)
     assert rig.told(Alarm)[0].finding.method == "vibe"
-    assert rig.told(Change)[-1].state.is_alarm
+    assert rig.told(StateChange)[-1].state.is_alarm

@@ -14,7 +14,7 @@ _WATCHED = ("HEARTBEAT", "ATTITUDE", "LOCAL_POSITION_NED")
 _ECHOES_KEPT = 64
 
 
-class Twins:
+class DuplicateIdDetector:
     """One autopilot has one address, one clock and one count of its packets.
 
     The same packet coming twice, as over two radios, is no clue.

@@ -36,7 +36,7 @@ _GROUND_RATE_RATIO, _AIR_RATE_RATIO = 1.15, 1.6
 
 
 @dataclass(frozen=True)
-class Context:
+class MonitorContext:
     """What a monitor needs beside its samples."""
 
     info: FlightInfo
@@ -48,7 +48,7 @@ class Context:
         return info.airframe, info.aircraft, info.block_sample_rate_hz, id(self.profile)
 
 
-class Track:
+class LiveMonitor:
     """A log's signals and rates are known beforehand; a link's are not.
 
     So the last seconds are kept, and a new monitor goes through them whenever a flight begins, a
@@ -64,7 +64,7 @@ class Track:
         self._kept: deque[Chunk] = deque()
         self._begins_s = -math.inf  # of this flight
         self._mode: list[Event] = []  # the last that is no longer kept
-        self._context: Context | None = None
+        self._context: MonitorContext | None = None
         self._rates_hz: dict[str, float] = {}
         self._first_s = self._reviewed_s = self._alarm_s = -math.inf
         self._armed = False
@@ -84,7 +84,7 @@ class Track:
         self.monitor, self.status = None, Status(self.end_s, State.UNKNOWN)
         self._kept.clear()
 
-    def update(self, chunk: Chunk, context: Context) -> Iterator[Finding | Status]:
+    def update(self, chunk: Chunk, context: MonitorContext) -> Iterator[Finding | Status]:
         """`status` and `flight` keep step with what is yielded."""
         for piece in self._pieces(chunk):
             for item in self._judge(piece, context):
@@ -97,7 +97,7 @@ class Track:
             return [chunk]
         return Flight(chunk.signals, events=chunk.events).chunks(_PIECE_S)
 
-    def _judge(self, chunk: Chunk, context: Context) -> list[Finding | Status]:
+    def _judge(self, chunk: Chunk, context: MonitorContext) -> list[Finding | Status]:
         told_s, self.end_s = self.end_s, chunk.end_s
         self._keep(chunk)
         news = self.monitor.update(chunk) if self.monitor else []
@@ -128,7 +128,7 @@ class Track:
             self._armed = bool(value)
         return rearmed
 
-    def _is_outdated(self, monitor: Monitor, context: Context) -> bool:
+    def _is_outdated(self, monitor: Monitor, context: MonitorContext) -> bool:
         if self.end_s < self._reviewed_s + _REVIEW_S or self._context is None:
             return False
         self._reviewed_s, status = self.end_s, monitor.status
@@ -157,7 +157,7 @@ class Track:
             if len(signal) > 1 and np.ptp(signal.time_s) > _RATE_WINDOW_S * 0.75
         }
 
-    def _start(self, context: Context, told_s: float) -> list[Finding | Status]:
+    def _start(self, context: MonitorContext, told_s: float) -> list[Finding | Status]:
         """A new monitor's news from after `told_s`, and any alarm from before."""
         events = [event for chunk in self._kept for event in chunk.events]
         kept = Flight(joined_signals(chunk.signals for chunk in self._kept), events=events)
