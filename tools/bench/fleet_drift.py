@@ -9,7 +9,7 @@ from rotorwatch.airframe import Airframe, load_airframe
 from rotorwatch.finding import Kind
 from rotorwatch.fleet.flags import find_flags
 from rotorwatch.fleet.jumps import LEAST_EARLIER, find_jumps
-from rotorwatch.fleet.levels import Levels, levels_of
+from rotorwatch.fleet.levels import FlightLevels, levels_of
 from rotorwatch.fleet.series import Flag
 from rotorwatch.flight import Flight
 from rotorwatch.monitor.calibration import calibrate
@@ -45,7 +45,7 @@ class Life:
     """One simulated aircraft's flights, each in its own wind and on its own route."""
 
     airframe: Airframe
-    flights: dict[str, list[Levels]]
+    flights: dict[str, list[FlightLevels]]
     worn_motor: int
     first_alarm: int | None  # of `check`, among the worn flights
 
@@ -79,7 +79,7 @@ def fly_life(airframe: Airframe, seed: int) -> tuple[Life, Life]:
     first_alarm = next(alarms, None)
 
     def life(known: Profile | None) -> Life:
-        levels: dict[str, list[Levels]] = {kind: [] for kind in counts}
+        levels: dict[str, list[FlightLevels]] = {kind: [] for kind in counts}
         for kind, flight in zip(kinds, flights, strict=True):
             levels[kind].append(levels_of(flight, known))
         return Life(airframe, levels, motor, first_alarm)
@@ -92,7 +92,9 @@ def fly_fleet(seed: int) -> list[tuple[Life, Life]]:
     return [fly_life(load_airframe(name), 1000 * seed + n) for n, name in enumerate(names)]
 
 
-def first_flag(flights: Sequence[Levels], airframe: Airframe | None) -> tuple[int, Flag] | None:
+def first_flag(
+    flights: Sequence[FlightLevels], airframe: Airframe | None
+) -> tuple[int, Flag] | None:
     """As if `trend` were run after every flight."""
     for last in range(len(flights)):
         if flags := find_flags(flights[: last + 1], airframe):
@@ -100,8 +102,10 @@ def first_flag(flights: Sequence[Levels], airframe: Airframe | None) -> tuple[in
     return None
 
 
-def _healthy_histories(life: Life, rng: np.random.Generator) -> Iterator[tuple[str, list[Levels]]]:
-    def shuffled(*kinds: str) -> list[Levels]:
+def _healthy_histories(
+    life: Life, rng: np.random.Generator
+) -> Iterator[tuple[str, list[FlightLevels]]]:
+    def shuffled(*kinds: str) -> list[FlightLevels]:
         pool = [flight for kind in kinds for flight in life.flights[kind]]
         return [pool[index] for index in rng.permutation(len(pool))]
 
@@ -176,7 +180,7 @@ def real_series() -> Figures:
     """With no profile. Healthy flights in any order; and each damaged one after three of them."""
     rng, quiet, jumps = np.random.default_rng(0), [], []
     for name, flights, damages in _real_aircraft():
-        healthy = [levels for levels in map(levels_of, flights) if levels != Levels()]
+        healthy = [levels for levels in map(levels_of, flights) if levels != FlightLevels()]
         if len(healthy) < LEAST_EARLIER:
             continue
         airframe = flights[0].info.airframe
@@ -187,7 +191,7 @@ def real_series() -> Figures:
                 {"aircraft": name, "flights": len(healthy), "flagged": count, "of": _REAL_ORDERS}
             )
         for damage, damaged in damages.items():
-            if latest := [levels for levels in map(levels_of, damaged) if levels != Levels()]:
+            if latest := [levels for levels in map(levels_of, damaged) if levels != FlightLevels()]:
                 count = sum(
                     bool(find_jumps([*healthy[:LEAST_EARLIER], f], airframe)) for f in latest
                 )

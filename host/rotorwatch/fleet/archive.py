@@ -11,7 +11,7 @@ from rotorwatch.airframe import Airframe
 from rotorwatch.finding import State, describe_all
 from rotorwatch.fleet.finding_logs import natural_key
 from rotorwatch.fleet.grouping import aircraft_among
-from rotorwatch.fleet.levels import Levels, levels_of, signature_of
+from rotorwatch.fleet.levels import FlightLevels, levels_of, signature_of
 from rotorwatch.fleet.order import Entry, entry_of, in_order_of_time, without_copies
 from rotorwatch.flight import ACCEL, GYRO, MOTORS, OWN_VIBRATION, RPM, Flight, FlightInfo
 from rotorwatch.inspection import Standing
@@ -33,14 +33,14 @@ class Summary:
     """What is kept of a flight where it was read."""
 
     start_s: float  # by which it is found in its file again
-    levels: Levels
+    levels: FlightLevels
     signals: frozenset[str]  # of those that decide what can be learnt
     imu_hz: float
 
 
 def summarise(flight: Flight, result: Result) -> Summary:
     is_of_use = why_not(result) is None
-    levels = levels_of(replace(flight, info=result.info)) if is_of_use else Levels()
+    levels = levels_of(replace(flight, info=result.info)) if is_of_use else FlightLevels()
     levels = levels.model_copy(update={"signature": signature_of(flight, result)})
     telling = (ACCEL[2], GYRO[2], MOTORS[0], RPM[0], "throttle", *OWN_VIBRATION[2:4])
     imu_hz = max(flight.signals[n].rate_hz if flight.has(n) else 0.0 for n in telling[:2])

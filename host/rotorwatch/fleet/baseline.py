@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from rotorwatch.fleet.levels import Levels, levels_of
+from rotorwatch.fleet.levels import FlightLevels, levels_of
 from rotorwatch.flight import Flight
 from rotorwatch.profile import UNSTATED, Profile
 
@@ -15,7 +15,7 @@ NAME = "trend"
 
 class _Section(BaseModel):
     version: Literal[1] = 1
-    flights: list[Levels]
+    flights: list[FlightLevels]
 
 
 def remember(profile: Profile, healthy: Sequence[Flight]) -> None:
@@ -27,7 +27,7 @@ def remember(profile: Profile, healthy: Sequence[Flight]) -> None:
     profile.sections[NAME] = {UNSTATED: _Section(flights=levels).model_dump(mode="json")}
 
 
-def remembered(profile: Profile) -> list[Levels]:
+def remembered(profile: Profile) -> list[FlightLevels]:
     """Empty if the section is missing, damaged or newer."""
     try:
         return _Section.model_validate(profile.section(NAME, None)).flights

@@ -6,7 +6,14 @@ from itertools import islice
 
 import numpy as np
 
-from rotorwatch.fleet.levels import SIGNALS, Levels, Quantity, Vibration, imbalance_table, leads
+from rotorwatch.fleet.levels import (
+    SIGNALS,
+    FlightLevels,
+    Quantity,
+    Vibration,
+    imbalance_table,
+    leads,
+)
 from rotorwatch.flight import Floats
 
 FIRST_FLIGHTS = 3
@@ -29,7 +36,7 @@ class Changes:
     baseline: str  # where it came from, in words
 
 
-def against_baseline(flights: Sequence[Levels], healthy: Sequence[Levels]) -> Changes:
+def against_baseline(flights: Sequence[FlightLevels], healthy: Sequence[FlightLevels]) -> Changes:
     """What the profile's `healthy` flights do not give is taken from the first flights that do."""
     borrowed: list[str] = []
     usual: dict[tuple[object, ...], float] = {}
@@ -58,7 +65,7 @@ def against_baseline(flights: Sequence[Levels], healthy: Sequence[Levels]) -> Ch
     return Changes(vibration, imbalance_table(flights), motors, baseline)
 
 
-def _like(own: Vibration, flights: Sequence[Levels]) -> list[float]:
+def _like(own: Vibration, flights: Sequence[FlightLevels]) -> list[float]:
     return [f.vibration.level for f in flights if f.vibration and f.vibration.compares_with(own)]
 
 

@@ -10,7 +10,12 @@ from rotorwatch.errors import CannotCalibrate, FileError, NotHealthy
 from rotorwatch.finding import Kind, Suspect
 from rotorwatch.fleet.archive import Aircraft, Sortie, alarm_in_words
 from rotorwatch.fleet.baseline import remember
-from rotorwatch.fleet.likeness import LEAST_FLIGHTS_AFTER_A_CHANGE, Change, Likeness, Unlike
+from rotorwatch.fleet.likeness import (
+    LEAST_FLIGHTS_AFTER_A_CHANGE,
+    Deviation,
+    FlightComparison,
+    LastingChange,
+)
 from rotorwatch.flight import MOTORS, Flight
 from rotorwatch.imu_filters import changed_filter
 from rotorwatch.logs import ReadOptions, read_log
@@ -24,20 +29,20 @@ _SAME_RATE, _FAST_IMU_HZ = 0.1, 45.0
 
 
 @dataclass
-class Choice:
+class FlightSelection:
     """Flights count by their place among the aircraft's."""
 
     used: list[int] = field(default_factory=list)
     spare: list[int] = field(default_factory=list)  # healthy, and not needed
     left_out: dict[int, str] = field(default_factory=dict)  # why
-    change: Change | None = None
+    change: LastingChange | None = None
     lasting: list[int] = field(default_factory=list)  # the last flights, if all are unlike it
     calibration: Calibration | None = None
 
 
-def choose(aircraft: Aircraft) -> Choice:
+def choose(aircraft: Aircraft) -> FlightSelection:
     """By the flights' levels alone. `used` has every healthy one, the most typical first."""
-    sorties, airframe, choice = aircraft.sorties, aircraft.airframe, Choice()
+    sorties, airframe, choice = aircraft.sorties, aircraft.airframe, FlightSelection()
     for index, sortie in enumerate(sorties):
         own = sortie.info.airframe
         if sortie.why_not:
@@ -47,7 +52,7 @@ def choose(aircraft: Aircraft) -> Choice:
     among = np.array([index for index in range(len(sorties)) if index not in choice.left_out])
     if not len(among):
         return choice
-    likeness = Likeness([sortie.summary.levels for sortie in sorties], airframe)
+    likeness = FlightComparison([sortie.summary.levels for sortie in sorties], airframe)
     if aircraft.is_in_order and (change := likeness.latest_change(among)):
         choice.change = change
         earlier = among[among < change.first].tolist()
@@ -85,7 +90,7 @@ def _is_logged_like(one: Sortie, other: Sortie) -> bool:
     return len(kinds) == 1 and abs(rates_hz[0] / rates_hz[1] - 1) <= _SAME_RATE
 
 
-def _in_words(why: Unlike, aircraft: Aircraft) -> str:
+def _in_words(why: Deviation, aircraft: Aircraft) -> str:
     parts = []
     if why.times_rougher:
         parts.append(f"it shakes {why.times_rougher:.1f} times as hard as the healthy flights")
@@ -110,7 +115,7 @@ class ProfileLearner:
     models: Sequence[Path]
     folder: Path  # from which the logs are named
 
-    def __call__(self, aircraft: Aircraft) -> Choice:
+    def __call__(self, aircraft: Aircraft) -> FlightSelection:
         choice = choose(aircraft)
         healthy, choice.used = choice.used, []
         waiting = sorted(healthy) if aircraft.is_in_order else healthy[::-1]
@@ -121,7 +126,9 @@ class ProfileLearner:
         choice.spare = sorted(waiting)
         return choice
 
-    def _read(self, aircraft: Aircraft, indices: list[int], choice: Choice) -> dict[int, Flight]:
+    def _read(
+        self, aircraft: Aircraft, indices: list[int], choice: FlightSelection
+    ) -> dict[int, Flight]:
         flights = {}
         for path in dict.fromkeys(aircraft.sorties[index].path for index in indices):
             own = [index for index in indices if aircraft.sorties[index].path == path]
@@ -143,7 +150,7 @@ class ProfileLearner:
         return calibrate(flights, options, aircraft=aircraft.name, airframe=airframe)
 
     def _agreeing(
-        self, aircraft: Aircraft, flights: dict[int, Flight], choice: Choice
+        self, aircraft: Aircraft, flights: dict[int, Flight], choice: FlightSelection
     ) -> dict[int, Flight]:
         """Those that pass a check against one flight's profile, which sees more than levels do.
 
@@ -166,7 +173,9 @@ class ProfileLearner:
         choice.left_out |= {i: f"beside the others it is {why}" for i, why in alarmed.items()}
         return {index: flight for index, flight in flights.items() if index not in alarmed}
 
-    def _learn(self, aircraft: Aircraft, flights: dict[int, Flight], choice: Choice) -> None:
+    def _learn(
+        self, aircraft: Aircraft, flights: dict[int, Flight], choice: FlightSelection
+    ) -> None:
         while flights:
             try:
                 choice.calibration = self._calibrate(aircraft, list(flights.values()))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rotorwatch.fleet.levels import SIGNALS, Levels, Quantity, leads, on_scale
+from rotorwatch.fleet.levels import SIGNALS, FlightLevels, Quantity, leads, on_scale
 from rotorwatch.fleet.rise import STRETCHES, steady_rises
 from rotorwatch.fleet.series import (
     Flag,
@@ -31,13 +31,13 @@ _LEAST_IMBALANCE = 1.4  # times; a check raises its alarm at about 1.8
 LEAST_FLIGHTS = STRETCHES[0]
 
 
-def find_drifts(flights: Sequence[Levels]) -> list[Flag]:
+def find_drifts(flights: Sequence[FlightLevels]) -> list[Flag]:
     drifts = [_vibration_drift(flights, among) for among in by_sensor(flights)]
     drifts += [_motor_drift(quantity, flights) for quantity in SIGNALS]
     return [drift for drift in (*drifts, *_imbalance_drifts(flights)) if drift]
 
 
-def _vibration_drift(flights: Sequence[Levels], among: Sequence[int]) -> Flag | None:
+def _vibration_drift(flights: Sequence[FlightLevels], among: Sequence[int]) -> Flag | None:
     vibrations = [v for index in among if (v := flights[index].vibration)]
     least = math.log(_LEAST_VIBRATION[vibrations[0].measure])
     explained = of_effort(flights, among)
@@ -47,7 +47,7 @@ def _vibration_drift(flights: Sequence[Levels], among: Sequence[int]) -> Flag | 
     return None
 
 
-def _imbalance_drifts(flights: Sequence[Levels]) -> Iterator[Flag]:
+def _imbalance_drifts(flights: Sequence[FlightLevels]) -> Iterator[Flag]:
     among, levels = imbalance_series(flights)
     for rotor, series in enumerate(levels.T if among else ()):
         others = np.median(np.delete(levels, rotor, axis=1), axis=1)
@@ -60,7 +60,7 @@ def _imbalance_drifts(flights: Sequence[Levels]) -> Iterator[Flag]:
                 break
 
 
-def _motor_drift(quantity: Quantity, flights: Sequence[Levels]) -> Flag | None:
+def _motor_drift(quantity: Quantity, flights: Sequence[FlightLevels]) -> Flag | None:
     among = with_motors(flights, quantity)
     if len(among) < LEAST_FLIGHTS:
         return None

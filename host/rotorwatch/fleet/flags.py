@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from rotorwatch.airframe import Airframe
 from rotorwatch.fleet.drift import find_drifts
 from rotorwatch.fleet.jumps import LEAST_EARLIER, MOST_EARLIER, find_jumps
-from rotorwatch.fleet.levels import Levels
+from rotorwatch.fleet.levels import FlightLevels
 from rotorwatch.fleet.series import Flag
 
 
-def find_flags(flights: Sequence[Levels], airframe: Airframe | None) -> list[Flag]:
+def find_flags(flights: Sequence[FlightLevels], airframe: Airframe | None) -> list[Flag]:
     jumps, drifts = find_jumps(flights, airframe), find_drifts(flights)
     return [jump for jump in jumps if not any(_is_part(jump, d) for d in drifts)] + drifts
 
 
 def passed_jumps(
-    flights: Sequence[Levels], airframe: Airframe | None, flags: Sequence[Flag]
+    flights: Sequence[FlightLevels], airframe: Airframe | None, flags: Sequence[Flag]
 ) -> Iterator[Flag]:
     """Those that went back again, as after a repair that nobody marked."""
     for at in range(LEAST_EARLIER, len(flights)):

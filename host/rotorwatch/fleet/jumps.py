@@ -7,7 +7,7 @@ import numpy as np
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.vibe.section import LEAST_YELLOW_MS2
-from rotorwatch.fleet.levels import SIGNALS, Levels, Quantity, leads, on_scale
+from rotorwatch.fleet.levels import SIGNALS, FlightLevels, Quantity, leads, on_scale
 from rotorwatch.fleet.series import (
     Flag,
     by_sensor,
@@ -34,13 +34,13 @@ _LOADS_LEAD = 1.5  # times the change of the motors' mean. A weak motor's is 4 t
 _LEAST_YAW = 1 / 6  # of the largest lead; a weak motor's is a third yaw
 
 
-def find_jumps(flights: Sequence[Levels], airframe: Airframe | None) -> list[Flag]:
+def find_jumps(flights: Sequence[FlightLevels], airframe: Airframe | None) -> list[Flag]:
     jumps = [_vibration_jump(flights, among) for among in by_sensor(flights)]
     jumps += [_imbalance_jump(flights), *(_motor_jump(q, flights, airframe) for q in SIGNALS)]
     return [jump for jump in jumps if jump]
 
 
-def _vibration_jump(flights: Sequence[Levels], among: Sequence[int]) -> Flag | None:
+def _vibration_jump(flights: Sequence[FlightLevels], among: Sequence[int]) -> Flag | None:
     vibrations = [v for index in among if (v := flights[index].vibration)]
     measure = vibrations[0].measure
     least = math.log(_LEAST_TIMES[measure])
@@ -53,7 +53,7 @@ def _vibration_jump(flights: Sequence[Levels], among: Sequence[int]) -> Flag | N
     return None
 
 
-def _imbalance_jump(flights: Sequence[Levels]) -> Flag | None:
+def _imbalance_jump(flights: Sequence[FlightLevels]) -> Flag | None:
     among, levels = imbalance_series(flights)
     for at, _, moved, needed in _steps(levels, math.log(_LEAST_TIMES["imbalance"])):
         # A load or a harder mount raises every rotor's.
@@ -64,7 +64,7 @@ def _imbalance_jump(flights: Sequence[Levels]) -> Flag | None:
 
 
 def _motor_jump(
-    quantity: Quantity, flights: Sequence[Levels], airframe: Airframe | None
+    quantity: Quantity, flights: Sequence[FlightLevels], airframe: Airframe | None
 ) -> Flag | None:
     among = with_motors(flights, quantity)
     if len(among) <= LEAST_EARLIER:

@@ -72,7 +72,7 @@ class Vibration(BaseModel):
         return is_same and near and not changed_filter(self.filters, other.filters)
 
 
-class Levels(BaseModel):
+class FlightLevels(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     vibration: Vibration | None = None
@@ -108,14 +108,14 @@ def leads(quantity: Quantity, levels: Floats) -> Floats:
     return (values - values.mean(axis=-1, keepdims=True)) * count / (count - 1)
 
 
-def imbalance_table(flights: Sequence[Levels]) -> Floats:
+def imbalance_table(flights: Sequence[FlightLevels]) -> Floats:
     """(flights, rotors), and NaN for a flight in which they were not followed."""
     count = max((len(flight.imbalance) for flight in flights), default=0)
     rows = [f.imbalance if len(f.imbalance) == count else [np.nan] * count for f in flights]
     return np.array(rows, float).reshape(len(flights), count)
 
 
-def levels_of(flight: Flight, profile: Profile | None = None) -> Levels:
+def levels_of(flight: Flight, profile: Profile | None = None) -> FlightLevels:
     flight = conditioned(flight)
     airframe = flight.info.airframe
     is_multirotor = airframe is not None and airframe.kind == "multirotor"
@@ -131,7 +131,7 @@ def levels_of(flight: Flight, profile: Profile | None = None) -> Levels:
             motors[quantity] = usual
     if is_multirotor and "effort" in motors:
         motors = _in_a_hover(motors, _hover(flight, profile))
-    return Levels(
+    return FlightLevels(
         vibration=_vibration(flight) or _own_vibration(steady),
         motors={
             quantity: [float(f"{value:.5g}") for value in values.clip(-1e9, 1e9)]

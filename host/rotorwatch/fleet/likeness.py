@@ -15,7 +15,7 @@ from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.rotor.explanations import TURN
 from rotorwatch.detectors.anomaly.rotor.parameters import Dynamics, Parameters
 from rotorwatch.detectors.anomaly.rotor.steady import day_variance
-from rotorwatch.fleet.levels import Levels
+from rotorwatch.fleet.levels import FlightLevels
 from rotorwatch.flight import Floats
 
 Indices = NDArray[np.intp]
@@ -37,7 +37,7 @@ _MOSTLY = 0.9
 
 
 @dataclass(frozen=True)
-class Unlike:
+class Deviation:
     """How a flight differs from the healthy ones. With nothing set, no damage explains it."""
 
     times_rougher: float | None = None
@@ -50,10 +50,10 @@ class Unlike:
         return self.times_rougher is not None or self.weak_motor is not None
 
 
-class Likeness:
+class FlightComparison:
     """Flights come in order of time. What one of them does not show is NaN."""
 
-    def __init__(self, flights: Sequence[Levels], airframe: Airframe | None) -> None:
+    def __init__(self, flights: Sequence[FlightLevels], airframe: Airframe | None) -> None:
         self._vibration = np.log([f.vibration.level if f.vibration else np.nan for f in flights])
         sensors = list({f.vibration.kind: f.vibration for f in flights if f.vibration}.values())
         self._sensor = np.array(
@@ -77,7 +77,7 @@ class Likeness:
             self._torques = usual.exponent * (commands - self._effort[:, None]) @ self._marks.T
         self._unlike_squares = _UNLIKE**2 * (self._marks**2).sum(axis=0).mean()
 
-    def sort(self, among: Indices) -> dict[int, Unlike | None]:
+    def sort(self, among: Indices) -> dict[int, Deviation | None]:
         """None for a healthy flight. Those come first, and the most typical first of all."""
         references = among[-_MOST_REFERENCES:][::-1]
         best = min(references, key=lambda one: self._cost(among, np.array([one])))
@@ -129,10 +129,10 @@ class Likeness:
         )
         return float(np.fmax.reduce(costs).sum())
 
-    def _against(self, among: Indices, centre: Indices) -> list[tuple[int, Unlike | None]]:
+    def _against(self, among: Indices, centre: Indices) -> list[tuple[int, Deviation | None]]:
         rougher, torques = self._apart(among, centre)
         shows = (self._sensor[centre] >= 0).any() or np.isfinite(self._effort[centre]).any()
-        found: list[tuple[int, Unlike | None]] = []
+        found: list[tuple[int, Deviation | None]] = []
         rows = zip(among.tolist(), rougher, torques, *self._weakness(torques), strict=True)
         for index, rough, torque, motor, extra, left in rows:
             # A load off the centre tilts the aircraft as a weak motor does, but does not turn it.
@@ -140,15 +140,15 @@ class Likeness:
             why = None
             if rough > _ROUGHER or is_weak:
                 times = math.exp(rough) if rough > _ROUGHER else None
-                why = Unlike(times, int(motor) if is_weak else None, -math.expm1(-extra))
+                why = Deviation(times, int(motor) if is_weak else None, -math.expm1(-extra))
             elif extra > _WEAK or left > self._unlike_squares or rough < -2 * _ROUGHER:
-                why = Unlike()
+                why = Deviation()
             elif shows and np.isnan(rough) and np.isnan(left):
-                why = Unlike(is_comparable=False)
+                why = Deviation(is_comparable=False)
             found.append((index, why))
         return found
 
-    def latest_change(self, among: Indices) -> "Change | None":
+    def latest_change(self, among: Indices) -> "LastingChange | None":
         """The last step that all later flights keep to, and that no damage explains."""
         sound = np.array(
             sorted(i for i, why in self.sort(among).items() if not (why and why.is_damage))
@@ -158,7 +158,7 @@ class Likeness:
             change, sound = step, sound[sound >= step.first]
         return change
 
-    def _step(self, flights: Indices) -> "Change | None":
+    def _step(self, flights: Indices) -> "LastingChange | None":
         count, least = len(flights), LEAST_FLIGHTS_AFTER_A_CHANGE
         if count <= least:
             return None
@@ -182,7 +182,7 @@ class Likeness:
         is_weak = extra[0] > _WEAK / 2 and left[0] <= moved[4] ** 2
         if is_weak or -next(yaws) + next(yaws) > _CHANGE_SIGMAS / 2:
             return None
-        return Change(
+        return LastingChange(
             first=int(flights[split - 1]) + 1,
             effort=math.expm1(moved[0] * _DAY_EFFORT),
             times_rougher=math.exp(moved[1] * _DAY_VIBRATION),
@@ -191,7 +191,7 @@ class Likeness:
 
 
 @dataclass(frozen=True)
-class Change:
+class LastingChange:
     first: int  # the first flight that may be after it
     effort: float  # how much more output the motors need, as a share
     times_rougher: float

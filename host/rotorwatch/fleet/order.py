@@ -10,7 +10,7 @@ from typing import Literal
 from rotorwatch.finding import State
 from rotorwatch.fleet.dates import date_in_name
 from rotorwatch.fleet.finding_logs import natural_key
-from rotorwatch.fleet.levels import Levels
+from rotorwatch.fleet.levels import FlightLevels
 from rotorwatch.monitor.verdict import Result
 
 Fallback = Literal["name", "given", "modified"]
@@ -33,12 +33,12 @@ class Entry:
     flight: int
     verdict: State
     duration_s: float
-    levels: Levels
+    levels: FlightLevels
     start: datetime | None
     clock: Clock  # where `start` came from
 
 
-def entry_of(result: Result, levels: Levels, fallback: Fallback) -> Entry:
+def entry_of(result: Result, levels: FlightLevels, fallback: Fallback) -> Entry:
     clock: Clock = "utc"
     start = result.start_utc
     if not start and fallback == "modified":
@@ -47,7 +47,7 @@ def entry_of(result: Result, levels: Levels, fallback: Fallback) -> Entry:
         start = date_in_name(result.file) if fallback == "name" else None
         clock = "name" if start else "none"
     # The motors of an aircraft that is going down say nothing of their wear.
-    levels = Levels() if any(finding.crash for finding in result.findings) else levels
+    levels = FlightLevels() if any(finding.crash for finding in result.findings) else levels
     return Entry(
         result.file, result.flight, result.verdict, result.duration_s, levels, start, clock
     )
@@ -69,7 +69,7 @@ def without_copies(entries: Sequence[Entry]) -> list[Entry]:
     firsts: dict[object, Entry] = {}
     for entry in entries:
         start = entry.start if entry.clock != "modified" else None
-        measured = entry.levels != Levels()
+        measured = entry.levels != FlightLevels()
         same = (start, round(entry.duration_s, 2), repr(entry.levels))
         firsts.setdefault(same if measured else (entry.file, entry.flight), entry)
     return list(firsts.values())

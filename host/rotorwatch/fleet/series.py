@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from rotorwatch.fleet.levels import SIGNALS, Levels, Quantity, Vibration, imbalance_table
+from rotorwatch.fleet.levels import SIGNALS, FlightLevels, Quantity, Vibration, imbalance_table
 from rotorwatch.flight import Floats
 
 _VIBRATION_PER_EFFORT = 2.0  # it may grow with the square of the rotors' speed
@@ -32,12 +32,12 @@ class Flag:
         return replace(self, first=start + self.first, last=start + self.last)
 
 
-def longest_series(flights: Sequence[Levels]) -> int:
+def longest_series(flights: Sequence[FlightLevels]) -> int:
     series = [*by_sensor(flights), *(with_motors(flights, quantity) for quantity in SIGNALS)]
     return max(map(len, [*series, imbalance_series(flights)[0]]))
 
 
-def by_sensor(flights: Sequence[Levels]) -> list[list[int]]:
+def by_sensor(flights: Sequence[FlightLevels]) -> list[list[int]]:
     """The flights whose vibration compares with each other's."""
     groups: dict[Vibration, list[int]] = {}
     for index, flight in enumerate(flights):
@@ -46,14 +46,14 @@ def by_sensor(flights: Sequence[Levels]) -> list[list[int]]:
     return list(groups.values())
 
 
-def with_motors(flights: Sequence[Levels], quantity: Quantity) -> list[int]:
+def with_motors(flights: Sequence[FlightLevels], quantity: Quantity) -> list[int]:
     counts = [len(flight.motors.get(quantity, ())) for flight in flights]
     latest = next((count for count in reversed(counts) if count), 0)
     # A lone engine has no other to be compared with.
     return [index for index, count in enumerate(counts) if count == latest > 1]
 
 
-def imbalance_series(flights: Sequence[Levels]) -> tuple[list[int], Floats]:
+def imbalance_series(flights: Sequence[FlightLevels]) -> tuple[list[int], Floats]:
     """The flights in which the rotors were followed, and their logarithms (flights, rotors)."""
     table = imbalance_table(flights)
     among = np.flatnonzero(np.isfinite(table).any(axis=1)).tolist()
@@ -61,7 +61,7 @@ def imbalance_series(flights: Sequence[Levels]) -> tuple[list[int], Floats]:
     return among, np.log(np.maximum(table[among], _FAINT_IMBALANCE))
 
 
-def of_effort(flights: Sequence[Levels], among: Sequence[int]) -> Floats:
+def of_effort(flights: Sequence[FlightLevels], among: Sequence[int]) -> Floats:
     """The logarithm of the vibration that the motors' effort may explain; NaN if not logged."""
     efforts = [np.mean(flights[index].motors.get("effort", np.nan)) for index in among]
     return _VIBRATION_PER_EFFORT * np.log(efforts)

@@ -17,7 +17,7 @@ from rotorwatch.fleet.dates import moment_in_words
 from rotorwatch.fleet.finding_logs import natural_key
 from rotorwatch.fleet.flags import find_flags, passed_jumps
 from rotorwatch.fleet.grouping import aircraft_among
-from rotorwatch.fleet.levels import Levels, levels_of, signature_of
+from rotorwatch.fleet.levels import FlightLevels, levels_of, signature_of
 from rotorwatch.fleet.marks import EVERY_AIRCRAFT, Mark, folded, log_names
 from rotorwatch.fleet.order import (
     Entry,
@@ -53,7 +53,7 @@ class Trend:
 
 
 @dataclass
-class _Aircraft:
+class _History:
     profile: Profile | None
     airframe: Airframe | None = None
     entries: list[Entry] = field(default_factory=list)
@@ -61,7 +61,7 @@ class _Aircraft:
     identities: set[str] = field(default_factory=set)
 
 
-def digest(shelf: ProfileShelf, folder: Path, flight: Flight, result: Result) -> Levels:
+def digest(shelf: ProfileShelf, folder: Path, flight: Flight, result: Result) -> FlightLevels:
     """`result` should have kept its traces, and names its file from `folder`."""
     signature = signature_of(flight, result)
     profile = _fitting(shelf, result.info, folder / result.file, signature)
@@ -85,10 +85,10 @@ class Logbook:
 
     def __init__(self, shelf: ProfileShelf, fallback: Fallback = "name") -> None:
         self._shelf, self._fallback = shelf, fallback
-        self._aircraft: dict[tuple[str, str], _Aircraft] = {}
+        self._aircraft: dict[tuple[str, str], _History] = {}
         self._unnamed: dict[str, list[tuple[Entry, Airframe | None]]] = {}  # by folder
 
-    def add(self, result: Result, levels: Levels) -> None:
+    def add(self, result: Result, levels: FlightLevels) -> None:
         if not result.left_the_ground:
             return
         info, log = result.info, Path(result.file).absolute()
@@ -100,7 +100,7 @@ class Logbook:
         else:
             self._unnamed.setdefault(str(log.parent), []).append((entry, info.airframe))
             return
-        aircraft = self._aircraft.setdefault(key, _Aircraft(profile))
+        aircraft = self._aircraft.setdefault(key, _History(profile))
         aircraft.airframe = aircraft.airframe or info.airframe
         aircraft.identities.update(filter(None, [info.aircraft]))
         aircraft.entries.append(entry)
@@ -110,13 +110,13 @@ class Logbook:
             for number, group in enumerate(aircraft_among(flights), start=1):
                 name = folder + f"({number})" * (number > 1)
                 entries = [flights[index][0] for index in group]
-                self._aircraft[name, "folder"] = _Aircraft(None, flights[group[0]][1], entries)
+                self._aircraft[name, "folder"] = _History(None, flights[group[0]][1], entries)
         self._unnamed = {}
 
     def add_marks(self, marks: Sequence[Mark]) -> list[str]:
         """Call once every flight is in. Returns the names in the marks that no flight has."""
         self._sort_unnamed()
-        by_name: dict[str, list[_Aircraft]] = {}
+        by_name: dict[str, list[_History]] = {}
         for (name, named_by), aircraft in self._aircraft.items():
             identities = aircraft.profile.identities if aircraft.profile else ()
             for alias in {_shown(name, named_by), *identities}:
@@ -134,7 +134,7 @@ class Logbook:
                 aircraft.marks.append(mark)
         return list(dict.fromkeys(unknown))
 
-    def _the_one_meant(self, mark: Mark) -> list[_Aircraft]:
+    def _the_one_meant(self, mark: Mark) -> list[_History]:
         """Work on one aircraft must not clear the drift of another."""
         meant = {
             _shown(*key): aircraft
@@ -154,7 +154,7 @@ class Logbook:
         keys = sorted(self._aircraft, key=lambda key: natural_key(key[0]))
         return [self._trend(*key, self._aircraft[key]) for key in keys]
 
-    def _trend(self, name: str, named_by: str, aircraft: _Aircraft) -> Trend:
+    def _trend(self, name: str, named_by: str, aircraft: _History) -> Trend:
         dated = in_order_of_time(without_copies(aircraft.entries), self._fallback)
         entries, notes = [entry for entry, _ in dated], []
         if copies := len(aircraft.entries) - len(entries):

@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.text import Text
 
 from rotorwatch.fleet.archive import Aircraft, Sortie
-from rotorwatch.fleet.choosing import Choice
-from rotorwatch.fleet.likeness import Change
+from rotorwatch.fleet.choosing import FlightSelection
+from rotorwatch.fleet.likeness import LastingChange
 from rotorwatch.monitor.methods import SUBJECTS
 from rotorwatch.report.terminal import Labelled
 from rotorwatch.report.wording import printable
@@ -22,7 +22,7 @@ _TOLD_BY = {
 _NOTEWORTHY_EFFORT, _NOTEWORTHY_TIMES = 0.03, 1.3
 
 
-def aircraft_view(aircraft: Aircraft, choice: Choice, terminal: Console) -> Text:
+def aircraft_view(aircraft: Aircraft, choice: FlightSelection, terminal: Console) -> Text:
     names, frame, count = _names(aircraft.sorties), aircraft.airframe, len(aircraft.sorties)
     place = aircraft.places[0]
     told_by = _TOLD_BY[aircraft.told_by].format(
@@ -53,7 +53,7 @@ def aircraft_view(aircraft: Aircraft, choice: Choice, terminal: Console) -> Text
     return lines.text()
 
 
-def _notes(aircraft: Aircraft, choice: Choice, names: Sequence[str]) -> Iterator[str]:
+def _notes(aircraft: Aircraft, choice: FlightSelection, names: Sequence[str]) -> Iterator[str]:
     if len(choice.used) + len(choice.spare) == 1:
         yield "No other flight bears this one out, so the profile is only as sound as it was."
     if not any(aircraft.sorties[index].summary.levels.vibration for index in choice.used):
@@ -70,7 +70,7 @@ def _notes(aircraft: Aircraft, choice: Choice, names: Sequence[str]) -> Iterator
         )
 
 
-def _in_words(change: Change) -> str:
+def _in_words(change: LastingChange) -> str:
     parts = []
     if abs(change.effort) >= _NOTEWORTHY_EFFORT:
         more = "more" if change.effort > 0 else "less"

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rotorwatch.fleet.drift import find_drifts
-from rotorwatch.fleet.levels import Levels, Vibration, levels_of
+from rotorwatch.fleet.levels import FlightLevels, Vibration, levels_of
 from rotorwatch.fleet.rise import steady_rises
 from tools.crazypad import recordings
 from tools.symmetry import SYMMETRIES
@@ -19,7 +19,7 @@ def scatter(*shape, seed=0, size=0.01):
 
 
 def flights(quantity, levels):
-    return [Levels(motors={quantity: row}) for row in np.asarray(levels).tolist()]
+    return [FlightLevels(motors={quantity: row}) for row in np.asarray(levels).tolist()]
 
 
 @pytest.mark.parametrize("count", [8, 12, 40, 400])
@@ -60,7 +60,7 @@ def test_a_motor_is_named_but_not_for_a_load_or_a_battery():
 def test_a_warming_esc_is_found_through_the_weather_and_missing_flights():
     degc = 40 + scatter(20, 1, size=3) + scatter(20, 4, size=0.5) + np.outer(RAMP, (0, 100, 0, 0))
     history = flights("temperature", degc)
-    (drift,) = find_drifts([*history[:5], Levels(), *history[5:]])
+    (drift,) = find_drifts([*history[:5], FlightLevels(), *history[5:]])
     assert (drift.quantity, drift.motors, drift.last) == ("temperature", (1,), 20)
 
 
@@ -81,7 +81,7 @@ def test_vibration_drifts_from_real_samples_before_its_alarm():
 def test_vibration_of_other_sensors_or_of_a_growing_load_is_no_drift():
     def history(rate_hz=lambda n: 200, effort=lambda n: 0.5):
         return [
-            Levels(
+            FlightLevels(
                 vibration=Vibration(measure="vertical", rate_hz=rate_hz(n), level=1.1**n),
                 motors={"effort": [effort(n)] * 4},
             )
@@ -106,7 +106,7 @@ def test_one_rotors_growing_imbalance_is_a_drift_and_that_of_all_is_not():
 
     def drifts(growth):
         rows = np.exp(growth + scatter(14, 6, size=0.04)).tolist()
-        return find_drifts([Levels(), *(Levels(imbalance=row) for row in rows)])
+        return find_drifts([FlightLevels(), *(FlightLevels(imbalance=row) for row in rows)])
 
     (drift,) = drifts(rising * (np.arange(6) == 4))
     assert (drift.quantity, drift.motors) == ("imbalance", (4,))

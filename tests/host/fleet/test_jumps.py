@@ -4,7 +4,7 @@ import pytest
 from rotorwatch.airframe import load_airframe
 from rotorwatch.fleet.flags import find_flags, passed_jumps
 from rotorwatch.fleet.jumps import find_jumps
-from rotorwatch.fleet.levels import Levels, Vibration, levels_of
+from rotorwatch.fleet.levels import FlightLevels, Vibration, levels_of
 from rotorwatch.logs import read_log
 from tools.crazypad import recordings
 
@@ -14,11 +14,13 @@ SOUND = (1, 1, 1, 1)
 
 def efforts(*rows):
     scatter = np.exp(np.random.default_rng(0).normal(0, 0.005, (len(rows), 4)))
-    return [Levels(motors={"effort": row}) for row in (0.5 * scatter * rows).tolist()]
+    return [FlightLevels(motors={"effort": row}) for row in (0.5 * scatter * rows).tolist()]
 
 
 def shaking(*levels, measure="autopilot"):
-    return [Levels(vibration=Vibration(measure=measure, rate_hz=0, level=each)) for each in levels]
+    return [
+        FlightLevels(vibration=Vibration(measure=measure, rate_hz=0, level=each)) for each in levels
+    ]
 
 
 def test_three_earlier_flights_are_enough_and_two_are_not():
@@ -57,9 +59,9 @@ def test_a_fall_a_gust_or_the_usual_scatter_is_no_jump(levels):
 
 
 def test_one_rotors_imbalance_jumps_and_that_of_all_does_not():
-    earlier = [Levels(imbalance=SOUND)] * 3
-    assert find_jumps([*earlier, Levels(imbalance=(1, 3, 1, 1))], QUAD)[0].motors == (1,)
-    assert not find_jumps([*earlier, Levels(imbalance=(3, 3, 3, 3))], QUAD)
+    earlier = [FlightLevels(imbalance=SOUND)] * 3
+    assert find_jumps([*earlier, FlightLevels(imbalance=(1, 3, 1, 1))], QUAD)[0].motors == (1,)
+    assert not find_jumps([*earlier, FlightLevels(imbalance=(3, 3, 3, 3))], QUAD)
 
 
 def test_a_real_cut_shows_in_vibration_even_with_a_cut_among_the_earlier_flights(data_dir):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from rotorwatch.airframe import load_airframe
-from rotorwatch.fleet.levels import Levels, Vibration
-from rotorwatch.fleet.likeness import Likeness
+from rotorwatch.fleet.levels import FlightLevels, Vibration
+from rotorwatch.fleet.likeness import FlightComparison
 
 QUAD = load_airframe("quad-x")
 
@@ -17,7 +17,7 @@ def flights(rng, count, losses=(), effort=1.0, rough=1.0, frame=QUAD, forward=0.
     spread = np.linalg.pinv(mixer)
     thrust = spread @ np.linalg.solve(mixer * kept @ spread, (motors, 0.1, forward, -0.2))
     return [
-        Levels(
+        FlightLevels(
             vibration=Vibration(
                 measure="autopilot", rate_hz=0, level=rough * rng.lognormal(0, 0.1)
             ),
@@ -30,7 +30,7 @@ def flights(rng, count, losses=(), effort=1.0, rough=1.0, frame=QUAD, forward=0.
 
 
 def sort(levels, frame=QUAD):
-    return Likeness(levels, frame).sort(np.arange(len(levels)))
+    return FlightComparison(levels, frame).sort(np.arange(len(levels)))
 
 
 def healthy(levels, frame=QUAD):
@@ -38,7 +38,7 @@ def healthy(levels, frame=QUAD):
 
 
 def change(levels):
-    return Likeness(levels, QUAD).latest_change(np.arange(len(levels)))
+    return FlightComparison(levels, QUAD).latest_change(np.arange(len(levels)))
 
 
 @pytest.mark.parametrize(("name", "most_a_run"), [("quad-x", 2), ("hexa-x", 0.5), ("octo-x", 0.5)])
@@ -75,10 +75,10 @@ def test_an_aircraft_that_is_more_even_on_less_output_is_not_the_damaged_one():
 
 def test_a_flight_that_shows_nothing_is_no_reference():
     rng = np.random.default_rng(0)
-    found = sort([*flights(rng, 2), *flights(rng, 2, (0.3,)), Levels()])
+    found = sort([*flights(rng, 2), *flights(rng, 2, (0.3,)), FlightLevels()])
     assert [index for index, why in sorted(found.items()) if not why] == [0, 1]
     assert not found[4].is_comparable
-    assert healthy([Levels()] * 3) == {0, 1, 2}
+    assert healthy([FlightLevels()] * 3) == {0, 1, 2}
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from rotorwatch.errors import FileError, RotorwatchError
 from rotorwatch.finding import State
-from rotorwatch.fleet.levels import Levels
+from rotorwatch.fleet.levels import FlightLevels
 from rotorwatch.fleet.marks import Mark
 from rotorwatch.fleet.trend import Logbook
 from rotorwatch.flight import FlightInfo
@@ -42,7 +42,7 @@ def add(book, file, effort, day=None, aircraft="alpha", verdict=State.NORMAL, fi
         file=file,
         left_the_ground=any(s.state is not State.GROUND for s in spans),
     )
-    book.add(result, Levels(motors={"effort": [0.5, 0.5, effort, 0.5]}))
+    book.add(result, FlightLevels(motors={"effort": [0.5, 0.5, effort, 0.5]}))
 
 
 def on(day):

@@ -11,7 +11,7 @@ from rotorwatch.cli.main import main
 from rotorwatch.detectors.anomaly.rotor.signature import Signature
 from rotorwatch.finding import State
 from rotorwatch.fleet.grouping import aircraft_among
-from rotorwatch.fleet.levels import Levels
+from rotorwatch.fleet.levels import FlightLevels
 from rotorwatch.fleet.order import Entry
 from rotorwatch.flight import MOTORS, Signal
 from rotorwatch.logs import write_csv
@@ -68,7 +68,9 @@ def test_two_aircraft_in_one_folder_each_get_a_profile_and_a_trend(flights, tmp_
 def test_only_a_plain_difference_or_another_frame_makes_another_aircraft():
     def flight(hover, log_inertia=-4.0, sd=0.15, airframe=QUAD):
         signature = hover and Signature((hover, hover), (log_inertia,) * 2, (sd, sd))
-        return Entry("", 1, State.UNKNOWN, 60, Levels(signature=signature), None, "none"), airframe
+        return Entry(
+            "", 1, State.UNKNOWN, 60, FlightLevels(signature=signature), None, "none"
+        ), airframe
 
     loaded, unsure, crashed = flight(0.65), flight(0.5, -2.5, sd=0.8), flight(None)
     others = flight(0.25), flight(0.5, -5.5), flight(0.5, airframe=load_airframe("hexa-x"))

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from rotorwatch.fleet.archive import Aircraft, Sortie, by_aircraft, summarise
 from rotorwatch.fleet.batch import CheckSettings, check_logs
-from rotorwatch.fleet.choosing import Choice, ProfileLearner
+from rotorwatch.fleet.choosing import FlightSelection, ProfileLearner
 from rotorwatch.fleet.runner import Place
 from rotorwatch.logs import ReadOptions
 from rotorwatch.profile import ProfileShelf, save_profile
 
 
-def learn(logs: Sequence[Path], shelf: Path) -> list[tuple[Aircraft, Choice]]:
+def learn(logs: Sequence[Path], shelf: Path) -> list[tuple[Aircraft, FlightSelection]]:
     how = CheckSettings(ProfileShelf(None), ReadOptions(), digest=summarise)
     sorties = []
     for _, flights in check_logs(list(map(str, logs)), how, Place()):

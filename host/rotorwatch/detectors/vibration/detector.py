@@ -50,7 +50,7 @@ class Step(NamedTuple):
     told_rise: list[int] | None
 
 
-class Steps:
+class DecisionFeed:
     def __init__(self, setup: Setup, extras: Extras, least_rate_hz: int = MIN_RATE_HZ) -> None:
         self.source = BlockSource(setup, least_rate_hz, extras.gyro_alone)
         self._curve = extras.by_throttle
@@ -89,7 +89,9 @@ class VibrationDetector:
                 boundaries, extras = read_section(setup.section)
             except ValueError as error:
                 self._misfit = Code.DAMAGED_SECTION(problem=str(error))
-        self._steps = Steps(setup, extras, _ALIASED_FROM_HZ if setup.section else MIN_RATE_HZ)
+        self._steps = DecisionFeed(
+            setup, extras, _ALIASED_FROM_HZ if setup.section else MIN_RATE_HZ
+        )
         self._tracer, source = setup.tracer, self._steps.source
         if boundaries and not self._can_raise_alarms(boundaries, extras, setup):
             boundaries = None

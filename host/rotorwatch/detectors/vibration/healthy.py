@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rotorwatch.detectors.base import Setup
-from rotorwatch.detectors.vibration.detector import Step, Steps, told_rises
+from rotorwatch.detectors.vibration.detector import DecisionFeed, Step, told_rises
 from rotorwatch.detectors.vibration.section import Extras, Gyro
 from rotorwatch.detectors.vibration.sources import gyro_to_learn, with_range
 from rotorwatch.detectors.vibration.throttle import CLOSED, ThrottleCurve
@@ -46,7 +46,7 @@ class Sensor(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Recording:
+class FlightSteps:
     """One flight's steps."""
 
     rate_hz: int
@@ -64,17 +64,17 @@ class Recording:
         rows = np.array([(s.throttle, *(s.block or ())[:6]) for s in flown]).reshape(-1, 7)
         return ThrottleCurve.learn(rows[:, 0], rows[:, 1:], BLOCKS_PER_S)
 
-    def at_like_throttle(self, curve: ThrottleCurve | None) -> "Recording":
+    def at_like_throttle(self, curve: ThrottleCurve | None) -> "FlightSteps":
         rises = told_rises(curve, np.array([step.throttle for step in self.steps]))
         pairs = zip(self.steps, rises, strict=True)
         return replace(self, steps=[step._replace(told_rise=rise) for step, rise in pairs])
 
 
-def record(flight: Flight, like: Sensor | None = None) -> Recording:
+def record(flight: Flight, like: Sensor | None = None) -> FlightSteps:
     """`like` is the sensor of the profile being made; a flight with another is refused."""
     setup = Setup(with_range(flight).info, flight.rates_hz)
     rate_hz, gyro_alone, filters = like or (None, gyro_to_learn(setup), None)
-    steps = Steps(setup, Extras(gyro_alone=gyro_alone))
+    steps = DecisionFeed(setup, Extras(gyro_alone=gyro_alone))
     source = steps.source
     if rate_hz and abs(source.rate_hz - rate_hz) * 10 > rate_hz:
         raise CannotCalibrate(f"the flights differ in rate: {rate_hz} and {source.rate_hz} Hz")
@@ -87,10 +87,10 @@ def record(flight: Flight, like: Sensor | None = None) -> Recording:
     recorded = [step for chunk in flight.chunks() for step in steps.update(chunk)]
     # A sketch with no gyro may still print its columns, as zeros.
     has_gyro = any(step.block and any(step.block[3:6]) for step in recorded)
-    return Recording(rate_hz, has_gyro, gyro_alone, filters or source.filters, recorded)
+    return FlightSteps(rate_hz, has_gyro, gyro_alone, filters or source.filters, recorded)
 
 
-def learn(recording: Recording, has_gyro: bool) -> Boundaries:
+def learn(recording: FlightSteps, has_gyro: bool) -> Boundaries:
     """At the flight's usual throttle, where it is known."""
     # The aircraft that are judged by their gyro flip, and dive through their own wash.
     learner = learning.Learner(recording.rate_hz, has_gyro, patient=bool(recording.gyro_alone))
@@ -128,7 +128,7 @@ def extend(old: Boundaries, new: Boundaries, accept_rougher: bool) -> Boundaries
     return Boundaries(old.rate_hz, old.up_axis, smooth.healthy, old.lines, flown_s, smooth.hum)
 
 
-def clear(boundaries: Boundaries, recordings: Sequence[Recording]) -> None:
+def clear(boundaries: Boundaries, recordings: Sequence[FlightSteps]) -> None:
     """Move out each yellow line that a healthy flight would still trip, and its red with it."""
     for line in boundaries.lines:
         while line.state == FAULTY and any(_trips(boundaries, line, r) for r in recordings):
@@ -137,7 +137,7 @@ def clear(boundaries: Boundaries, recordings: Sequence[Recording]) -> None:
                     twin.limit += _RAISE_CODES
 
 
-def _trips(boundaries: Boundaries, line: Line, recording: Recording) -> bool:
+def _trips(boundaries: Boundaries, line: Line, recording: FlightSteps) -> bool:
     healthy, hum = boundaries.healthy, boundaries.hum
     decision = Decision(Boundaries(boundaries.rate_hz, 2, healthy, [line], 0, hum))
     return any(

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from rotorwatch.detectors.vibration import clusters
-from rotorwatch.detectors.vibration.healthy import Recording
+from rotorwatch.detectors.vibration.healthy import FlightSteps
 from rotorwatch.detectors.vibration.scores import Confusion
 from rotorwatch.errors import CannotCalibrate
 from rotorwatch.flight import Floats
@@ -52,7 +52,7 @@ class Study:
     search: dict[str, tuple[float, float]]
 
 
-def points_of(recording: Recording) -> Floats:
+def points_of(recording: FlightSteps) -> Floats:
     """The levels in the air, averaged over short windows."""
     decision, rows = Decision(None), []
     for _, block, told_airborne, _, told_rise in recording.steps:

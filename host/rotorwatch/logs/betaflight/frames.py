@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rotorwatch.flight import Floats
 from rotorwatch.logs.betaflight.encodings import Ints
 from rotorwatch.logs.betaflight.framing import Packed, find_frames
-from rotorwatch.logs.betaflight.header import Header, Layout
+from rotorwatch.logs.betaflight.header import FieldLayout, Header
 
 _FIELDS = re.compile(
     r"time|vbatLatest|[Bb]aroAlt|flightModeFlags|failsafePhase|GPS_(numSat|altitude)"
@@ -80,7 +80,7 @@ class _Groups:
     """Each key frame with the frames that build on it. A lost one spoils all of its group."""
 
     def __init__(
-        self, header: Header, layouts: dict[str, Layout], packed: dict[str, Packed]
+        self, header: Header, layouts: dict[str, FieldLayout], packed: dict[str, Packed]
     ) -> None:
         self._header, self._layouts, self._keys = header, layouts, packed[_KEY]
         nothing = np.empty(0, np.int32)
@@ -163,7 +163,7 @@ class _Groups:
 
 
 def _held_columns(
-    layouts: dict[str, Layout], packed: dict[str, Packed], groups: _Groups
+    layouts: dict[str, FieldLayout], packed: dict[str, Packed], groups: _Groups
 ) -> dict[str, Floats]:
     """The slow and the GPS fields, as they last were at each main frame."""
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rotorwatch.logs.betaflight.encodings import Cursors, Ints
-from rotorwatch.logs.betaflight.header import Layout
+from rotorwatch.logs.betaflight.header import FieldLayout
 
 _BLOCK_BYTES = 128 * 1024  # keeps the arrays small
 _MOST_VALUES_A_BYTE = 3  # a log has about one; more is a damaged header, and would fill the memory
@@ -31,7 +31,7 @@ class Packed:
 
 
 def find_frames(
-    body: bytes, layouts: Mapping[str, Layout], wanted: re.Pattern[str]
+    body: bytes, layouts: Mapping[str, FieldLayout], wanted: re.Pattern[str]
 ) -> dict[str, Packed]:
     """After damage it goes on at the next key frame."""
     data = np.frombuffer(body, np.uint8)

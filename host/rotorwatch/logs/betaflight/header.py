@@ -13,7 +13,7 @@ _MOST_FIELDS = 200
 
 
 @dataclass(frozen=True)
-class Layout:
+class FieldLayout:
     names: list[str]
     encodings: list[Encoding]
     predictors: list[int]
@@ -36,7 +36,7 @@ class Header:
             return value if abs(value) < 2**32 else default
         return default
 
-    def layout(self, kind: str) -> Layout | None:
+    def layout(self, kind: str) -> FieldLayout | None:
         """None if the header does not describe this kind of frame, or does so wrongly."""
         names = self.text(f"Field {'I' if kind == 'P' else kind} name").split(",")
         try:
@@ -44,7 +44,7 @@ class Header:
                 list(map(int, self.text(f"Field {kind} {part}").split(",")))
                 for part in ("encoding", "predictor")
             )
-            layout = Layout(names, list(map(Encoding, encodings)), predictors)
+            layout = FieldLayout(names, list(map(Encoding, encodings)), predictors)
         except ValueError:
             return None
         return layout if len(names) == len(encodings) == len(predictors) <= _MOST_FIELDS else None
