@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rotorwatch.board.link import Link as BoardLink
+from rotorwatch.board.link import BoardLink
 from rotorwatch.companion.links import Arrivals, MavlinkLink, Peer
 from rotorwatch.companion.loop import STEP_S, Companion, CompanionOptions
 from rotorwatch.companion.news import News

@@ -8,8 +8,8 @@ from micropython import const
 from rwboard import frames, lights, storage, watchdog
 from rwboard.boundaries import Boundaries, from_section
 from rwboard.counters import Counters
-from rwboard.learning import NEVER_AIRBORNE, TOO_SHORT, Learner, Refusal, is_much_rougher
-from rwboard.stream import Notice
+from rwboard.learning import NEVER_AIRBORNE, TOO_SHORT, BoundaryLearner, Refusal, is_much_rougher
+from rwboard.stream import RepeatedPayload
 
 IDLE = const(-1)
 
@@ -25,11 +25,11 @@ class Baseline:
     def __init__(self, rate_hz: int, counters: Counters) -> None:
         self.boundaries: Boundaries | None = None
         self.status = frames.PROFILE_NONE
-        self.notice = Notice(frames.PROFILE)
+        self.notice = RepeatedPayload(frames.PROFILE)
         self.pattern = IDLE
         self._rate_hz = rate_hz
         self._counters = counters
-        self._learner: Learner | None = None
+        self._learner: BoundaryLearner | None = None
         self._has_flown = self._flying = False
         self._candidate: Boundaries | None = None
         self._learnt_blocks = 0
@@ -52,7 +52,7 @@ class Baseline:
 
     def start_learning(self) -> None:
         self._enter(lights.LEARNING)
-        self._learner = Learner(self._rate_hz)
+        self._learner = BoundaryLearner(self._rate_hz)
 
     def press(self) -> bool:
         """Whether the press was meant for this. It confirms, or else it ends what was going on."""
@@ -88,7 +88,7 @@ class Baseline:
                 self._store(self._candidate)
             watchdog.arm()
 
-    def _finish(self, learner: Learner) -> None:
+    def _finish(self, learner: BoundaryLearner) -> None:
         self._has_flown = False
         try:
             learnt = learner.finish()

@@ -15,7 +15,7 @@ from rwboard.storage import JOURNAL_FILE, JOURNAL_FOLDER
 _ENTRIES = {state: frames.encode(frames.HISTORY, bytes((state,))) for state in (FAULTY, FAILURE)}
 
 
-class Journal:
+class AlarmJournal:
     def __init__(self, counters: Counters) -> None:
         self.alarm = 0  # or FAULTY, or FAILURE
         self._counters = counters

@@ -117,7 +117,7 @@ class _Flight:
         return self.moving if self.moving.blocks >= _ENOUGH_BLOCKS else self.running
 
 
-class Learner:
+class BoundaryLearner:
     def __init__(self, rate_hz: int, has_gyro: bool = True, patient: bool = False) -> None:
         """`patient` asks for the slow lines that a quiet sensor gets in any case."""
         self.decision = Decision(None)

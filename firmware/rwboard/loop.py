@@ -7,6 +7,8 @@ import machine
 from micropython import const
 
 from rwboard import frames, watchdog
+from rwboard.alarm_log import AlarmLog
+from rwboard.annunciator import Annunciator
 from rwboard.baseline import Baseline
 from rwboard.block import CLIPPED, FLAGS, new_block
 from rwboard.boundaries import GROUND
@@ -14,7 +16,6 @@ from rwboard.counters import Counters
 from rwboard.decision import FROZEN, NO_SENSOR, STARTING
 from rwboard.energy import Kernel
 from rwboard.link import Link, raw_sender
-from rwboard.logbook import Logbook
 from rwboard.panel import Button, Panel
 from rwboard.pins import Pins
 from rwboard.ports import Port, UartPort, UsbPort
@@ -23,7 +24,6 @@ from rwboard.sampler import BLOCK_AFTER_GAP, NO_BLOCK, Sampler
 from rwboard.settings import Settings
 from rwboard.stream import Outlet, Stream
 from rwboard.text import TextLines
-from rwboard.watch import Watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,8 +75,8 @@ class Loop:
         self._no_block = new_block()
         self._frozen_blocks = 0
         self._baseline = Baseline(settings.rate_hz, counters)
-        self._logbook = Logbook(counters)
-        self.watch = Watch(panel, Button(pins), self._baseline, self._logbook)
+        self._alarm_log = AlarmLog(counters)
+        self.annunciator = Annunciator(panel, Button(pins), self._baseline, self._alarm_log)
         self._open_links(pins, settings, tap)
         self._hello_writer = self._put_hello  # binding a method allocates
         self._started_ms = ticks_ms()
@@ -94,7 +94,7 @@ class Loop:
         outlets = []
         for port in cable if settings.text else self._ports:
             link = Link(port, boot, self.counters)
-            notices = [self._baseline.notice] + ([self._logbook.notice] if port in cable else [])
+            notices = [self._baseline.notice] + ([self._alarm_log.notice] if port in cable else [])
             raw = raw_sender(link, self._rate_hz, len(self.sampler.samples))
             outlets.append(Outlet(link, notices, raw if settings.raw else None))
         self._stream = Stream(outlets, self._rate_hz, self._kernel.samples)
@@ -117,8 +117,8 @@ class Loop:
         return wait_ms
 
     def _on_block(self, event: int) -> None:
-        sampler, watch = self.sampler, self.watch
-        decision = watch.decision
+        sampler, annunciator = self.sampler, self.annunciator
+        decision = annunciator.decision
         time_ms = ticks_diff(ticks_ms(), self._started_ms) & frames.COUNT_MASK
         if event == NO_BLOCK:
             block, samples = self._no_block, None
@@ -130,29 +130,29 @@ class Loop:
                 self._kernel.restart()
             self._kernel.measure(samples, block)
             state = decision.step(block)
-        watch.show(state, time_ms)
+        annunciator.show(state, time_ms)
 
         reason, first_sample = decision.reason, sampler.first_sample
-        self._stream.add_block(block, state, reason, watch.pattern, first_sample, time_ms)
+        self._stream.add_block(block, state, reason, annunciator.pattern, first_sample, time_ms)
         self._stream.tick(self._hello_writer, samples, first_sample, time_ms)
         if self._text:
-            self._text.tick(watch.pattern, reason, decision.past_yellow, time_ms)
+            self._text.tick(annunciator.pattern, reason, decision.past_yellow, time_ms)
         if block[FLAGS] & CLIPPED:
             self.counters.add(frames.CLIPPED_BLOCKS, 1)
         self._frozen_blocks = self._frozen_blocks + 1 if reason == FROZEN else 0
         if self._frozen_blocks == _FROZEN_BLOCKS:
             self._frozen_blocks = 0
             sampler.restart_chip(frames.SENSOR_NO_DATA)
-        watch.keep_house(block, time_ms)
+        annunciator.housekeeping(block, time_ms)
         if self.sleeping_radio:
             self._wake_radio(self.sleeping_radio, state, time_ms)
 
     def _wake_radio(self, radio: "BlePort", state: int, time_ms: int) -> None:
         """Starting it stops the loop for a while, so after a restart in the air it has to wait."""
-        nothing_to_watch = not self.watch.decision.airborne and time_ms > _RADIO_AT_LATEST_MS
+        nothing_to_watch = not self.annunciator.decision.airborne and time_ms > _RADIO_AT_LATEST_MS
         if state == GROUND or nothing_to_watch:
             self.sleeping_radio = None
-            self.watch.stand_by()
+            self.annunciator.stand_by()
             watchdog.be_patient()
             if not _start_radio(radio):  # the lights matter more
                 self._notes |= frames.NOTE_RADIO_FAILED
@@ -160,7 +160,7 @@ class Loop:
             self.sampler.resume()
 
     def _put_hello(self, payload: memoryview) -> None:
-        is_frozen = self.watch.decision.reason == FROZEN
+        is_frozen = self.annunciator.decision.reason == FROZEN
         frames.put_hello(
             payload,
             self._board,

@@ -20,7 +20,7 @@ _BUTTON_POLL_MS = const(20)
 _pins = BY_PLATFORM[sys.platform]
 
 
-class _Notebook(Port):
+class _RecordingPort(Port):
     """Keeps the hellos and blocks. It is never idle, so it is offered nothing else."""
 
     bytes_per_s = 1
@@ -44,12 +44,12 @@ def trial(duration_ms: int) -> tuple[bytes, int, int, bool | None]:
 
     Last comes whether it tried to start the board's own radio, or None if there is none in use.
     """
-    notebook = _Notebook()
+    recorder = _RecordingPort()
     try:
-        loop = start.new_loop(notebook)
+        loop = start.new_loop(recorder)
         has_radio = loop.sleeping_radio is not None
         # This is all that stores or clears anything.
-        loop.watch.keep_house = lambda block, time_ms: None  # type: ignore[method-assign]
+        loop.annunciator.housekeeping = lambda block, time_ms: None  # type: ignore[method-assign]
         from_ms = ticks_ms()
         while ticks_diff(ticks_ms(), from_ms) < (
             _RADIO_AT_LATEST_MS if loop.sleeping_radio else _WARM_UP_MS
@@ -63,7 +63,7 @@ def trial(duration_ms: int) -> tuple[bytes, int, int, bool | None]:
         start.go_dark()
     gc.collect()
     tried_radio = loop.sleeping_radio is None if has_radio else None
-    return bytes(notebook.kept), 100 * slept_ms // took_ms, gc.mem_free(), tried_radio
+    return bytes(recorder.kept), 100 * slept_ms // took_ms, gc.mem_free(), tried_radio
 
 
 def line_levels(pull: int) -> tuple[int, int]:

@@ -17,7 +17,7 @@ _NOTICE_SHARE = const(12)  # a notice takes no more than a twelfth of a link
 _NOTICE_BLOCKS = const(75)  # nor comes more often than this
 
 
-class Notice:
+class RepeatedPayload:
     """A payload that seldom changes, and is repeated for a host that joins late."""
 
     def __init__(self, kind: int) -> None:
@@ -34,7 +34,7 @@ class Notice:
 class Outlet:
     """A link, and what it carries beside blocks and hellos."""
 
-    def __init__(self, link: Link, notices: list[Notice], raw: EverySample | None) -> None:
+    def __init__(self, link: Link, notices: list[RepeatedPayload], raw: EverySample | None) -> None:
         self.link = link
         self.raw = raw
         self.blocks_to_hello = 0

@@ -4,7 +4,7 @@ import pytest
 
 from rotorwatch.detectors.vibration.kernel import Kernel
 from rwboard import frames, storage
-from rwboard.learning import Learner
+from rwboard.learning import BoundaryLearner
 from tests.firmware.flying import flight, fly, last_hello, patterns, press, received, section, shows
 from tools.unix_port.harness import board_files
 
@@ -33,7 +33,7 @@ def test_hold_fly_land_gives_the_hosts_profile_and_the_next_flight_is_judged():
     ((written_s, _),) = run.log["writes"]
     assert 16.4 < written_s < LANDED_S
 
-    learner = Learner(RATE_HZ)
+    learner = BoundaryLearner(RATE_HZ)
     for block in Kernel(RATE_HZ).measure(flight(*learning_flight(), rate_hz=RATE_HZ).T).tolist():
         learner.add(block)
     assert stored(run) == learner.finish().to_section()

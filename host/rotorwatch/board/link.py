@@ -6,7 +6,7 @@ BLE_PREFIX = "ble:"
 READ_WAIT_S = 0.05
 
 
-class Link(Protocol):
+class BoardLink(Protocol):
     """It only listens: nothing is ever sent to the board."""
 
     @property

@@ -5,7 +5,7 @@ import time
 from collections import deque
 
 from rotorwatch.board.capture_file import CaptureWriter
-from rotorwatch.board.link import Link
+from rotorwatch.board.link import BoardLink
 from rotorwatch.board.stream import BoardStream
 
 TEXT_AFTER_S = 2.0  # bytes that come with no frame for this long are kept as text
@@ -14,7 +14,7 @@ _SHOWN_TEXT_BYTES = 400
 
 
 class Recorder:
-    def __init__(self, link: Link, writer: CaptureWriter) -> None:
+    def __init__(self, link: BoardLink, writer: CaptureWriter) -> None:
         self.link = link
         self.writer = writer
         self.stream = BoardStream()

@@ -1,13 +1,13 @@
 """Opens the link that a user names, and lists those that could be named."""
 
 from rotorwatch.board.ble_link import BleLink, scan
-from rotorwatch.board.link import BLE_PREFIX, Link
+from rotorwatch.board.link import BLE_PREFIX, BoardLink
 from rotorwatch.board.ports import serial_ports
 from rotorwatch.board.serial_link import SerialLink
 from rotorwatch.errors import RotorwatchError
 
 
-def open_link(source: str, baud: int | None = None) -> Link:
+def open_link(source: str, baud: int | None = None) -> BoardLink:
     """`source` is a serial port or ble:NAME. Raises RotorwatchError if it is not there now."""
     if source.lower().startswith(BLE_PREFIX):
         return BleLink(source[len(BLE_PREFIX) :])

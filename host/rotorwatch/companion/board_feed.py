@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rotorwatch.board.capture_file import CaptureWriter
 from rotorwatch.board.decoder import FrameDecoder
-from rotorwatch.board.link import Link
+from rotorwatch.board.link import BoardLink
 from rotorwatch.board.status import sensor_problem
 from rotorwatch.board.stream import BoardStream
 from rotorwatch.companion.live_monitor import MonitorContext
@@ -27,7 +27,9 @@ _FIRST_DATA_S = 3.0
 
 
 class BoardFeed:
-    def __init__(self, link: Link, capture: Path | None, tell: Callable[[Notice], None]) -> None:
+    def __init__(
+        self, link: BoardLink, capture: Path | None, tell: Callable[[Notice], None]
+    ) -> None:
         self.link, self.stream = link, BoardStream()
         self._writer = CaptureWriter(capture) if capture else None
         self._tell = tell

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.board.link import Link as BoardLink
+from rotorwatch.board.link import BoardLink
 from rotorwatch.checkup import Check, Standing
 from rotorwatch.companion.announcer import Announcer
 from rotorwatch.companion.board_feed import BoardFeed

@@ -5,7 +5,7 @@ import struct
 import time
 from dataclasses import dataclass, field
 
-from rotorwatch.board.link import Link
+from rotorwatch.board.link import BoardLink
 from rotorwatch.board.serial_link import UNREADABLE
 from rotorwatch.board.status import BoardStatus, count_since
 from rotorwatch.board.stream import BoardStream
@@ -70,7 +70,7 @@ class Heard:
         return f"{size / max(self.span_ms, 1):.1f} kB/s: {', '.join(parts)}"
 
 
-def listen(link: Link, patience_s: float, duration_ms: int = LISTEN_MS) -> Heard:
+def listen(link: BoardLink, patience_s: float, duration_ms: int = LISTEN_MS) -> Heard:
     """It gives up sooner where more bytes have come than any frame has, and they hold none."""
     heard = Heard()
     until_s = time.monotonic() + patience_s

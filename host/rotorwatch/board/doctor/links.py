@@ -4,7 +4,7 @@ import re
 import time
 
 from rotorwatch.board.doctor.hearing import Heard
-from rotorwatch.board.link import BLE_PREFIX, Link
+from rotorwatch.board.link import BLE_PREFIX, BoardLink
 from rotorwatch.board.prompt import Prompt
 from rotorwatch.checkup import Check, Standing
 from rotorwatch.errors import RotorwatchError
@@ -67,7 +67,7 @@ def unheard_radio(settings: Settings) -> Check:
     return Check("radio", Standing.UNTESTED, uart, "nothing listened to it", remedy)
 
 
-def rate_that_arrives(prompt: Prompt, link: Link) -> int | None:
+def rate_that_arrives(prompt: Prompt, link: BoardLink) -> int | None:
     """An HC-05 cannot be asked for its rate, as its TXD is not wired. So the board tries each."""
     arrived = b""
     lines = {baud: f"Rotorwatch at {baud} baud\r\n".encode() for baud in BAUD_RATES if baud}

@@ -93,7 +93,9 @@ def record(flight: Flight, like: Sensor | None = None) -> FlightSteps:
 def learn(recording: FlightSteps, has_gyro: bool) -> Boundaries:
     """At the flight's usual throttle, where it is known."""
     # The aircraft that are judged by their gyro flip, and dive through their own wash.
-    learner = learning.Learner(recording.rate_hz, has_gyro, patient=bool(recording.gyro_alone))
+    learner = learning.BoundaryLearner(
+        recording.rate_hz, has_gyro, patient=bool(recording.gyro_alone)
+    )
     curve = recording.own_curve()
     for step in recording.at_like_throttle(curve).steps:
         is_gliding = curve and step.told_airborne and step.throttle <= CLOSED

@@ -9,22 +9,22 @@ from rwboard import frames, storage, watchdog
 from rwboard.boundaries import FAILURE, FAULTY
 from rwboard.counters import Counters
 from rwboard.fast import copy
-from rwboard.journal import Journal
+from rwboard.journal import AlarmJournal
 from rwboard.retained import STARTING_RADIO, Retained
-from rwboard.stream import Notice
+from rwboard.stream import RepeatedPayload
 
 _MOMENTS = const(40)  # twenty seconds
 _MOMENT_BLOCKS = const(12)
 _MOMENTS_AFTER_ALARM = const(16)
 
 
-class Logbook:
+class AlarmLog:
     """In flight only the journal touches the flash."""
 
     def __init__(self, counters: Counters) -> None:
         self.alarm = 0  # or FAULTY, or FAILURE
         self._has_new_alarm = False  # that the alarm's file does not hold yet
-        self.notice = Notice(frames.HISTORY)
+        self.notice = RepeatedPayload(frames.HISTORY)
         self._counters = counters
         # The latest moments always go into one ring; the other keeps those of the alarm.
         self._ring = bytearray(_MOMENTS * frames.MOMENT_BYTES)
@@ -43,7 +43,7 @@ class Logbook:
         if payload:
             self.alarm = FAILURE if payload[0] == FAILURE else FAULTY
             self.notice.set(payload)
-        self._journal = Journal(counters)
+        self._journal = AlarmJournal(counters)
         # Not `flight_alarm`: a failure pin that rose at power-up could fire a parachute indoors.
         self.must_store = self._journal.alarm != 0
         if self._journal.alarm > self.alarm:

@@ -5,10 +5,10 @@ from array import array
 from micropython import const
 
 from rwboard import decision, lights
+from rwboard.alarm_log import AlarmLog
 from rwboard.baseline import IDLE, Baseline
 from rwboard.boundaries import FAILURE, FAULTY, GROUND, NORMAL, UNKNOWN
 from rwboard.decision import Decision
-from rwboard.logbook import Logbook
 from rwboard.panel import HELD, PRESSED, Button, Panel
 
 # Pressing the button can shake the aircraft like a take-off, but not for two seconds.
@@ -17,20 +17,22 @@ _DARK_BLOCKS = const(25)  # a yellow wink at each start and take-off would look 
 _UNJUDGED_SHARE = const(10)  # as in `rotorwatch check`, normal needs nine tenths judged
 
 
-class Watch:
-    def __init__(self, panel: Panel, button: Button, baseline: Baseline, logbook: Logbook) -> None:
+class Annunciator:
+    def __init__(
+        self, panel: Panel, button: Button, baseline: Baseline, alarm_log: AlarmLog
+    ) -> None:
         self.decision = Decision(baseline.boundaries)
         self.pattern = lights.STARTING
         self._panel = panel
         self._button = button
         self._baseline = baseline
-        self._logbook = logbook
+        self._alarm_log = alarm_log
         self._beat = False
         self._starting_blocks = 0
         self._flown_blocks = 0
         self._unjudged_blocks = 0
         self._resting_pattern = lights.READY
-        panel.failure.value(logbook.flight_alarm == FAILURE)  # after a restart in the air
+        panel.failure.value(alarm_log.flight_alarm == FAILURE)  # after a restart in the air
 
     def stand_by(self) -> None:
         """Before the loop stops for a while, in which a blink would be a steady light."""
@@ -69,7 +71,7 @@ class Watch:
             return self._baseline.pattern
         if state == NORMAL:
             return lights.NORMAL
-        alarm = self._logbook.alarm
+        alarm = self._alarm_log.alarm
         if alarm and not self.decision.airborne:
             return lights.LANDED_FAILURE if alarm == FAILURE else lights.LANDED_FAULTY
         if self.decision.boundaries is None:
@@ -78,15 +80,15 @@ class Watch:
             return self._resting_pattern
         return lights.STARTING if 0 < self._starting_blocks <= _DARK_BLOCKS else lights.CANNOT_JUDGE
 
-    def keep_house(self, block: array, time_ms: int) -> None:
+    def housekeeping(self, block: array, time_ms: int) -> None:
         """What can wait until the lights are set. On the ground it may write to flash."""
-        judge, baseline, logbook = self.decision, self._baseline, self._logbook
-        state = judge.state
-        logbook.add(block, state, judge.reason, time_ms)
-        if judge.airborne:
-            if state == UNKNOWN and judge.reason != decision.STARTING:
+        detector, baseline, alarm_log = self.decision, self._baseline, self._alarm_log
+        state = detector.state
+        alarm_log.add(block, state, detector.reason, time_ms)
+        if detector.airborne:
+            if state == UNKNOWN and detector.reason != decision.STARTING:
                 self._unjudged_blocks += 1
-            elif judge.running:
+            elif detector.running:
                 self._flown_blocks += 1
         in_flight = self._flown_blocks + self._unjudged_blocks > _FLIGHT_BLOCKS
         if baseline.pattern != IDLE:
@@ -101,13 +103,13 @@ class Watch:
         if touch == HELD:
             self._baseline.start_learning()
         elif touch == PRESSED and not self._baseline.press():
-            self._logbook.clear()
+            self._alarm_log.clear()
             self._resting_pattern = lights.READY
 
     def _on_ground(self) -> None:
         baseline = self._baseline
-        if self._logbook.must_store:
-            self._logbook.store()
+        if self._alarm_log.must_store:
+            self._alarm_log.store()
         if baseline.pattern != IDLE:
             baseline.on_ground()
             if baseline.boundaries is not self.decision.boundaries:
