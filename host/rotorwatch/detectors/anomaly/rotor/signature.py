@@ -37,7 +37,9 @@ class Signature:
     def of_profile(cls, parameters: Parameters) -> Self:
         hover, dynamics = parameters.hover, parameters.dynamics
         roll, pitch, yaw = np.log(np.maximum(dynamics.inertia, 1e-9)).tolist()
-        return cls((hover, hover) if hover else None, ((roll + pitch) / 2, yaw), dynamics.gain_sd)
+        # A hover too still to fit the tilt fits the autopilot's own yaw gain, and is sure of it.
+        sd = dynamics.gain_sd[0], max(dynamics.gain_sd)
+        return cls((hover, hover) if hover else None, ((roll + pitch) / 2, yaw), sd)
 
     @classmethod
     def of_samples(cls, aircraft: Multirotor, stretches: Sequence[Samples]) -> Self | None:
