@@ -19,8 +19,8 @@ from rotorwatch.flight import MOTORS, Chunk, Floats
 from rotorwatch.statement import Code, Statement
 
 # One real quad's hover command spans 1.3 times over its batteries and loads. A simulated one's
-# fitted inertia spans 2.3 times between logs at 10 and at 100 Hz.
-_OTHER_HOVER, _OTHER_INERTIA, _SIGMAS = math.log(1.5), math.log(2.4), 3.0
+# fitted inertia grows 2.6 times with a quarter of its weight hung far out on an arm.
+_OTHER_HOVER, _OTHER_INERTIA, _SIGMAS = math.log(1.5), math.log(3.0), 3.0
 _USUAL_COMMANDS = (0.15, 0.85)  # quantiles, which a racer's punches and dives spread widely
 _LEAST_S = 4.0
 _RUNNING = 0.2  # of full output, which is above any idle
