@@ -122,6 +122,12 @@ class Code(Enum):
     # Why a detector stands aside.
     NO_SENSOR_PROFILE = "no profile for this sensor"
     DAMAGED_SECTION = "its part of the profile is damaged or newer ({problem}); calibrate again"
+    OTHER_AIRCRAFT = (
+        "the profile does not describe this aircraft: {how}; if it is the same one, calibrate again"
+    )
+    MORE_MOTORS = "it has more than the profile's {motors} motors"
+    OTHER_HOVER = "it flies on {hover:.0%} of full output, and the profile's on {learnt:.0%}"
+    OTHER_RESPONSE = "the same commands make it {turn} {times:.1f} times as quickly"
     OTHER_RATE = "the profile was learnt at {learnt_hz} Hz, and this sensor runs at {rate_hz} Hz"
     TOO_SLOW = (
         "the IMU comes at {rate_hz} Hz, too slow to show rotor vibration "
@@ -129,6 +135,7 @@ class Code(Enum):
     )
     NO_GYRO = "the profile was learnt with a gyro, and this log has none at that rate"
     FILTERED = "the IMU is filtered more than when the profile was learnt, which hides vibration"
+    OTHER_FILTERS = "the IMU's filters are not the profile's ({change}); calibrate again"
     GYRO_FILTERED = "the gyro is logged after its filters, and the profile's was not; {remedy}"
     UNFILTERED = "the gyro is logged unfiltered, and the profile's was not; calibrate again"
     GYRO_NOT_LOGGED = "the log has no gyro; set blackbox_disable_gyro = OFF"

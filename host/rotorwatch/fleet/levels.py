@@ -1,6 +1,7 @@
 """One flight boiled down to a few levels, taken while it flew steadily."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 from typing import Annotated, Literal
 
@@ -9,12 +10,14 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from rotorwatch.detectors import anomaly
 from rotorwatch.detectors.anomaly.rotor.hover import Hover
+from rotorwatch.detectors.anomaly.rotor.signature import Signature
 from rotorwatch.detectors.signals import conditioned
 from rotorwatch.detectors.signals.grid import Grid
 from rotorwatch.detectors.signals.switches import CRUISING, STEADY
 from rotorwatch.detectors.vibration.healthy import learn, record
 from rotorwatch.detectors.vibration.units import times
 from rotorwatch.errors import CannotCalibrate, StandsAside
+from rotorwatch.finding import State
 from rotorwatch.flight import (
     CURRENT,
     ESC_TEMPERATURE,
@@ -25,7 +28,9 @@ from rotorwatch.flight import (
     Floats,
     Signal,
 )
+from rotorwatch.imu_filters import changed_filter
 from rotorwatch.monitor.migration import migrated
+from rotorwatch.monitor.verdict import Result
 from rotorwatch.profile import Profile
 from rwboard.boundaries import weigh
 from rwboard.learning import OVERALL, VERTICAL
@@ -47,7 +52,7 @@ _Level = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
 class Vibration(BaseModel):
-    """Levels compare only with others of the same measure, at about the same rate."""
+    """Levels compare only with others of the same measure, filters and about the same rate."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -55,17 +60,19 @@ class Vibration(BaseModel):
     rate_hz: int = Field(ge=0)
     level: float = Field(gt=0, le=1e12)
     on_board: bool = False  # the board's sensor, which never stands in for the autopilot's
+    filters: str | None = None
 
     @property
     def kind(self) -> tuple[object, ...]:
-        return self.measure, self.on_board, self.rate_hz
+        return self.measure, self.on_board, self.rate_hz, self.filters
 
     def compares_with(self, other: "Vibration") -> bool:
         near = abs(self.rate_hz - other.rate_hz) * 10 <= other.rate_hz
-        return (self.measure, self.on_board) == (other.measure, other.on_board) and near
+        is_same = (self.measure, self.on_board) == (other.measure, other.on_board)
+        return is_same and near and not changed_filter(self.filters, other.filters)
 
 
-class Levels(BaseModel):
+class FlightLevels(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     vibration: Vibration | None = None
@@ -73,6 +80,15 @@ class Levels(BaseModel):
     motors: dict[Quantity, Annotated[list[_Level], Field(min_length=1, max_length=8)]] = {}
     # Each rotor's own vibration over that in the profile, where the check followed it.
     imbalance: list[_Level] = Field(default=[], exclude=True)
+    signature: Signature | None = Field(default=None, exclude=True)  # if its log names no aircraft
+
+
+def signature_of(flight: Flight, result: Result) -> Signature | None:
+    """Damage must not pass for another aircraft, or its flight would leave the history."""
+    if result.info.aircraft or result.verdict is State.FAILURE:
+        return None
+    signature = anomaly.signature_of(conditioned(replace(flight, info=result.info)))
+    return signature.without_response() if signature and result.findings else signature
 
 
 def on_scale(quantity: Quantity, levels: Floats) -> Floats:
@@ -92,14 +108,14 @@ def leads(quantity: Quantity, levels: Floats) -> Floats:
     return (values - values.mean(axis=-1, keepdims=True)) * count / (count - 1)
 
 
-def imbalance_table(flights: Sequence[Levels]) -> Floats:
+def imbalance_table(flights: Sequence[FlightLevels]) -> Floats:
     """(flights, rotors), and NaN for a flight in which they were not followed."""
     count = max((len(flight.imbalance) for flight in flights), default=0)
     rows = [f.imbalance if len(f.imbalance) == count else [np.nan] * count for f in flights]
     return np.array(rows, float).reshape(len(flights), count)
 
 
-def levels_of(flight: Flight, profile: Profile | None = None) -> Levels:
+def levels_of(flight: Flight, profile: Profile | None = None) -> FlightLevels:
     flight = conditioned(flight)
     airframe = flight.info.airframe
     is_multirotor = airframe is not None and airframe.kind == "multirotor"
@@ -115,7 +131,7 @@ def levels_of(flight: Flight, profile: Profile | None = None) -> Levels:
             motors[quantity] = usual
     if is_multirotor and "effort" in motors:
         motors = _in_a_hover(motors, _hover(flight, profile))
-    return Levels(
+    return FlightLevels(
         vibration=_vibration(flight) or _own_vibration(steady),
         motors={
             quantity: [float(f"{value:.5g}") for value in values.clip(-1e9, 1e9)]
@@ -186,6 +202,7 @@ def _vibration(flight: Flight) -> Vibration | None:
         rate_hz=recording.rate_hz,
         level=round(level, 2),
         on_board=flight.info.source == "board",
+        filters=recording.filters,
     )
 
 

@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.text import Text
 
 from rotorwatch.fleet.archive import Aircraft, Sortie
-from rotorwatch.fleet.choosing import Choice
-from rotorwatch.fleet.likeness import Change
+from rotorwatch.fleet.choosing import FlightSelection
+from rotorwatch.fleet.likeness import LastingChange
 from rotorwatch.monitor.methods import SUBJECTS
 from rotorwatch.report.terminal import LabelledLines
 from rotorwatch.report.wording import printable
@@ -22,12 +22,14 @@ _IDENTIFIED_BY = {
 _NOTEWORTHY_EFFORT, _NOTEWORTHY_RATIO = 0.03, 1.3
 
 
-def aircraft_view(aircraft: Aircraft, choice: Choice, terminal: Console) -> Text:
+def aircraft_view(aircraft: Aircraft, choice: FlightSelection, terminal: Console) -> Text:
     names, frame, count = _names(aircraft.sorties), aircraft.airframe, len(aircraft.sorties)
     place = aircraft.places[0]
     told_by = _IDENTIFIED_BY[aircraft.told_by].format(
         f"named {place}*" if place[-1] == "_" else f"in {place}"
     )
+    if aircraft.has_neighbours:
+        told_by = f"told from the others in {place} by its frame, or by how it flies"
     flights = f"{count} flight" + "s" * (count > 1)
     about = f"{frame.name}, {flights}" if frame else flights
     lines = LabelledLines(
@@ -51,7 +53,7 @@ def aircraft_view(aircraft: Aircraft, choice: Choice, terminal: Console) -> Text
     return lines.text()
 
 
-def _notes(aircraft: Aircraft, choice: Choice, names: Sequence[str]) -> Iterator[str]:
+def _notes(aircraft: Aircraft, choice: FlightSelection, names: Sequence[str]) -> Iterator[str]:
     if len(choice.used) + len(choice.spare) == 1:
         yield "No other flight bears this one out, so the profile is only as sound as it was."
     if not any(aircraft.sorties[index].summary.levels.vibration for index in choice.used):
@@ -68,7 +70,7 @@ def _notes(aircraft: Aircraft, choice: Choice, names: Sequence[str]) -> Iterator
         )
 
 
-def _in_words(change: Change) -> str:
+def _in_words(change: LastingChange) -> str:
     parts = []
     if abs(change.effort) >= _NOTEWORTHY_EFFORT:
         more = "more" if change.effort > 0 else "less"

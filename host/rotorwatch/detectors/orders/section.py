@@ -64,6 +64,7 @@ class LineBaseline(_FrozenModel):
 class OrdersSection(_FrozenModel):
     version: Literal[1] = 1
     rate_hz: _Positive  # of the IMU
+    filters: str | None = None  # that it was logged behind
     axes: tuple[str, ...]
     # One for each source of speeds.
     baselines: list[LineBaseline] = Field(min_length=1, max_length=2)

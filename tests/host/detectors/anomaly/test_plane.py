@@ -44,6 +44,13 @@ def test_the_profile_serves_a_log_with_fewer_signals(plane, without):
     assert plane.judge(plane.flight("elevator", without=without)).findings[0].time_s > ONSET_S
 
 
+def test_a_profile_from_a_slow_log_serves_a_fast_one(plane):
+    slow = plane.flight("taught", rates_hz=dict.fromkeys(plane.run.signals, 20))
+    profile = plane.calibrate(slow)
+    assert plane.judge("stormy", profile=profile).verdict is State.NORMAL
+    assert ONSET_S < plane.judge("engine", profile=profile).findings[0].time_s < ONSET_S + 1
+
+
 @pytest.mark.parametrize("slow", [(*ACCEL, *GYRO), ACCEL, ("throttle",)])
 def test_a_signal_that_only_trickles_is_not_normal(plane, slow):
     result = plane.judge(plane.flight("stormy", rates_hz=dict.fromkeys(slow, 1)))
