@@ -211,7 +211,7 @@ class Code(Enum):
         "{uncovered}{caveat}.{rest}"
     )
     UNCOVERED = ", and not {kinds}"
-    LASTING_LOSS_ONLY = ". With no gyro or attitude it finds a lasting loss, and no unsteady motor"
+    NO_FLUCTUATION_TEST = ". An unsteady motor can pass without the gyro and commands at 50 Hz"
     REST_UNJUDGED = " Another {unknown_s:.0f} s could not be judged ({why})."
 
     # Notes.

@@ -110,7 +110,7 @@ def conclude(
         normal_s=normal_s,
         covered=" and ".join(filter(None, (", ".join(covered[:-1]), covered[-1]))),
         uncovered=Code.UNCOVERED(kinds=uncovered) if uncovered else None,
-        caveat=Code.LASTING_LOSS_ONLY() if monitor.coverage.is_thrust_static else None,
+        caveat=Code.NO_FLUCTUATION_TEST() if monitor.coverage.misses_fluctuation else None,
         rest=Code.REST_UNJUDGED(unknown_s=unknown_s, why=why) if why and unknown_s > 1 else None,
     )
 

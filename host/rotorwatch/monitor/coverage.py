@@ -4,13 +4,13 @@ import math
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 
-from rotorwatch.detectors import vibe
+from rotorwatch.detectors import anomaly, vibe
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.signals.switches import ACCEL_ALIVE, COMMANDS_ALIVE, GYRO_ALIVE
 from rotorwatch.detectors.vibe.figure import owner_of
 from rotorwatch.detectors.vibration.sources import shows_rotors
 from rotorwatch.finding import Evidence, Finding, State
-from rotorwatch.flight import ATTITUDE, ATTITUDE_CMD, GYRO, MOTORS, PLANE_OUTPUTS, RPM
+from rotorwatch.flight import ATTITUDE_CMD, MOTORS, PLANE_OUTPUTS, RPM
 from rotorwatch.statement import Code, Statement
 
 KIND_WORDS = {Evidence.BALANCE: "vibration", Evidence.THRUST: "thrust", Evidence.DRIVE: "the ESCs"}
@@ -69,9 +69,8 @@ class Coverage:
         confirmable = {progress.kind for progress in by_method.values() if progress.can_confirm}
         shown = _recorded(setup, by_method) | confirmable
         self.kinds = tuple(kind for kind in Evidence if kind in profiled & shown)
-        has_motion = any(all(map(setup.has, group)) for group in (GYRO, ATTITUDE))
-        self.is_thrust_static = (
-            Evidence.THRUST in self.kinds and setup.is_multirotor and not has_motion
+        self.misses_fluctuation = Evidence.THRUST in self.kinds and anomaly.misses_fluctuation(
+            setup
         )
         self._dead: set[str] = set()
         self._judged_s = dict.fromkeys(self.kinds, 0.0)

@@ -36,6 +36,7 @@ __all__ = [
     "from_command_shares",
     "hover_of",
     "level_of",
+    "misses_fluctuation",
     "section_of",
     "signature_in",
     "signature_of",
@@ -84,6 +85,14 @@ def start(setup: Setup) -> Detector:
         return ProfiledDetector(intake(), aircraft, parameters, graph, setup.tracer)
     design = aircraft.design(parameters)
     return ResidualDetector(intake(), design, graph, setup.tracer)
+
+
+def misses_fluctuation(setup: Setup) -> bool:
+    """Whether a multirotor's log is too slow, or too bare, for the test of an unsteady motor."""
+    with suppress(StandsAside):
+        _, aircraft = _aircraft(setup.info.airframe, setup.rates_hz)
+        return isinstance(aircraft, Multirotor) and not aircraft.shows_fluctuation
+    return False
 
 
 def section_of(airframe: Airframe, fit: Parameters) -> Section:

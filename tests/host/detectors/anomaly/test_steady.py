@@ -105,11 +105,12 @@ def test_commands_at_their_limits_are_not_normal_with_no_motion_logged(lopsided,
     assert lopsided.judge(commands_of(lopsided.flight(name))).verdict is not State.NORMAL
 
 
-def test_commands_alone_say_what_they_do_not_cover(quad):
-    alone, whole = (quad.judge(f) for f in (commands_of(quad.flight("healthy")), "healthy"))
-    assert alone.verdict is whole.verdict is State.NORMAL
-    assert "no unsteady motor" in alone.reason
-    assert "no unsteady motor" not in whole.reason
+def test_a_slow_or_bare_log_says_what_it_does_not_cover(quad):
+    whole = quad.flight("healthy")
+    slow = quad.flight("healthy", rates_hz=dict.fromkeys(quad.run.signals, 10))
+    results = [quad.judge(each) for each in (whole, slow, commands_of(whole))]
+    assert [each.verdict for each in results] == [State.NORMAL] * 3
+    assert ["unsteady motor can pass" in each.reason for each in results] == [False, True, True]
 
 
 def test_strong_wind_on_a_load_seldom_alarms_with_commands_alone(lopsided_hexa):

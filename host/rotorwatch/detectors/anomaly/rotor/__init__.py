@@ -20,7 +20,7 @@ from rotorwatch.detectors.anomaly.rotor.isolation import QUICK
 from rotorwatch.detectors.anomaly.rotor.model import RotorModel
 from rotorwatch.detectors.anomaly.rotor.parameters import Dynamics, Parameters, from_version_1
 from rotorwatch.detectors.anomaly.rotor.response import groups_for
-from rotorwatch.detectors.anomaly.rotor.steps import SUDDEN
+from rotorwatch.detectors.anomaly.rotor.steps import SUDDEN, resolved
 from rotorwatch.detectors.base import parse_section
 from rotorwatch.errors import CannotCalibrate, StandsAside
 from rotorwatch.flight import Flight
@@ -58,6 +58,7 @@ class Multirotor:
         )
         self.rate_hz = working_rate(min(motion_hz, max(commands_hz, _BETWEEN_COMMANDS_HZ)))
         self._period_s = 1 / min(commands_hz, self.rate_hz)
+        self.shows_fluctuation = bool(motion and resolved(self.rate_hz, self._period_s)[0, 0])
 
     def open(self, stored: dict[str, Any], version: int) -> Parameters:
         try:

@@ -54,12 +54,17 @@ class Steps:
     has_force: Flags
 
 
+def resolved(rate_hz: float, command_period_s: float) -> Flags:
+    """Whether each scale's window holds enough samples, as (scales, 1)."""
+    return WINDOW_S[:, 0] >= max(1.1 * command_period_s, 2 / rate_hz)
+
+
 class Stepper:
     def __init__(self, rate_hz: float, command_period_s: float, knows_hover: bool) -> None:
         self._rate_hz, self._period_s, self._knows_hover = rate_hz, command_period_s, knows_hover
         self._windows = Windows(SCALES, rate_hz)
         self._last_held: Floats = np.zeros((2, 1))
-        self._resolves = WINDOW_S[:, 0] >= max(1.1 * command_period_s, 2 / rate_hz)
+        self._resolves = resolved(rate_hz, command_period_s)
 
     def steps(self, samples: Samples, response: Response, flying: Flags) -> Steps:
         now, before = self._windows.means(self._rows(samples, response, flying))
