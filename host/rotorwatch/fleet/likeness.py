@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.rotor.explanations import TURN
-from rotorwatch.detectors.anomaly.rotor.parameters import Dynamics, Parameters
+from rotorwatch.detectors.anomaly.rotor.parameters import Dynamics, RotorParameters
 from rotorwatch.detectors.anomaly.rotor.steady import day_variance
 from rotorwatch.fleet.levels import FlightLevels
 from rotorwatch.flight import Floats
@@ -69,7 +69,7 @@ class FlightComparison:
             count = len(airframe.motors)
             rows = [flight.motors.get("effort", []) for flight in flights]
             commands = np.log([row if len(row) == count else [np.nan] * count for row in rows])
-            usual = Parameters(trims=[[0.0] * count], dynamics=Dynamics.usual(count))
+            usual = RotorParameters(trims=[[0.0] * count], dynamics=Dynamics.usual(count))
             self._marks = airframe.mixer()[TURN] / np.sqrt(
                 day_variance(airframe, usual)[TURN, None]
             )

@@ -13,15 +13,15 @@ from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.detector import ResidualDetector
 from rotorwatch.detectors.anomaly.explain import NAME
 from rotorwatch.detectors.anomaly.graph import SignedGraph
+from rotorwatch.detectors.anomaly.in_flight_fit import InFlightFit
 from rotorwatch.detectors.anomaly.intake import RATES_HZ, Intake, read_whole
-from rotorwatch.detectors.anomaly.learning import Learner
-from rotorwatch.detectors.anomaly.moments import MOMENT_S, Level
 from rotorwatch.detectors.anomaly.novelty import Stored
 from rotorwatch.detectors.anomaly.plane import Plane
 from rotorwatch.detectors.anomaly.rotor import Multirotor
 from rotorwatch.detectors.anomaly.rotor.hover import Hover, hover_from, in_still_air
-from rotorwatch.detectors.anomaly.rotor.parameters import Dynamics, Parameters
+from rotorwatch.detectors.anomaly.rotor.parameters import Dynamics, RotorParameters
 from rotorwatch.detectors.anomaly.rotor.signature import ProfiledDetector, Signature
+from rotorwatch.detectors.anomaly.snapshots import SNAPSHOT_S, Level
 from rotorwatch.detectors.base import CalibrationData, Detector, Setup, parse_section
 from rotorwatch.detectors.signals.windows import ticks
 from rotorwatch.errors import CannotCalibrate, StandsAside
@@ -78,8 +78,10 @@ def start(setup: Setup) -> Detector:
         return Intake(aircraft.groups, aircraft.rate_hz, aircraft.stale_s)
 
     if setup.section is None:
-        learner = Learner(aircraft.learn, aircraft.refits_s, aircraft.rate_hz)
-        return ResidualDetector(intake(), aircraft.untaught(), graph, setup.tracer, learner)
+        in_flight_fit = InFlightFit(aircraft.learn, aircraft.refits_s, aircraft.rate_hz)
+        return ResidualDetector(
+            intake(), aircraft.from_priors(), graph, setup.tracer, in_flight_fit
+        )
     parameters = _opened(setup.section, airframe, aircraft)
     if isinstance(aircraft, Multirotor):
         return ProfiledDetector(intake(), aircraft, parameters, graph, setup.tracer)
@@ -95,7 +97,7 @@ def misses_fluctuation(setup: Setup) -> bool:
     return False
 
 
-def section_of(airframe: Airframe, fit: Parameters) -> Section:
+def section_of(airframe: Airframe, fit: RotorParameters) -> Section:
     return _Envelope(airframe=airframe, model=fit.model_dump()).model_dump(mode="json")
 
 
@@ -103,17 +105,17 @@ def from_command_shares(airframe: Airframe, shares: Sequence[float]) -> Section:
     """A multirotor's section, where all that is known is each motor's share of the commands."""
     trim = np.log(shares) - np.log(shares).mean()
     return section_of(
-        airframe, Parameters(trims=[trim.tolist()], dynamics=Dynamics.usual(len(shares)))
+        airframe, RotorParameters(trims=[trim.tolist()], dynamics=Dynamics.usual(len(shares)))
     )
 
 
 def level_of(flight: Flight, section: Section) -> tuple[Floats, Level]:
-    """The moments of a multirotor's whole flight, with no decision made on them."""
+    """The snapshots of a multirotor's whole flight, with no decision made on them."""
     airframe, aircraft = _aircraft(flight.info.airframe, flight.rates_hz)
     samples = read_whole(flight, aircraft.groups, aircraft.rate_hz, stale_s=aircraft.stale_s)
     level = aircraft.design(_opened(section, airframe, aircraft))(()).measure(samples).level
-    moments = np.arange(0, len(samples), ticks(MOMENT_S, aircraft.rate_hz))
-    return samples.time_s[moments], level.at(moments)
+    snapshots = np.arange(0, len(samples), ticks(SNAPSHOT_S, aircraft.rate_hz))
+    return samples.time_s[snapshots], level.at(snapshots)
 
 
 def calibrate(data: CalibrationData) -> Section:

@@ -20,7 +20,7 @@ _RATE_TOLERANCE = 0.9
 STALE_S = 0.6
 _PACE_S = 0.3
 _ROUNDING = 0.005  # five of the steps in which MAVLink sends rates and commands
-_MOST_PIECES = 50
+_MAX_PIECES = 50
 _ABSURD = 1e4  # in every unit that is read here
 
 # Signals that one sensor gives together, such as {"gyro": ("gx_rads", ...)}.
@@ -67,7 +67,7 @@ class Samples:
         )
 
 
-class Recent:
+class SampleBuffer:
     """The last ticks of a stream."""
 
     def __init__(self, most: int) -> None:
@@ -75,7 +75,7 @@ class Recent:
 
     def add(self, samples: Samples) -> None:
         self._pieces.append(samples)
-        if len(self._pieces) > _MOST_PIECES or len(samples) > self._most:
+        if len(self._pieces) > _MAX_PIECES or len(samples) > self._most:
             self._pieces = [self.samples()]
 
     def samples(self) -> Samples:

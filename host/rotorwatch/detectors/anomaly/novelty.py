@@ -1,4 +1,4 @@
-"""Whether a moment is unlike all of the healthy flight: HBOS over window features, and SPOT."""
+"""Whether a window is unlike all of the healthy flight: HBOS over window features, and SPOT."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -18,7 +18,7 @@ from rotorwatch.flight import Floats
 KEPT_FEATURES = ("rms", "peak", "peak_to_peak")
 _WINDOW_S, _DRIFT_S = 0.3, 1.0
 _RISK = 5e-3
-_MOST_WINDOWS = 1000
+_MAX_WINDOWS = 1000
 
 
 class Stored(BaseModel):
@@ -46,7 +46,7 @@ class Novelty(Stored):
 
     @classmethod
     def fit(cls, residuals: Floats, ends: NDArray[np.intp], rate_hz: float) -> Self:
-        features = feature_rows(residuals, ends[:: len(ends) // _MOST_WINDOWS + 1], rate_hz)
+        features = feature_rows(residuals, ends[:: len(ends) // _MAX_WINDOWS + 1], rate_hz)
         edges = fit_edges(features).round(6)
         threshold = spot.threshold(Hbos(edges).score(features), _RISK)
         return cls(edges=edges.tolist(), threshold=round(threshold, 3))
@@ -55,6 +55,6 @@ class Novelty(Stored):
     def _hbos(self) -> Hbos:
         return Hbos(self.edges)
 
-    def sees_news(self, residuals: Floats, ends: Ticks, rate_hz: float) -> Flags:
+    def is_outlier(self, residuals: Floats, ends: Ticks, rate_hz: float) -> Flags:
         """Whether each window is an outlier."""
         return self._hbos.score(feature_rows(residuals, ends, rate_hz)) > self.threshold

@@ -8,8 +8,8 @@ import numpy as np
 
 from rotorwatch.detectors.anomaly.graph import States
 from rotorwatch.detectors.anomaly.intake import Samples
-from rotorwatch.detectors.anomaly.moments import Level
 from rotorwatch.detectors.anomaly.scales import Scale
+from rotorwatch.detectors.anomaly.snapshots import Level
 from rotorwatch.detectors.signals.windows import Flags, Ticks
 from rotorwatch.finding import Suspect
 from rotorwatch.flight import Floats
@@ -34,7 +34,7 @@ class Residuals:
 
 
 @dataclass(frozen=True)
-class Support:
+class LikelihoodRatios:
     """How far the best fault beats other explanations, as twice the log likelihood ratio."""
 
     over_healthy: Floats
@@ -57,7 +57,7 @@ class Isolation:
     was_upset: bool = False
 
 
-class Model(Protocol):
+class ResidualModel(Protocol):
     """A residual generator and its hypotheses. It filters a stream, so it has state."""
 
     @property
@@ -73,7 +73,7 @@ class Model(Protocol):
 
     def measure(self, samples: Samples) -> Residuals: ...
 
-    def explain(self, scale: int, mean: Floats, variance: Floats) -> Support:
+    def explain(self, scale: int, mean: Floats, variance: Floats) -> LikelihoodRatios:
         """For residuals in the shape (axes, ticks)."""
 
     def isolate(self, record: Floats, detection: Detection, age: int) -> Isolation | None:
@@ -96,4 +96,4 @@ class KnownFault:
 
 
 # Makes a model that knows of these faults.
-Design = Callable[[Sequence[KnownFault]], Model]
+ModelFactory = Callable[[Sequence[KnownFault]], ResidualModel]

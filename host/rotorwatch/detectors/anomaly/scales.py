@@ -10,7 +10,7 @@ from rotorwatch.flight import Floats
 
 _MEMORY_S, _MEMORY_WINDOWS = 6.0, 8
 _TRUSTED_SHARE = 0.3  # of the memory; until then, what was known before the flight counts too
-_LEAST_WEIGHT = 1e-3
+_MIN_WEIGHT = 1e-3
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Scale:
         return self.lead_s if self.steady else self.gap_s + self.reference_s + self.window_s / 2
 
 
-class Windows:
+class MovingWindows:
     """Each window has sloping ends, so that one noisy sample of a gyro counts for little."""
 
     def __init__(self, scales: Sequence[Scale], rate_hz: float) -> None:
@@ -62,7 +62,7 @@ class Windows:
         return now, before
 
 
-class Noise:
+class NoiseEstimator:
     """The variance of each window's residuals in this flight's own recent past.
 
     It looks no nearer than a window reaches, so that a fault does not raise its own threshold.
@@ -83,5 +83,5 @@ class Noise:
             rows[index] = self._lags[index](past.extend(rows[index]).mean(1, age))
         total, weight, share = np.maximum(rows, 0.0).swapaxes(0, 1)
         trust = np.minimum(share / _TRUSTED_SHARE, 1.0)
-        heard = (total + _LEAST_WEIGHT * self._prior) / (weight + _LEAST_WEIGHT)
-        return trust * heard + (1 - trust) * self._prior
+        estimate = (total + _MIN_WEIGHT * self._prior) / (weight + _MIN_WEIGHT)
+        return trust * estimate + (1 - trust) * self._prior

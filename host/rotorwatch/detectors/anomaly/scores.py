@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rotorwatch.detectors.anomaly.intake import Samples
-from rotorwatch.detectors.anomaly.residuals import Model
+from rotorwatch.detectors.anomaly.residuals import ResidualModel
 from rotorwatch.detectors.signals.windows import Flags, Ticks
 from rotorwatch.flight import Floats
 
@@ -13,11 +13,11 @@ SCORE_HZ = 10.0
 
 
 @dataclass(frozen=True)
-class Scores:
+class DetectionScores:
     ticks: Ticks  # of the last piece
     of_threshold: Floats  # (scales, ticks): the evidence for the best fault, where 1 is an alarm's
     lead: Floats  # its margin over the harmless causes; zero where the evidence is slight
-    model: Model
+    model: ResidualModel
     pieces: Sequence[Samples]  # from 20 s before the first of them
 
     @property

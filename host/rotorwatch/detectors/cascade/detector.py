@@ -9,7 +9,7 @@ import numpy as np
 
 from rotorwatch.detectors.anomaly.detector import ResidualDetector
 from rotorwatch.detectors.anomaly.rotor.model import RotorModel
-from rotorwatch.detectors.anomaly.scores import SCORE_HZ, Scores
+from rotorwatch.detectors.anomaly.scores import SCORE_HZ, DetectionScores
 from rotorwatch.detectors.base import Tracer
 from rotorwatch.detectors.cascade.prediction import KINDS, NAME, Classifier, Prediction
 from rotorwatch.detectors.cascade.residuals import EDGES_S
@@ -91,7 +91,7 @@ class CascadeDetector:
     def notes(self) -> list[Statement]:
         return []
 
-    def _follow(self, scores: Scores) -> Iterator[Finding]:
+    def _follow(self, scores: DetectionScores) -> Iterator[Finding]:
         statistic = (scores.of_threshold * (scores.lead > 0)).max(axis=0).tolist()
         for at, (time_s, is_flying) in enumerate(
             zip(scores.time_s.tolist(), scores.flying, strict=True)
@@ -128,7 +128,7 @@ class CascadeDetector:
             )
         return _PERIOD_S if self._may_alarm and self._is_suspicious else None
 
-    def _infer(self, scores: Scores, at: int) -> list[Prediction]:
+    def _infer(self, scores: DetectionScores, at: int) -> list[Prediction]:
         """The network handles one fault at a time, so the thrust model subtracts the others."""
         model = scores.model
         assert isinstance(model, RotorModel)

@@ -109,7 +109,7 @@ class ResidualRecord:
             np.mean(fit.trims, axis=0) * fit.exponent,
             response.thrust,
             # With the torque of rotors that gain speed taken out.
-            response.felt - response.commanded + mixer @ response.thrust,
+            response.measured - response.commanded + mixer @ response.thrust,
             response.moved,
             response.airflow_g,
             response.rates_rads[2],

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors import anomaly
-from rotorwatch.detectors.anomaly.rotor.parameters import Airflow, Dynamics, Parameters
+from rotorwatch.detectors.anomaly.rotor.parameters import Airflow, Dynamics, RotorParameters
 from rotorwatch.detectors.base import parse_section
 from rotorwatch.detectors.cascade.windows.ring import Ring
 from rotorwatch.errors import StandsAside
@@ -37,7 +37,7 @@ def thrust_section(section: Section) -> Section:
     inertia, damping, forward, right, *_ = np.transpose(old.terms) * (
         old.airframe.mixer()[1:] ** 2
     ).sum(axis=1)
-    fit = Parameters(
+    fit = RotorParameters(
         trims=[(hover - hover.mean()).tolist()],
         hover=np.exp(hover.mean()),
         exponent=old.exponent,

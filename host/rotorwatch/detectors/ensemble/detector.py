@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rotorwatch.detectors.anomaly.detector import ResidualDetector
-from rotorwatch.detectors.anomaly.moments import Moments
+from rotorwatch.detectors.anomaly.snapshots import Snapshots
 from rotorwatch.detectors.base import Tracer
 from rotorwatch.detectors.ensemble.network import FIRST_MOTOR, NAME, Vote, Voter
 from rotorwatch.detectors.signals.windows import Streak
@@ -19,7 +19,7 @@ _MIN_MEMBER_PROBABILITY = 0.5
 # A majority raises no alarm by itself, but is reported once the thrust test has. The second value
 # clears it (hysteresis).
 _MAJORITY, _CLEARED = 0.6, 0.4
-_HOLD_MOMENTS = 3  # moments in a row
+_HOLD_SNAPSHOTS = 3  # snapshots in a row
 
 
 def is_confident(vote: Vote) -> bool:
@@ -42,27 +42,29 @@ class EnsembleDetector:
         self._reported: tuple[Code, int] | None = None  # and of which motor
 
     def update(self, chunk: Chunk) -> list[Finding]:
-        return [finding for moments in self._source.moments for finding in self._decide(moments)]
+        return [
+            finding for snapshots in self._source.snapshots for finding in self._decide(snapshots)
+        ]
 
     def notes(self) -> list[Statement]:
         return []
 
-    def _decide(self, moments: Moments) -> Iterator[Finding]:
-        for at, time_s in enumerate(moments.time_s.tolist()):
-            vote = self._voter.vote(moments, at) if moments.flying[at] else None
+    def _decide(self, snapshots: Snapshots) -> Iterator[Finding]:
+        for at, time_s in enumerate(snapshots.time_s.tolist()):
+            vote = self._voter.vote(snapshots, at) if snapshots.flying[at] else None
             probabilities = vote.probabilities[1:] if vote else np.zeros(len(self._motors))
             has_majority = probabilities[:, None] > _MAJORITY
             held = (
                 self._streak(
                     np.array((has_majority, has_majority & bool(vote and is_confident(vote))))
                 )
-                >= _HOLD_MOMENTS
+                >= _HOLD_SNAPSHOTS
             )
             code, motor = self._reported or (None, 0)
             is_cleared = code is Code.NETWORKS_LEAN and vote and probabilities[motor] < _CLEARED
-            if not moments.flying[at]:
+            if not snapshots.flying[at]:
                 self._voter.restart()
-            if code and (is_cleared or not moments.flying[at]):
+            if code and (is_cleared or not snapshots.flying[at]):
                 self._reported = None
                 yield Finding(time_s, NAME, State.UNKNOWN)
             elif vote and code is not Code.NETWORKS_AGREE and held[1 if code else 0].any():

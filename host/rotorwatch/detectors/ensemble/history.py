@@ -6,7 +6,7 @@ Left and right count along a motor's spin, so one set of weights judges every mo
 import numpy as np
 from numpy.typing import NDArray
 
-from rotorwatch.detectors.anomaly.moments import MOMENT_S
+from rotorwatch.detectors.anomaly.snapshots import SNAPSHOT_S
 from rotorwatch.detectors.signals.windows import Past
 from rotorwatch.flight import Floats
 
@@ -14,8 +14,8 @@ Singles = NDArray[np.float32]
 
 # The mean over each of these horizons is compared with the profile, and with all earlier flight.
 HORIZONS_S = (5, 12, 28, 64)
-_LENGTHS = [round(horizon_s / MOMENT_S) for horizon_s in HORIZONS_S]
-_GAP_MOMENTS = 2  # moments left out between the two, since they overlap both
+_LENGTHS = [round(horizon_s / SNAPSHOT_S) for horizon_s in HORIZONS_S]
+_GAP_SNAPSHOTS = 2  # snapshots left out between the two, since they overlap both
 # For each horizon and then for the whole flight: the residual as four thrust deficits, their change
 # and their scatter, the predicted variance of tilt and yaw, and the seconds after and before.
 HORIZON_WIDTH = 15
@@ -30,10 +30,10 @@ class History:
     """Sums since its start. Any leading axes are a batch of flights."""
 
     def __init__(self) -> None:
-        self._past = Past(_LENGTHS[-1] + _GAP_MOMENTS)
+        self._past = Past(_LENGTHS[-1] + _GAP_SNAPSHOTS)
 
     def extend(self, mean: Floats, variance: Floats, weight: Floats) -> Floats:
-        """From (..., axes, moments) to sums as (after or before, horizons, ..., rows, moments)."""
+        """From (..., axes, snapshots) to sums as (after or before, horizons, ..., rows, snapshots)."""
         mean = mean.clip(-_CLIP_LIMIT, _CLIP_LIMIT) * (variance < _CLIP_LIMIT)
         predicted_variance = np.minimum(variance[..., 1:, :], 1.0)
         rows = np.concatenate(
@@ -42,7 +42,7 @@ class History:
         past = self._past.extend(rows * weight[..., None, :])
         whole = past.total(0)
         after = [whole - past.total(length) for length in _LENGTHS]
-        before = [past.total(length + _GAP_MOMENTS) for length in _LENGTHS]
+        before = [past.total(length + _GAP_SNAPSHOTS) for length in _LENGTHS]
         return np.array(([*after, whole], [*before, 0 * whole]))
 
 

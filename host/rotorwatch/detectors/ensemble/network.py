@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.anomaly.moments import Moments
+from rotorwatch.detectors.anomaly.snapshots import Snapshots
 from rotorwatch.detectors.ensemble import views
 from rotorwatch.detectors.ensemble.history import WIDTH, History, Singles, inputs_of
 from rotorwatch.detectors.model import OnnxModel, Shape
@@ -53,8 +53,8 @@ class Voter(Protocol):
     def restart(self) -> None:
         """Another flight begins."""
 
-    def vote(self, moments: Moments, at: int) -> Vote | None:
-        """Called for every airborne moment, in order."""
+    def vote(self, snapshots: Snapshots, at: int) -> Vote | None:
+        """Called for every airborne snapshot, in order."""
 
 
 def voter_for(model: OnnxModel) -> Callable[[Airframe], Voter]:
@@ -76,8 +76,8 @@ class _HistoryVoter:
     def restart(self) -> None:
         self._history = History()
 
-    def vote(self, moments: Moments, at: int) -> Vote | None:
-        level = moments.level.at(np.array([at]))
+    def vote(self, snapshots: Snapshots, at: int) -> Vote | None:
+        level = snapshots.level.at(np.array([at]))
         sums = self._history.extend(level.mean, level.variance, level.weight)
         if not level.weight[0]:
             return None
@@ -101,13 +101,13 @@ class _ViewsVoter:
     def restart(self) -> None:
         pass
 
-    def vote(self, moments: Moments, at: int) -> Vote | None:
-        window = views.window_of(moments.samples, moments.time_s[at])
-        if window is None or not moments.level.weight[at]:
+    def vote(self, snapshots: Snapshots, at: int) -> Vote | None:
+        window = views.window_of(snapshots.samples, snapshots.time_s[at])
+        if window is None or not snapshots.level.weight[at]:
             return None
         if self._healthy is None:
             hover = window.copy()
-            hover[:4], hover[4:] = moments.level.hover_commands[:, None], 0 * window[4:, -1:]
+            hover[:4], hover[4:] = snapshots.level.hover_commands[:, None], 0 * window[4:, -1:]
             shape = (1, *map(int, self._model.card.inputs["healthy"][1:]))
             self._healthy = self._run(hover, np.zeros(shape, np.float32))["features"]
         probabilities = self._run(window, self._healthy)["probabilities"][0].astype(float)

@@ -22,7 +22,7 @@ class Grid:
     """At each tick, the mean of the samples since the tick before, or else the last value.
 
     A signal reads NaN before it starts, once it has been silent for `stale_s`, and while the
-    switch among `vouchers` that speaks for it is 0.
+    switch among `validity_flags` that speaks for it is 0.
     """
 
     def __init__(
@@ -30,13 +30,13 @@ class Grid:
         names: Sequence[str],
         rate_hz: float,
         stale_s: float = 0.5,
-        vouchers: Mapping[str, Sequence[str]] = VALIDITY_FLAGS,
+        validity_flags: Mapping[str, Sequence[str]] = VALIDITY_FLAGS,
     ) -> None:
         self.names = tuple(names)
         self.rate_hz = rate_hz
         self._vouched = {
             switch: places
-            for switch, group in vouchers.items()
+            for switch, group in validity_flags.items()
             if (places := [place for place, name in enumerate(names) if name in group])
         }
         self._columns = {name: _Column(name, stale_s) for name in (*names, *self._vouched)}

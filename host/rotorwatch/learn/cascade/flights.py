@@ -245,7 +245,7 @@ def simulated_flights(
                 before_onset = samples[: round(0.75 * onset_s * aircraft.rate_hz)]
                 model = fit_thrust_model(
                     aircraft, before_onset, is_own=True
-                ) or aircraft.untaught()(())
+                ) or aircraft.from_priors()(())
             disturbed_s = getattr(disturbance, "start_s", 0.0) if disturbance else math.inf
             lost_control_s = float(flown.truth.lost_control_s[day])
             if lost_control_s > (onset_s if fault else _FLOWN_S):

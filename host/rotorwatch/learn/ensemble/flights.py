@@ -8,7 +8,7 @@ import numpy as np
 
 from rotorwatch.airframe import Airframe, load_airframe
 from rotorwatch.detectors import anomaly
-from rotorwatch.detectors.anomaly.moments import Level
+from rotorwatch.detectors.anomaly.snapshots import Level
 from rotorwatch.detectors.base import CalibrationData
 from rotorwatch.detectors.signals import conditioned
 from rotorwatch.errors import CannotCalibrate, StandsAside

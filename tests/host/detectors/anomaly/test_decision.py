@@ -28,7 +28,9 @@ VARIANCE = np.array([[0.1], [0.02], [0.02], [0.03]]) ** 2
 
 def fitted(airframe, lacks, steady=False):
     explanations = Explanations(load_airframe(airframe))
-    return explanations, explanations.fit(explanations.marks @ np.c_[lacks], VARIANCE, steady)
+    return explanations, explanations.fit(
+        explanations.fault_directions @ np.c_[lacks], VARIANCE, steady
+    )
 
 
 @given(st.sampled_from(["quad-x", "hexa-x", "octo-x"]), st.integers(0, 7), st.floats(0.15, 2))
@@ -36,7 +38,7 @@ def test_a_motors_mark_is_read_back(airframe, motor, lack):
     count = len(load_airframe(airframe).motors)
     _, fits = fitted(airframe, lack * (np.arange(count) == motor % count))
     assert fits.single.argmin() == motor % count
-    assert fits.lack[motor % count, 0] == pytest.approx(lack)
+    assert fits.deficit[motor % count, 0] == pytest.approx(lack)
     assert lead(fits, steady=False) > MARGIN
 
 

@@ -18,19 +18,19 @@ from rotorwatch.detectors.anomaly.plane import fit
 from rotorwatch.detectors.anomaly.plane.model import PlaneModel, least_limit
 from rotorwatch.detectors.anomaly.plane.terms import (
     STANDS_IN_FOR,
-    Dynamics,
     NodeModel,
+    PlaneDynamics,
     PlaneSection,
     groups_for,
     groups_of,
 )
-from rotorwatch.detectors.anomaly.residuals import Design
+from rotorwatch.detectors.anomaly.residuals import ModelFactory
 from rotorwatch.detectors.base import parse_section
 from rotorwatch.errors import CannotCalibrate, StandsAside
 from rotorwatch.flight import Flight
 from rotorwatch.statement import Code, Statement
 
-_SELF_TAUGHT_MARGIN = 1.25  # a flight's first seconds show less than a whole flight does
+_IN_FLIGHT_FIT_MARGIN = 1.25  # a flight's first seconds show less than a whole flight does
 _PARTS = {
     "aileron": "an aileron",
     "elevator": "an elevator",
@@ -49,29 +49,29 @@ class Plane:
         self._graph = SignedGraph.of(airframe)
         self.groups = groups_for([name for name, rate in rates_hz.items() if rate >= SLOWEST_HZ])
         self._logged = groups_for(list(rates_hz))
-        recipes = fit.possible(self.groups)
-        if not recipes:
+        regressions = fit.possible(self.groups)
+        if not regressions:
             raise StandsAside(
                 "the log has neither outputs and rates, nor attitude and its setpoint"
             )
-        needed = groups_of((recipes[0].target, *recipes[0].terms))
+        needed = groups_of((regressions[0].target, *regressions[0].terms))
         self.rate_hz = working_rate(min(rates_hz[n] for key in needed for n in self.groups[key]))
 
     def open(self, stored: dict[str, Any], version: int) -> PlaneSection:
         return parse_section(PlaneSection, stored)
 
-    def design(self, section: PlaneSection, margin: float = 1.0) -> Design:
+    def design(self, section: PlaneSection, margin: float = 1.0) -> ModelFactory:
         """From now on it works at the rate of the model that suits this recording best."""
         best = self._best(section)
         self.rate_hz, nodes = best.rate_hz, _usable(best, self.groups)
-        return lambda known: PlaneModel(self._graph, best, nodes, margin, is_spent=bool(known))
+        return lambda known: PlaneModel(self._graph, best, nodes, margin, is_suspended=bool(known))
 
-    def untaught(self) -> None:
+    def from_priors(self) -> None:
         """Planes differ too much for a model from priors alone."""
 
-    def learn(self, samples: Samples) -> Design | None:
+    def learn(self, samples: Samples) -> ModelFactory | None:
         models = self._fitted(samples, self.rate_hz)
-        return self.design(PlaneSection(dynamics=models), _SELF_TAUGHT_MARGIN) if models else None
+        return self.design(PlaneSection(dynamics=models), _IN_FLIGHT_FIT_MARGIN) if models else None
 
     def calibrate(
         self, flights: Sequence[Flight], previous: PlaneSection | None, force: bool
@@ -84,7 +84,7 @@ class Plane:
             thinned = rate_hz < self.rate_hz
             samples = Samples.join([read_whole(f, self.groups, rate_hz, thinned) for f in flights])
             if not (fitted := self._fitted(samples, rate_hz, lag_s)):
-                raise CannotCalibrate(f"it needs {fit.LEAST_FLIGHT_S + 5:g} s in the air")
+                raise CannotCalibrate(f"it needs {fit.MIN_FLIGHT_S + 5:g} s in the air")
             for new in fitted:
                 key, lag_s = (rate_hz, bool(new.cruise_ms)), new.servo_lag_s
                 old = models.get(key)
@@ -92,14 +92,14 @@ class Plane:
         section = PlaneSection(dynamics=list(models.values()))
         return section, _summary(self._best(section))
 
-    def _fitted(self, samples: Samples, rate_hz: float, lag_s: float = 0.0) -> list[Dynamics]:
+    def _fitted(self, samples: Samples, rate_hz: float, lag_s: float = 0.0) -> list[PlaneDynamics]:
         """With the airspeed, and without."""
         lag_s = lag_s or fit.servo_lag_s(samples, rate_hz)
         cruises_ms = dict.fromkeys((fit.cruise_of(samples), None))
         models = (fit.fit_dynamics(self._graph, samples, rate_hz, c, lag_s) for c in cruises_ms)
         return [model for model in models if model]
 
-    def _best(self, section: PlaneSection) -> Dynamics:
+    def _best(self, section: PlaneSection) -> PlaneDynamics:
         groups = self.groups
         fitting = [d for d in section.dynamics if d.rate_hz <= self.rate_hz and _usable(d, groups)]
         if not fitting:
@@ -114,7 +114,7 @@ class Plane:
         return best
 
 
-def _usable(dynamics: Dynamics, groups: Groups) -> list[NodeModel]:
+def _usable(dynamics: PlaneDynamics, groups: Groups) -> list[NodeModel]:
     """For each node its best model, and a stand-in only for a node that has none."""
     nodes: dict[str, NodeModel] = {}
     for model in dynamics.nodes:
@@ -124,7 +124,7 @@ def _usable(dynamics: Dynamics, groups: Groups) -> list[NodeModel]:
     return list(nodes.values()) if "airspeed" in groups or not dynamics.cruise_ms else []
 
 
-def _summary(dynamics: Dynamics) -> Statement:
+def _summary(dynamics: PlaneDynamics) -> Statement:
     """It tells of the part that it sees least well."""
     limits = {model.terms[0]: least_limit(model) for model in dynamics.nodes if model.sense}
     if not limits:

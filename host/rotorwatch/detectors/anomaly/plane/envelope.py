@@ -15,7 +15,7 @@ _STALLING_PACE = 0.55
 _FASTEST_RADS = 5.0
 _BRAKING_G, _BRAKING_S = 1.0, 0.04  # drag stays below the weight, even in a dive
 _ROLL_OUT_S = 5.0
-_MOST_LACK = 2.0  # times the commanded thrust, since a dead propeller drags
+_MAX_DEFICIT = 2.0  # times the commanded thrust, since a dead propeller drags
 LONGEST_REST_S = 0.15
 _END_STOP = 0.95  # of a full deflection
 
@@ -52,7 +52,7 @@ class Braking:
     def explains(self, mean: Floats, limits: Floats, engine: int, commanded: Floats) -> Flags:
         """Which residuals to put down to it, as (tests, nodes, ticks)."""
         self._commanded.extend(np.maximum(commanded, 0.0))
-        most = _MOST_LACK * np.array([self._commanded.mean(window) for window in self._windows])
+        most = _MAX_DEFICIT * np.array([self._commanded.mean(window) for window in self._windows])
         explained = np.zeros(mean.shape, bool)
         explained[:, engine] = -mean[:, engine] > np.maximum(most, limits[:, engine])
         braked = self._braked.extend(explained[:SUDDEN_TESTS, engine].sum(axis=0) > 0)

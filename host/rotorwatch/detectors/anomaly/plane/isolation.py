@@ -17,10 +17,10 @@ _KIND_AFTER_S = 0.8
 _FIRST_ANSWER_S = 0.6  # later than this, the other nodes have been upset in turn
 # A wing that lacks a tenth of its lift rolls about as this much aileron does, at cruise.
 _AILERON_PER_WING = 0.8
-_LEAST_WING_LOSS = 0.09
+_MIN_WING_LOSS = 0.09
 
 
-class Isolator:
+class PlaneIsolator:
     def __init__(self, graph: SignedGraph, nodes: Sequence[NodeModel], rate_hz: float) -> None:
         self._graph, self._nodes, self._rate_hz = graph, nodes, rate_hz
         self._names: list[str] = [model.node for model in nodes]
@@ -116,4 +116,4 @@ class Isolator:
         more = -residual[pitch, early].mean() / part
         by_lift = 2 * more / (1 + abs(more))
         by_roll = abs(residual[roll, early].mean()) / _AILERON_PER_WING
-        return bool(by_lift > max(0.15 * by_roll, _LEAST_WING_LOSS)), float(np.clip(by_lift, 0, 1))
+        return bool(by_lift > max(0.15 * by_roll, _MIN_WING_LOSS)), float(np.clip(by_lift, 0, 1))

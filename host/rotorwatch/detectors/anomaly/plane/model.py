@@ -14,15 +14,15 @@ from rotorwatch.detectors.anomaly.plane.envelope import (
     Envelope,
     OutputWatch,
 )
-from rotorwatch.detectors.anomaly.plane.isolation import Isolator
+from rotorwatch.detectors.anomaly.plane.isolation import PlaneIsolator
 from rotorwatch.detectors.anomaly.plane.terms import (
     SUDDEN_TESTS,
     TERMS,
-    Dynamics,
     NodeModel,
+    PlaneDynamics,
     Terms,
 )
-from rotorwatch.detectors.anomaly.residuals import Detection, Isolation, Residuals, Support
+from rotorwatch.detectors.anomaly.residuals import Detection, Isolation, LikelihoodRatios, Residuals
 from rotorwatch.detectors.anomaly.scales import Scale
 from rotorwatch.detectors.signals.windows import Difference, Flags, Past, Streak, Ticks, ticks
 from rotorwatch.flight import Floats
@@ -37,7 +37,7 @@ _TIMING_MARGIN = 1.6
 _LONGEST_OUTSIDE_S = 20.0  # longer than a take-off or a landing
 _ROUGHNESS_S = 12.0
 _SHAKING_TICKS = 50
-_LEAST_ALIKE = 0.7
+_MIN_ALIKE = 0.7
 _USUAL_ROUGHER = 1.5  # a threshold from calibration already allows for this much
 # Each test's least threshold: in full deflections or full throttles for a node with a command of
 # its own, and in g or radians for the others.
@@ -53,7 +53,7 @@ _FLOORS = {
 
 
 @dataclass(frozen=True)
-class Test:
+class WindowTest:
     """A scale, in ticks. A sudden one is held against a moving baseline, as in DSPOT."""
 
     scale: Scale
@@ -65,7 +65,7 @@ class Test:
     @classmethod
     def at(
         cls, rate_hz: float, window_s: float, hold_s: float, drift_s: float = 0, gap_s: float = 0
-    ) -> "Test":
+    ) -> "WindowTest":
         window = ticks(window_s, rate_hz)
         # One bad sample stays in the window for fewer ticks than the hold.
         hold = max(ticks(hold_s, rate_hz), window + 2 if drift_s else 2)
@@ -86,14 +86,14 @@ class Test:
         return max(self.window, self.gap + self.drift)
 
 
-def plane_tests(rate_hz: float) -> list[Test]:
+def plane_tests(rate_hz: float) -> list[WindowTest]:
     return [
-        Test.at(rate_hz, window_s=0.01, hold_s=0.07, drift_s=0.1, gap_s=0.1),
-        Test.at(rate_hz, window_s=0.12, hold_s=0.18, drift_s=0.6, gap_s=0.5),
-        Test.at(rate_hz, window_s=0.3, hold_s=0.35, drift_s=2.0, gap_s=1.5),
-        Test.at(rate_hz, window_s=0.15, hold_s=0.2 + 2 / rate_hz),
-        Test.at(rate_hz, window_s=1.0, hold_s=4.0),
-        Test.at(rate_hz, window_s=2.0, hold_s=1.5),
+        WindowTest.at(rate_hz, window_s=0.01, hold_s=0.07, drift_s=0.1, gap_s=0.1),
+        WindowTest.at(rate_hz, window_s=0.12, hold_s=0.18, drift_s=0.6, gap_s=0.5),
+        WindowTest.at(rate_hz, window_s=0.3, hold_s=0.35, drift_s=2.0, gap_s=1.5),
+        WindowTest.at(rate_hz, window_s=0.15, hold_s=0.2 + 2 / rate_hz),
+        WindowTest.at(rate_hz, window_s=1.0, hold_s=4.0),
+        WindowTest.at(rate_hz, window_s=2.0, hold_s=1.5),
     ]
 
 
@@ -101,21 +101,21 @@ class PlaneModel:
     def __init__(
         self,
         graph: SignedGraph,
-        dynamics: Dynamics,
+        dynamics: PlaneDynamics,
         nodes: Sequence[NodeModel],
         margin: float = 1.0,
-        is_spent: bool = False,
+        is_suspended: bool = False,
     ) -> None:
-        """It `is_spent` after a fault, since that disturbs every node in turn."""
+        """It `is_suspended` after a fault, since that disturbs every node in turn."""
         self._nodes, self._rate_hz, self._margin = nodes, dynamics.rate_hz, margin
         self.tests = plane_tests(self._rate_hz)
-        self.scales, self._is_spent = [test.scale for test in self.tests], is_spent
+        self.scales, self._is_suspended = [test.scale for test in self.tests], is_suspended
         self.thresholds = np.full(len(self.tests), _THRESHOLD)
         self.slowest_test_s = _SETTLE_S + max(s.window_s + s.hold_s for s in self.scales)
         names = list(dict.fromkeys(name for model in nodes for name in model.terms))
         self._terms = Terms(names, dynamics.cruise_ms, dynamics.servo_lag_s, self._rate_hz)
         self._weights = np.zeros((3, len(nodes), self._terms.count))
-        doubts = [np.zeros((len(model.weights), self._terms.count)) for model in nodes]
+        roots = [np.zeros((len(model.weights), self._terms.count)) for model in nodes]
         for index, model in enumerate(nodes):
             rows, first = self._terms.rows_of(model.terms), TERMS[model.terms[0]].count
             self._weights[0, index, rows] = model.weights
@@ -123,9 +123,9 @@ class PlaneModel:
             if "load" in model.terms:
                 load = self._terms.rows_of(["load"])
                 self._weights[2, index, load] = self._weights[0, index, load]
-            doubts[index][:, rows] = model.doubt
-        self._doubt = np.concatenate(doubts)
-        self._doubt_starts = np.cumsum([0, *map(len, doubts)])[:-1]
+            roots[index][:, rows] = model.doubt
+        self._error_root = np.concatenate(roots)
+        self._error_starts = np.cumsum([0, *map(len, roots)])[:-1]
         self._noise = np.array([model.noise for model in nodes]).T[..., None]
         self._reach = np.array([model.reach for model in nodes]).T[..., None]
         floors = [_FLOORS[m.terms[0] if m.sense else m.node] for m in nodes]
@@ -158,7 +158,7 @@ class PlaneModel:
         self._outputs = OutputWatch([model.terms[0] for model in nodes], self._rate_hz)
         self._outside = Streak()
         self._envelope = Envelope(self._rate_hz)
-        self._isolator = Isolator(graph, nodes, self._rate_hz)
+        self._isolator = PlaneIsolator(graph, nodes, self._rate_hz)
 
     def take(self, samples: Samples) -> tuple[Floats, Flags]:
         """Take in the samples. Returns the record, and whether any node is alive.
@@ -166,18 +166,18 @@ class PlaneModel:
         The record has for every node its residual, what its command should have given, the
         load's part and whether it is usable; then the dynamic pressure.
         """
-        rows, moment = self._terms.make(samples)
+        rows, inputs = self._terms.make(samples)
         rows = self._raw.extend(rows).mean(self._smooth)
         alive = ~(self._needs @ ~np.array([samples.alive[group] for group in self._groups]))
         usable = (
-            alive & self._envelope.holds(samples, moment.pace) & (samples.flown > self._settling)
+            alive & self._envelope.holds(samples, inputs.pace) & (samples.flown > self._settling)
         )
         gap, fresh = self._gaps_in(samples)
         usable &= ~(self._commanded & gap)
         parts = self._weights @ rows
         self._rows.extend(rows)
         self._past.extend(np.array([parts[0] * usable, usable, usable & fresh]))
-        return np.concatenate((*parts, usable, [moment.pressure])), alive.any(axis=0)
+        return np.concatenate((*parts, usable, [inputs.pressure])), alive.any(axis=0)
 
     def _gaps_in(self, samples: Samples) -> tuple[Flags, Flags]:
         """Held samples pair a response with the wrong command. Returns where they were lately
@@ -200,12 +200,12 @@ class PlaneModel:
         valid = np.array(shares) > self._whole
         return seen * valid, valid
 
-    def slack(self, test: Test) -> Floats:
+    def model_error(self, test: WindowTest) -> Floats:
         """The model's own error in what this test sees."""
-        errors = self._doubt @ _view(self._rows, test)
+        errors = self._error_root @ _view(self._rows, test)
         # The briefest test also feels any error in the servos' lag.
         timing = _TIMING_MARGIN if test is self.tests[0] else 1.0
-        return timing * np.sqrt(np.add.reduceat(errors**2, self._doubt_starts))
+        return timing * np.sqrt(np.add.reduceat(errors**2, self._error_starts))
 
     def roughness(self, seen: Floats, valid: Flags) -> Floats:
         """The recent root mean square of what each test sees, which the day's air sets."""
@@ -220,7 +220,7 @@ class PlaneModel:
         recent = np.sqrt(np.abs(squares) / share + 1e-6) * (0.93 + 0.07 / share)
         # The slowest test has the fewest samples, so the next faster one bounds its noise.
         air = recent[1] / self._noise[1]
-        recent[2] = np.maximum(recent[2], _LEAST_ALIKE * air * self._noise[2] * (share[1] > 0.1))
+        recent[2] = np.maximum(recent[2], _MIN_ALIKE * air * self._noise[2] * (share[1] > 0.1))
         recent = np.maximum(recent, 0.5 * self._noise[sudden])
         rougher = np.maximum(air / _USUAL_ROUGHER, 1.0)
         return np.concatenate((recent, self._noise[SUDDEN_TESTS:] * rougher))
@@ -247,8 +247,8 @@ class PlaneModel:
         limits = np.maximum(self._reach * roughness, self._floors) * self._margin
         sizes = np.maximum(self.sizes(seen), 0.0)
         for index in np.flatnonzero((sizes > limits).any(axis=(1, 2))):
-            limits[index] += self.slack(self.tests[index]) * (sizes[index] > limits[index])
-        mean = np.copysign(sizes, seen) * (not self._is_spent)
+            limits[index] += self.model_error(self.tests[index]) * (sizes[index] > limits[index])
+        mean = np.copysign(sizes, seen) * (not self._is_suspended)
         if self._engine is not None:
             mean *= ~self._braking.explains(mean, limits, self._engine, commanded[self._engine])
         resting, frozen = self._outputs.watch(samples, np.abs(mean) > limits)
@@ -262,7 +262,7 @@ class PlaneModel:
         scores = (mean / limits).reshape(-1, len(samples))
         return Residuals(mean, (limits / _THRESHOLD) ** 2, gaps, np.concatenate((record, scores)))
 
-    def explain(self, scale: int, mean: Floats, variance: Floats) -> Support:
+    def explain(self, scale: int, mean: Floats, variance: Floats) -> LikelihoodRatios:
         """Each part moves a node of its own, and a wing two. The air is in the variance."""
         squares = mean**2 / variance
         best = squares.max(axis=0)
@@ -270,7 +270,7 @@ class PlaneModel:
             roll, pitch, way = self._wing
             lost = np.minimum(squares[pitch], squares[roll]) * (way * mean[pitch] > 0)
             best = np.maximum(best, squares[roll] + lost)
-        return Support(best, best)
+        return LikelihoodRatios(best, best)
 
     def isolate(self, record: Floats, detection: Detection, age: int) -> Isolation | None:
         return self._isolator.isolate(record, detection.scale, age)
@@ -282,7 +282,7 @@ class PlaneModel:
         news = np.zeros(len(ends), bool)
         for row, model in enumerate(self._nodes):
             if model.novelty:
-                news |= model.novelty.sees_news(record[row, None], ends, self._rate_hz)
+                news |= model.novelty.is_outlier(record[row, None], ends, self._rate_hz)
         return news
 
 
@@ -291,7 +291,7 @@ def least_limit(model: NodeModel) -> float:
     return float(np.maximum(np.multiply(model.noise, model.reach), _FLOORS[model.terms[0]]).min())
 
 
-def _view(past: Past, test: Test, rows: int | EllipsisType = ...) -> Floats:
+def _view(past: Past, test: WindowTest, rows: int | EllipsisType = ...) -> Floats:
     now = past.mean(test.window, rows=rows)
     return now - past.mean(test.drift, test.gap, rows) if test.drift else now
 

@@ -30,12 +30,12 @@ _GROUPS = {
 SURFACES = ("aileron", "elevator", "rudder")
 # A sum of lags can stand for any engine or autopilot between the first and the last.
 _LAGS_S = {"throttle": (0.05, 0.15, 0.5), "setpoint": (0.1, 0.5, 1.5)}
-_LEAST_PACE = 0.4
+_MIN_PACE = 0.4
 _SLOWEST_MS = 8.0
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Regression:
     """A node's target and the terms that explain it, the command first."""
 
     node: Node
@@ -51,27 +51,31 @@ class Recipe:
 
 # The first that a log allows is used. With no outputs, the setpoints stand in for the commands:
 # an autopilot that asks for a climb also opens the throttle.
-RECIPES = (
-    Recipe("roll", "roll_accel", ("aileron", "roll_rate", "yaw_rate", "pressure"), ("slip",), 0.3),
-    Recipe("pitch", "pitch_accel", ("elevator", "pitch_rate", "pressure", "pr"), ("load", "power")),
-    Recipe(
+REGRESSIONS = (
+    Regression(
+        "roll", "roll_accel", ("aileron", "roll_rate", "yaw_rate", "pressure"), ("slip",), 0.3
+    ),
+    Regression(
+        "pitch", "pitch_accel", ("elevator", "pitch_rate", "pressure", "pr"), ("load", "power")
+    ),
+    Regression(
         "yaw",
         "yaw_accel",
         ("rudder", "roll_rate", "yaw_rate", "pressure", "pq"),
         ("slip", "aileron"),
         0.3,
     ),
-    Recipe("thrust", "push", ("engine", "pressure", "load", "induced", "one")),
-    Recipe("thrust", "push", ("pitch_setpoint", "load", "banked", "one")),
-    Recipe("energy", "excess", ("one",)),
-    Recipe("side_force", "slip", ("one", "load"), ("yaw_rate", "roll_rate")),
-    Recipe("bank", "bank", ("roll_setpoint", "one")),
-    Recipe("nose", "nose", ("pitch_setpoint", "banked", "one")),
+    Regression("thrust", "push", ("engine", "pressure", "load", "induced", "one")),
+    Regression("thrust", "push", ("pitch_setpoint", "load", "banked", "one")),
+    Regression("energy", "excess", ("one",)),
+    Regression("side_force", "slip", ("one", "load"), ("yaw_rate", "roll_rate")),
+    Regression("bank", "bank", ("roll_setpoint", "one")),
+    Regression("nose", "nose", ("pitch_setpoint", "banked", "one")),
 )
 STANDS_IN_FOR = {"bank": "roll", "nose": "pitch", "side_force": "yaw", "energy": "thrust"}
 
 
-class Moment:
+class TermInputs:
     """The quantities that terms are made of."""
 
     def __init__(self, samples: Samples, lagged: dict[str, Floats], turning: Floats, pace: Floats):
@@ -86,7 +90,7 @@ class Moment:
 @dataclass(frozen=True)
 class Term:
     groups: str  # those that it reads, between spaces
-    rows: Callable[[Moment], Floats]
+    rows: Callable[[TermInputs], Floats]
     count: int = 1
 
 
@@ -94,12 +98,12 @@ def _surface(name: str) -> Term:
     return Term(name, lambda m: m.lagged[name][0, 0] * m.pressure)
 
 
-def _engine(m: Moment) -> Floats:
+def _engine(m: TermInputs) -> Floats:
     output = m.lagged["throttle"][:, 0]
     return np.concatenate((output, output**2, output[1:2] ** 2 * (m.pace - 1)))
 
 
-def _excess(m: Moment) -> Floats:
+def _excess(m: TermInputs) -> Floats:
     """Thrust less drag, in g: the force along the flight path."""
     (bank, nose), velocity = m.values["attitude"], m.values["velocity"]
     attack = nose + velocity[2] / np.maximum(np.linalg.norm(velocity, axis=0), _SLOWEST_MS)
@@ -168,7 +172,7 @@ class NodeModel(Stored):
         return groups_of(self.terms)
 
 
-class Dynamics(Stored):
+class PlaneDynamics(Stored):
     """The models at one rate, with or without the airspeed."""
 
     rate_hz: Rate
@@ -179,7 +183,7 @@ class Dynamics(Stored):
 
 
 class PlaneSection(Stored):
-    dynamics: list[Dynamics]
+    dynamics: list[PlaneDynamics]
 
 
 def groups_of(terms: Collection[str]) -> set[str]:
@@ -210,13 +214,16 @@ class Terms:
     def rows_of(self, names: Sequence[str]) -> list[int]:
         return [row for name in names for row in self._rows[name]]
 
-    def make(self, samples: Samples) -> tuple[Floats, Moment]:
+    def make(self, samples: Samples) -> tuple[Floats, TermInputs]:
         values, pace = samples.values, np.ones(len(samples))
         if self._cruise_ms:
-            pace = np.maximum(self._airspeed(values["airspeed"][0]) / self._cruise_ms, _LEAST_PACE)
+            pace = np.maximum(self._airspeed(values["airspeed"][0]) / self._cruise_ms, _MIN_PACE)
         lagged = {g: np.array([lag(values[g]) for lag in lags]) for g, lags in self._lags.items()}
         turning = self._turning(values["gyro"]) * self._rate_hz if "gyro" in values else pace
-        moment, rows = Moment(samples, lagged, turning, pace), np.empty((self.count, len(samples)))
+        inputs, rows = (
+            TermInputs(samples, lagged, turning, pace),
+            np.empty((self.count, len(samples))),
+        )
         for name, span in self._rows.items():
-            rows[span.start : span.stop] = TERMS[name].rows(moment)
-        return rows, moment
+            rows[span.start : span.stop] = TERMS[name].rows(inputs)
+        return rows, inputs

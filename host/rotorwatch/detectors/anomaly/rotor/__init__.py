@@ -14,11 +14,11 @@ from rotorwatch.detectors.anomaly.intake import (
     read_whole,
     working_rate,
 )
-from rotorwatch.detectors.anomaly.residuals import Design, KnownFault
+from rotorwatch.detectors.anomaly.residuals import KnownFault, ModelFactory
 from rotorwatch.detectors.anomaly.rotor import calibration, fit
 from rotorwatch.detectors.anomaly.rotor.isolation import QUICK
 from rotorwatch.detectors.anomaly.rotor.model import RotorModel
-from rotorwatch.detectors.anomaly.rotor.parameters import Dynamics, Parameters, from_version_1
+from rotorwatch.detectors.anomaly.rotor.parameters import Dynamics, RotorParameters, from_version_1
 from rotorwatch.detectors.anomaly.rotor.response import groups_for
 from rotorwatch.detectors.anomaly.rotor.steps import SUDDEN, resolved
 from rotorwatch.detectors.base import parse_section
@@ -26,13 +26,13 @@ from rotorwatch.errors import CannotCalibrate, StandsAside
 from rotorwatch.flight import Flight
 from rotorwatch.statement import Statement
 
-_LEAST_FLIGHT_S, _NO_FLIGHT_S = 4.0, 1e-3
+_MIN_FLIGHT_S, _NO_FLIGHT_S = 4.0, 1e-3
 _DAMAGED = "its part of the profile is damaged; calibrate again"
 _STEADY_RATE_HZ = 20.0
 _SLOWEST_COMMANDS_HZ, _MISSED_SAMPLES = 0.8, 4  # a ground station's link, which loses some
 _BETWEEN_COMMANDS_HZ = 50.0  # a gyro shows a dead motor long before the next slow command does
 
-RotorDesign = Callable[[Sequence[KnownFault]], RotorModel]
+RotorModelFactory = Callable[[Sequence[KnownFault]], RotorModel]
 
 
 class Multirotor:
@@ -60,10 +60,10 @@ class Multirotor:
         self._period_s = 1 / min(commands_hz, self.rate_hz)
         self.shows_fluctuation = bool(motion and resolved(self.rate_hz, self._period_s)[0, 0])
 
-    def open(self, stored: dict[str, Any], version: int) -> Parameters:
+    def open(self, stored: dict[str, Any], version: int) -> RotorParameters:
         try:
             parameters = parse_section(
-                Parameters, from_version_1(stored) if version == 1 else stored
+                RotorParameters, from_version_1(stored) if version == 1 else stored
             )
         except (KeyError, IndexError, TypeError, ValueError, ZeroDivisionError) as error:
             raise StandsAside(_DAMAGED) from error
@@ -74,10 +74,10 @@ class Multirotor:
             raise StandsAside(_DAMAGED)
         return parameters
 
-    def fit(self, flights: Sequence[Samples]) -> Parameters:
+    def fit(self, flights: Sequence[Samples]) -> RotorParameters:
         return fit.fit(self._airframe, flights, self.rate_hz, self._period_s)
 
-    def design(self, parameters: Parameters) -> RotorDesign:
+    def design(self, parameters: RotorParameters) -> RotorModelFactory:
         return partial(
             RotorModel,
             self._airframe,
@@ -87,16 +87,16 @@ class Multirotor:
             "accel" in self.groups,
         )
 
-    def learn(self, samples: Samples) -> Design | None:
+    def learn(self, samples: Samples) -> ModelFactory | None:
         if fit.cruising(samples, self.rate_hz).sum() < max(0.2, 4 * self._period_s) * self.rate_hz:
             return None
         return self.design(self.fit([samples]).model_copy(update={"is_own": True}))
 
-    def untaught(self) -> RotorDesign:
+    def from_priors(self) -> RotorModelFactory:
         """A model from priors alone, which is enough to detect a dead motor."""
         motors = len(self._airframe.motors)
         return self.design(
-            Parameters(
+            RotorParameters(
                 trims=[[0.0] * motors],
                 flown_s=_NO_FLIGHT_S,
                 is_own=True,
@@ -105,23 +105,25 @@ class Multirotor:
         )
 
     def calibrate(
-        self, flights: Sequence[Flight], previous: Parameters | None, force: bool
-    ) -> tuple[Parameters, Statement]:
+        self, flights: Sequence[Flight], previous: RotorParameters | None, force: bool
+    ) -> tuple[RotorParameters, Statement]:
         read = (
             read_whole(flight, self.groups, self.rate_hz, stale_s=self.stale_s)
             for flight in flights
         )
         flown = [
-            s for s in read if fit.cruising(s, self.rate_hz).sum() >= _LEAST_FLIGHT_S * self.rate_hz
+            s for s in read if fit.cruising(s, self.rate_hz).sum() >= _MIN_FLIGHT_S * self.rate_hz
         ]
         if not flown:
             raise CannotCalibrate("it needs 6 s in the air with live motor commands")
         samples = Samples.join(flown)
         found = self.fit(flown)
-        found = calibration.tuned(found, lambda each: self.design(each)(()), samples, self.rate_hz)
+        found = calibration.with_thresholds(
+            found, lambda each: self.design(each)(()), samples, self.rate_hz
+        )
         found = calibration.merged(previous, found) if previous else found
         if not force:
-            calibration.refuse_unlike(self._airframe, found)
+            calibration.refuse_outlier_flight(self._airframe, found)
         variance = self.design(found)(()).measure(samples).variance[..., samples.cruising]
         return found, calibration.summary(
             self._airframe, found, np.quantile(variance, 0.3, axis=-1)

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from rotorwatch.detectors.anomaly.rotor.explanations import TILT, TURN
-from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
-from rotorwatch.detectors.anomaly.rotor.steps import STEADY, Steps
+from rotorwatch.detectors.anomaly.rotor.parameters import RotorParameters
+from rotorwatch.detectors.anomaly.rotor.steps import STEADY, StepChanges
 from rotorwatch.detectors.signals.windows import Lag
 from rotorwatch.flight import Floats
 
 # Of the rotors' drag from the centre of mass, in arms.
-_LEVER, _UNFITTED_LEVER, _LEAST_LEVER = 0.06, 0.2, 0.02
+_LEVER, _UNFITTED_LEVER, _MIN_LEVER = 0.06, 0.2, 0.02
 _YAW_LEVER = 1.3  # times the tilt's
 _NONLINEAR = 0.25  # the share of a fitted torque that stays uncertain
-_OFF_CENTRE, _MOST_LOAD = 0.9, 0.28  # the largest tilt that a load is taken to give
+_OFF_CENTRE, _MAX_LOAD = 0.9, 0.28  # the largest tilt that a load is taken to give
 
 _SCALE = 3  # whose changes are regressed
 _MEMORY_S, _INDEPENDENT_S = 40.0, 1.5
@@ -27,7 +27,7 @@ _OUTLIER_SIGMAS = 3.0
 _CALMEST = 0.5  # of the variance that was expected
 
 
-def push_variance(parameters: Parameters, has_accel: bool) -> Floats:
+def push_variance(parameters: RotorParameters, has_accel: bool) -> Floats:
     """Of the roll, pitch and yaw that one g of push gives, from the side and from the front.
 
     The push may be the air's, a sling's or a tether's.
@@ -59,9 +59,9 @@ class Levers:
 
 
 class LeverFit:
-    def __init__(self, parameters: Parameters, rate_hz: float) -> None:
+    def __init__(self, parameters: RotorParameters, rate_hz: float) -> None:
         self._pushed = push_variance(parameters, has_accel=True)
-        least = (len(parameters.trims[0]) * _LEAST_LEVER) ** 2
+        least = (len(parameters.trims[0]) * _MIN_LEVER) ** 2
         self._prior = self._pushed.T[..., None] + least
         fitted = np.diag(parameters.airflow.torque[:2])
         self._lasting = np.eye(3, 2) * (_NONLINEAR * fitted) ** 2 + least
@@ -76,17 +76,19 @@ class LeverFit:
         self._sums = Lag(_MEMORY_S, rate_hz)
         self._sums(np.zeros((7, 3, 1)))
 
-    def torque(self, steps: Steps, variance: Floats, airflow_g: Floats) -> tuple[Floats, Floats]:
+    def torque(
+        self, steps: StepChanges, variance: Floats, airflow_g: Floats
+    ) -> tuple[Floats, Floats]:
         """Of the three steady scales' airflow, with its variance. `variance` is the steps'."""
         levers = self._fit(steps, variance[_SCALE, TURN])
-        torque, doubt = levers.torque(*(airflow_g.swapaxes(0, 1)[:, :, None] + self._usual_g))
-        return torque, doubt + (_NONLINEAR * torque) ** 2 + self._lasting @ airflow_g**2
+        torque, uncertainty = levers.torque(*(airflow_g.swapaxes(0, 1)[:, :, None] + self._usual_g))
+        return torque, uncertainty + (_NONLINEAR * torque) ** 2 + self._lasting @ airflow_g**2
 
-    def _fit(self, steps: Steps, variance: Floats) -> Levers:
+    def _fit(self, steps: StepChanges, variance: Floats) -> Levers:
         change, airflow_g = steps.residual[_SCALE, TURN], steps.airflow_g[_SCALE]
         # Drag yaws an aircraft whose load is off centre.
         tilt, loaded = steps.residual[STEADY, TILT], np.zeros((2, *change.shape))
-        loaded[:, 2] = tilt[::-1] * _MOST_LOAD / np.maximum(np.hypot(*tilt), _MOST_LOAD)
+        loaded[:, 2] = tilt[::-1] * _MAX_LOAD / np.maximum(np.hypot(*tilt), _MAX_LOAD)
         loaded = (self._arm_per_torque * loaded) ** 2
         expected = variance + (loaded * airflow_g[:, None] ** 2).sum(axis=0)
         outlier = (change**2 / expected).sum(axis=0) / _OUTLIER_SIGMAS**2

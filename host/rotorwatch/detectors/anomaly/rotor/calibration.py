@@ -6,14 +6,14 @@ import numpy as np
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly import spot
-from rotorwatch.detectors.anomaly.detector import MARGIN, support_of
+from rotorwatch.detectors.anomaly.detector import MARGIN, likelihood_ratios
 from rotorwatch.detectors.anomaly.intake import Samples
 from rotorwatch.detectors.anomaly.novelty import Novelty
-from rotorwatch.detectors.anomaly.residuals import Model
-from rotorwatch.detectors.anomaly.rotor.explanations import LEAST_LOSS, TILT, TURN, YAW
+from rotorwatch.detectors.anomaly.residuals import ResidualModel
+from rotorwatch.detectors.anomaly.rotor.explanations import MIN_LOSS, TILT, TURN, YAW
 from rotorwatch.detectors.anomaly.rotor.isolation import QUICK
 from rotorwatch.detectors.anomaly.rotor.model import STEADY_THRESHOLDS, THRESHOLD
-from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
+from rotorwatch.detectors.anomaly.rotor.parameters import RotorParameters
 from rotorwatch.detectors.anomaly.rotor.steady import day_variance
 from rotorwatch.detectors.anomaly.rotor.steps import STEADY, SUDDEN
 from rotorwatch.detectors.signals.windows import sustained, ticks
@@ -25,27 +25,27 @@ from rotorwatch.statement import Code, Statement
 _RISK = 1e-5  # of a tick past the threshold
 _FARTHEST_TAIL = 1.2  # times the highest seen, since a short flight extrapolates wildly
 _ROUGHER_DAY = 1.2
-_USUAL_PEAK, _LEAST_MISFIT = 1.8, 0.4  # in standard deviations, once in 200 ticks of real flight
+_USUAL_PEAK, _MIN_MISFIT = 1.8, 0.4  # in standard deviations, once in 200 ticks of real flight
 _UNLIKE_SIGMAS = 4.5
 _WELL_FITTED_SD, _WELL_KNOWN = 0.4, 0.3
 
 
-def tuned(
-    parameters: Parameters,
-    model_of: Callable[[Parameters], Model],
+def with_thresholds(
+    parameters: RotorParameters,
+    model_of: Callable[[RotorParameters], ResidualModel],
     samples: Samples,
     rate_hz: float,
-) -> Parameters:
+) -> RotorParameters:
     """With the noise of these healthy flights, SPOT's threshold, and HBOS's histograms."""
-    heard = model_of(parameters).measure(samples)
-    assert heard.calm is not None
-    weight = heard.calm.sum(axis=-1)
+    untuned = model_of(parameters).measure(samples)
+    assert untuned.calm is not None
+    weight = untuned.calm.sum(axis=-1)
     noise = _ROUGHER_DAY * np.sqrt(
-        (heard.mean[SUDDEN] ** 2 * heard.calm).sum(axis=-1) / (weight + 1e-9)
+        (untuned.mean[SUDDEN] ** 2 * untuned.calm).sum(axis=-1) / (weight + 1e-9)
     )
     noise *= weight > 0.2 * rate_hz  # zero where no stretch was calm enough to estimate it
-    busy = np.abs(heard.mean / np.sqrt(heard.variance))[:2, TILT, samples.cruising]
-    misfit = np.clip(np.quantile(busy, 0.995) / _USUAL_PEAK, _LEAST_MISFIT, 1.0)
+    busy = np.abs(untuned.mean / np.sqrt(untuned.variance))[:2, TILT, samples.cruising]
+    misfit = np.clip(np.quantile(busy, 0.995) / _USUAL_PEAK, _MIN_MISFIT, 1.0)
     if not noise[0].all():
         misfit = 1.0
     update = {
@@ -55,7 +55,7 @@ def tuned(
     parameters = parameters.model_copy(update=update)
     model = model_of(parameters)
     residuals = model.measure(samples)
-    sigmas, lead = support_of(model, residuals, model.thresholds / 4)
+    sigmas, lead = likelihood_ratios(model, residuals, model.thresholds / 4)
     held = [
         sustained(each, ticks(scale.hold_s, rate_hz) + 1)
         for each, scale in zip(
@@ -70,7 +70,7 @@ def tuned(
     )
 
 
-def merged(old: Parameters, new: Parameters) -> Parameters:
+def merged(old: RotorParameters, new: RotorParameters) -> RotorParameters:
     """Every flight's trims, the better fit of each part, and the noise of the rougher."""
     flown_s = old.flown_s + new.flown_s
     better = min(old, new, key=lambda each: sum(each.dynamics.gain_sd))
@@ -90,14 +90,16 @@ def merged(old: Parameters, new: Parameters) -> Parameters:
     return better.model_copy(update=update)
 
 
-def refuse_unlike(airframe: Airframe, parameters: Parameters) -> None:
+def refuse_outlier_flight(airframe: Airframe, parameters: RotorParameters) -> None:
     """A flight with a weak motor would widen the day-to-day variance, and hide such faults."""
-    trims, marks = np.array(parameters.trims), airframe.mixer()[TURN]
+    trims, fault_directions = np.array(parameters.trims), airframe.mixer()[TURN]
     for flight in reversed(range(len(trims)) if len(trims) > 1 else ()):
         rest = parameters.model_copy(update={"trims": np.delete(trims, flight, axis=0).tolist()})
-        extra = parameters.exponent * marks @ (trims[flight] - np.mean(rest.trims, axis=0))
-        weights = marks / day_variance(airframe, rest)[TURN, None]
-        sigmas = extra @ weights / np.sqrt((marks * weights).sum(axis=0))
+        extra = (
+            parameters.exponent * fault_directions @ (trims[flight] - np.mean(rest.trims, axis=0))
+        )
+        weights = fault_directions / day_variance(airframe, rest)[TURN, None]
+        sigmas = extra @ weights / np.sqrt((fault_directions * weights).sum(axis=0))
         if sigmas.max() > _UNLIKE_SIGMAS:
             motor = airframe.motor_names[int(sigmas.argmax())]
             raise NotHealthy(
@@ -106,17 +108,17 @@ def refuse_unlike(airframe: Airframe, parameters: Parameters) -> None:
             )
 
 
-def summary(airframe: Airframe, parameters: Parameters, variance: Floats) -> Statement:
+def summary(airframe: Airframe, parameters: RotorParameters, variance: Floats) -> Statement:
     """`variance` is each scale's usual one, as (scales, axes)."""
-    mark = airframe.mixer()[:, 0]
+    direction = airframe.mixer()[:, 0]
     thresholds = np.array(
         [max(THRESHOLD, parameters.threshold)] * SUDDEN.stop + [*STEADY_THRESHOLDS]
     )
     variance = variance[: len(thresholds)]
-    found = thresholds / np.sqrt((mark[TURN] ** 2 / variance[:, TURN]).sum(axis=1))
-    lack = np.maximum(np.maximum(found, np.sqrt(MARGIN * variance[:, YAW])), LEAST_LOSS)
+    found = thresholds / np.sqrt((direction[TURN] ** 2 / variance[:, TURN]).sum(axis=1))
+    deficit = np.maximum(np.maximum(found, np.sqrt(MARGIN * variance[:, YAW])), MIN_LOSS)
     # In the end the autopilot has made up for it, and the lack is a share of more command.
-    sudden, steady = lack[:4].min(), (lack / (1 + lack))[STEADY:].min()
+    sudden, steady = deficit[:4].min(), (deficit / (1 + deficit))[STEADY:].min()
     if parameters.dynamics.gain_sd[0] > _WELL_FITTED_SD:
         advice = Code.SHARPEN_RESPONSE()
     elif min(parameters.airflow.known) < _WELL_KNOWN:

@@ -12,9 +12,9 @@ from rotorwatch.detectors.anomaly.rotor.parameters import (
     USUAL_EXPONENT,
     Airflow,
     Dynamics,
-    Parameters,
+    RotorParameters,
 )
-from rotorwatch.detectors.anomaly.rotor.response import Responder, Response
+from rotorwatch.detectors.anomaly.rotor.response import Response, ResponseModel
 from rotorwatch.detectors.signals.curves import USUAL_SPEED_POWER, power_law
 from rotorwatch.detectors.signals.windows import Flags, Lag, band, box, inner, ticks
 from rotorwatch.flight import GRAVITY_MS2, Floats
@@ -25,9 +25,9 @@ _LAGS_S = (0.016, 0.025, 0.037, 0.051, 0.07, 0.095, 0.135)
 _DELAYS_S = (0.0, 0.005, 0.01, 0.02, 0.035)
 # The shortest and longest time of the movements that are fitted, in tilt and in yaw.
 _BANDS_S = (((0.08, 0.6), (0.25, 1.5)), ((0.2, 2.0), (0.8, 3.0)))
-_LEAST_GAIN_SD = 0.12
+_MIN_GAIN_SD = 0.12
 _UNLIKE_AXES = 0.25  # a multirotor rolls much as it pitches
-_TELLING_AIRFLOW_G = 0.04
+_EXCITING_AIRFLOW_G = 0.04
 _SLOW_S = 1.5
 
 
@@ -38,7 +38,7 @@ def cruising(samples: Samples, rate_hz: float) -> Flags:
 
 def fit(
     airframe: Airframe, flights: Sequence[Samples], rate_hz: float, command_period_s: float
-) -> Parameters:
+) -> RotorParameters:
     """Each flight must have cruised. What they never excited keeps its prior and its variance."""
     samples = Samples.join(flights)
     mask = cruising(samples, rate_hz)
@@ -48,7 +48,7 @@ def fit(
         )
         for f in flights
     ]
-    found = Parameters(
+    found = RotorParameters(
         trims=[np.median(each - each.mean(axis=0), axis=1).round(5).tolist() for each in logs],
         flown_s=round(mask.sum() / rate_hz, 2),
         hover=round(float(np.exp(np.median(np.hstack(logs).mean(axis=0)))), 4),
@@ -58,7 +58,7 @@ def fit(
 
     def respond(**changes: object) -> Response:
         parameters = found.model_copy(update=changes)
-        return Responder(airframe, parameters, rate_hz, command_period_s).respond(samples)
+        return ResponseModel(airframe, parameters, rate_hz, command_period_s).respond(samples)
 
     bare = respond(dynamics=found.dynamics.model_copy(update={"lag_s": 1e-4, "delay_s": -1.0}))
     if (moving := mask & bare.has_rates).sum() > 2 * rate_hz:
@@ -78,8 +78,8 @@ def _exponent(samples: Samples, mask: Flags, rate_hz: float) -> float:
         length = ticks(_SLOW_S, rate_hz)
         rows = np.array((samples.values["motors"], samples.values["speeds"]))
         turning = samples.alive["speeds"] & (rows > 0).all(axis=(0, 1))
-        if (heard := box(mask & turning, length) > 0.999).sum() > length:
-            commands, speeds = np.log(box(rows, length)[..., heard])
+        if (usable := box(mask & turning, length) > 0.999).sum() > length:
+            commands, speeds = np.log(box(rows, length)[..., usable])
             power, sd = power_law(commands, speeds, rate_hz, *USUAL_SPEED_POWER)
             if sd < USUAL_SPEED_POWER[1] / 2:
                 return float(np.clip(2 * power, 0.5, 3))
@@ -95,12 +95,12 @@ def _exponent(samples: Samples, mask: Flags, rate_hz: float) -> float:
     explained, slope = fits[0] if fits[0][0] > _WELL_EXPLAINED else max(fits)
     trust = np.clip((explained - 0.5) / (_WELL_EXPLAINED - 0.5), 0, 1)
     # Noise and gusts only flatten the plain slope, so even a poor fit gives a lower bound.
-    doubt = np.sqrt(lift_var / (output_var + 1e-12) * rate_hz / mask.sum())
-    at_least = min(both / (output_var + 1e-12) - doubt, 2.0)
+    slope_sd = np.sqrt(lift_var / (output_var + 1e-12) * rate_hz / mask.sum())
+    at_least = min(both / (output_var + 1e-12) - slope_sd, 2.0)
     return round(float(max(trust * np.clip(slope, 1, 2.2) + (1 - trust) * usual, at_least)), 3)
 
 
-def _stirred(turning: Floats, rate_hz: float) -> Floats:
+def _excitation(turning: Floats, rate_hz: float) -> Floats:
     """A weight that favours manoeuvres. Between them the controller reacts to its gyro's noise,
     and a fit would identify the controller in place of the aircraft."""
     length = ticks(0.5, rate_hz)
@@ -117,7 +117,7 @@ def _timing(
         band(box(rows, ticks(0.04, rate_hz)), rate_hz, 0.06, 0.5)
         for rows in (bare.commanded[1:3], bare.turning_rads2[:2])
     )
-    weight = _stirred(bare.turning_rads2[:2], rate_hz) * mask
+    weight = _excitation(bare.turning_rads2[:2], rate_hz) * mask
     turning, matches = turning * weight, {}
     for lag_s in _LAGS_S:
         for delay_s in _DELAYS_S:
@@ -179,7 +179,7 @@ def _fit_axis(axis: int, response: Response, mask: Flags, rate_hz: float) -> _Ax
     )
     rows = [torque, response.turning_rads2[axis], response.rates_rads[axis]]
     rows += [-response.spin_up] if axis == 2 else []
-    weight = _stirred(response.turning_rads2[axis, None], rate_hz)
+    weight = _excitation(response.turning_rads2[axis, None], rate_hz)
     fits = [_Axis(0.0, 1e3)]
     for short_s, long_s in _BANDS_S[axis == 2]:
         banded = band(box(np.array(rows), ticks(short_s / 2, rate_hz)), rate_hz, short_s, long_s)
@@ -199,7 +199,7 @@ def _fit_axis(axis: int, response: Response, mask: Flags, rate_hz: float) -> _Ax
             # Noise in the motion shrinks its gain, and a gust that the autopilot answers does not.
             inertia = gains[0] / np.sqrt(trust)
             few = (1 + 10 * long_s * rate_hz / mask.sum()) ** 0.5
-            sd = np.hypot(_LEAST_GAIN_SD, 0.35 * few * np.sqrt(1 - trust) / trust**1.25)
+            sd = np.hypot(_MIN_GAIN_SD, 0.35 * few * np.sqrt(1 - trust) / trust**1.25)
             fits.append(
                 _Axis(float(np.log(inertia)), float(sd), *np.maximum(gains[1:], 0.0).tolist())
             )
@@ -220,7 +220,7 @@ def _airflow(
     mask = box(mask, length) > 0.9999
     if mask.sum() < length:
         return {"airflow": Airflow(means=means)}
-    slow = box(np.concatenate((response.commanded, response.felt, response.airflow_g)), length)[
+    slow = box(np.concatenate((response.commanded, response.measured, response.airflow_g)), length)[
         :, mask
     ]
     residual = slow[5:8] - slow[1:4] * np.maximum(slow[4], 0.1) / np.maximum(slow[0], 0.1)
@@ -234,7 +234,7 @@ def _airflow(
     )
     found = Airflow(means=means)
     if source == "accel":
-        seen, ridge = airflow.var(axis=1), (_TELLING_AIRFLOW_G / 2) ** 2
+        seen, ridge = airflow.var(axis=1), (_EXCITING_AIRFLOW_G / 2) ** 2
         tilting = (residual[:2] * airflow).mean(axis=1) / (seen + ridge)
         # Drag off the centre of mass also yaws it, whichever way the air comes.
         yawing = np.linalg.solve(
@@ -242,7 +242,7 @@ def _airflow(
         )
         torques = np.vstack((np.diag(tilting), yawing))
         residual -= torques @ airflow
-        known = seen / (seen + _TELLING_AIRFLOW_G**2)
+        known = seen / (seen + _EXCITING_AIRFLOW_G**2)
         found = Airflow(
             means=means, torque=torques.round(4).tolist(), known=known.round(3).tolist()
         )

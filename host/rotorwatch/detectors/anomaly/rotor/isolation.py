@@ -14,7 +14,7 @@ from rotorwatch.detectors.anomaly.rotor.explanations import (
     TURN,
     YAW,
     Explanations,
-    Fits,
+    HypothesisFits,
 )
 from rotorwatch.detectors.anomaly.rotor.response import Response
 from rotorwatch.detectors.signals.windows import Flags, Ticks, box, ticks
@@ -25,17 +25,17 @@ _QUIET_S = 1.5  # before the fault, to compare with
 _ONSET_S, _KIND_AFTER_S = 0.5, 0.8
 _TIE = 2.0  # in χ²
 _UNSEEN = 100.0
-_MOST_FLICKER = 0.5  # of a motor that is off half of the time: more is no size of a motor's fault
+_MAX_FLICKER = 0.5  # of a motor that is off half of the time: more is no size of a motor's fault
 _NEARLY_DEAD = 0.7
 _IDLE = 0.01  # of hover thrust
-QUICK, _FELT, _COMMANDED = slice(0, 2), slice(2, 6), slice(6, 10)
+QUICK, _MEASURED, _COMMANDED = slice(0, 2), slice(2, 6), slice(6, 10)
 _FLYING, CRUISING, _THRUST = 10, 11, slice(12, None)
 
 
 def record_of(quick: Floats, response: Response, flying: Flags, cruising: Flags) -> Floats:
     """`quick` is the brief tilt residuals, in standard deviations."""
     flags = (flying, cruising)
-    return np.concatenate((quick, response.felt, response.commanded, flags, response.thrust))
+    return np.concatenate((quick, response.measured, response.commanded, flags, response.thrust))
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class _Evidence:
     after: Ticks
 
 
-class Isolator:
+class MotorIsolator:
     def __init__(
         self,
         airframe: Airframe,
@@ -93,7 +93,7 @@ class Isolator:
         quick -= quick.min()
         for motor, (kind, _) in enumerate(kinds):
             # A motor that follows its command does not gain thrust.
-            too_strong = fits.lack[motor, 0] < 0
+            too_strong = fits.deficit[motor, 0] < 0
             if kind in (Kind.LOCK, Kind.FLUCTUATION):
                 single[motor] -= STRONG_PENALTY * (too_strong + 1)
             elif sized and too_strong:
@@ -110,7 +110,7 @@ class Isolator:
         suspect = Suspect(tied[0], kind=kind, severity=severity)
         if len(tied) > 1:
             suspect = Suspect(kind=kind, severity=severity, candidates=tied)
-        ways = dict(zip(self._names, np.where(fits.lack[:, 0] < 0, 1, -1).tolist(), strict=True))
+        ways = dict(zip(self._names, np.where(fits.deficit[:, 0] < 0, 1, -1).tolist(), strict=True))
         return Isolation((suspect,), states, {name: ways[name] for name in tied})
 
     def _evidence(self, record: Floats, detection: Detection, age: int) -> _Evidence | None:
@@ -130,10 +130,10 @@ class Isolator:
         if not (len(after) and len(reference)):
             return None
         level = max(record[_COMMANDED.start, reference].mean(), 0.05) / max(
-            record[_FELT.start, reference].mean(), 0.05
+            record[_MEASURED.start, reference].mean(), 0.05
         )
-        residual = record[_FELT] - record[_COMMANDED] / level
-        yaw = record[_FELT][YAW]
+        residual = record[_MEASURED] - record[_COMMANDED] / level
+        yaw = record[_MEASURED][YAW]
         if not scale.steady:
             residual -= residual[:, reference].mean(axis=1, keepdims=True)
         elif len(
@@ -180,22 +180,24 @@ class Isolator:
             total += fits.single.sum(axis=1) / (short + ticks(0.03, self._rate_hz))
         return total
 
-    def _lack(self, evidence: _Evidence, variance: Floats, motor: int, steady: bool) -> Floats:
+    def _deficit(self, evidence: _Evidence, variance: Floats, motor: int, steady: bool) -> Floats:
         """The thrust that this motor would lack at each tick, by the tilt and a steady yaw."""
-        mark = self._explanations.marks[:, motor]
-        weight = mark / (variance + 1e-3) * (0, 1, 1, steady)
-        return weight @ evidence.residual / (weight @ mark)
+        direction = self._explanations.fault_directions[:, motor]
+        weight = direction / (variance + 1e-3) * (0, 1, 1, steady)
+        return weight @ evidence.residual / (weight @ direction)
 
     def _kind(
         self, evidence: _Evidence, variance: Floats, motor: int, steady: bool
     ) -> tuple[Kind | None, float | None]:
         """A weak motor lacks a share of its command, and a stuck one all of its changes."""
         length = ticks(0.1, self._rate_hz)
-        lack, thrust = self._lack(evidence, variance, motor, steady), evidence.thrust[motor]
+        deficit, thrust = self._deficit(evidence, variance, motor, steady), evidence.thrust[motor]
         after = evidence.after[2 * length :]
-        slow_lack, slow_thrust = box(np.array([lack, np.maximum(thrust, _IDLE)]), length)[:, after]
-        given, share = slow_thrust - slow_lack, slow_lack.sum() / slow_thrust.sum()
-        as_weak = np.std(slow_lack - share * slow_thrust)
+        slow_deficit, slow_thrust = box(np.array([deficit, np.maximum(thrust, _IDLE)]), length)[
+            :, after
+        ]
+        given, share = slow_thrust - slow_deficit, slow_deficit.sum() / slow_thrust.sum()
+        as_weak = np.std(slow_deficit - share * slow_thrust)
         # A loss that grows slowly also leaves the thrust constant, since the aircraft hovers on.
         if (
             not steady
@@ -204,15 +206,15 @@ class Isolator:
             and given.mean() > 0.3
         ):
             return Kind.LOCK, float(given[: 2 * length].mean())
-        mark = self._explanations.marks[1:3, motor]
-        aside = (mark[::-1] * (1, -1)) @ evidence.residual[1:3] / (mark @ mark)
-        shares = lack / np.maximum(thrust, 0.3)
+        direction = self._explanations.fault_directions[1:3, motor]
+        aside = (direction[::-1] * (1, -1)) @ evidence.residual[1:3] / (direction @ direction)
+        shares = deficit / np.maximum(thrust, 0.3)
         flicker, noise = (np.std((each - box(each, 5 * length))[after]) for each in (shares, aside))
         if not steady and flicker > max(2 * noise, 0.7 * abs(share)):
             size = float(np.sqrt(max(shares[after].var() - noise**2, 0.0)))
-            return Kind.FLUCTUATION, size if size <= _MOST_FLICKER else None
+            return Kind.FLUCTUATION, size if size <= _MAX_FLICKER else None
         recent = slice(-ticks(2.0, self._rate_hz), None)
-        share = slow_lack[recent].sum() / slow_thrust[recent].sum()
+        share = slow_deficit[recent].sum() / slow_thrust[recent].sum()
         return (Kind.EFFICIENCY_LOSS, float(min(share, 1.0))) if share > 0.03 else (None, None)
 
     def _dead(
@@ -220,19 +222,19 @@ class Isolator:
     ) -> tuple[Kind | None, float | None]:
         """A motor that gives next to nothing upsets the aircraft too soon for a finer reading."""
         late = evidence.after[len(evidence.after) // 2 :]
-        lack = self._lack(evidence, variance, motor, steady=False)[late].mean()
-        share = float(lack / max(evidence.thrust[motor, late].mean(), _IDLE))
+        deficit = self._deficit(evidence, variance, motor, steady=False)[late].mean()
+        share = float(deficit / max(evidence.thrust[motor, late].mean(), _IDLE))
         return (Kind.EFFICIENCY_LOSS, min(share, 1.0)) if share > _NEARLY_DEAD else (None, None)
 
     def _pair(
-        self, fits: Fits, evidence: _Evidence, sized: bool, states: dict[str, int]
+        self, fits: HypothesisFits, evidence: _Evidence, sized: bool, states: dict[str, int]
     ) -> Isolation:
         order = fits.pair[:, 0].argsort()
         alike = self._explanations.pairs[order[fits.pair[order, 0] < fits.pair[order[0], 0] + _TIE]]
         suspects = []
-        for motor, lack in zip(alike[0], fits.pair_lack[order[0], :, 0], strict=True):
+        for motor, deficit in zip(alike[0], fits.pair_deficit[order[0], :, 0], strict=True):
             share = min(
-                float(lack / max(evidence.thrust[motor, evidence.after].mean(), _IDLE)), 1.0
+                float(deficit / max(evidence.thrust[motor, evidence.after].mean(), _IDLE)), 1.0
             )
             if (alike == motor).any(axis=1).all():
                 suspects.append(

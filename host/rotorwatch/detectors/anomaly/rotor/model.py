@@ -7,13 +7,12 @@ import numpy as np
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.intake import Samples
-from rotorwatch.detectors.anomaly.moments import Level
 from rotorwatch.detectors.anomaly.residuals import (
     Detection,
     Isolation,
     KnownFault,
+    LikelihoodRatios,
     Residuals,
-    Support,
 )
 from rotorwatch.detectors.anomaly.rotor.explanations import (
     LIFT,
@@ -23,13 +22,14 @@ from rotorwatch.detectors.anomaly.rotor.explanations import (
     Explanations,
     lead,
 )
-from rotorwatch.detectors.anomaly.rotor.isolation import CRUISING, QUICK, Isolator, record_of
-from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
-from rotorwatch.detectors.anomaly.rotor.response import Responder, Response
-from rotorwatch.detectors.anomaly.rotor.steady import LONG, Levels, calmness
-from rotorwatch.detectors.anomaly.rotor.steps import SCALES, STEADY, SUDDEN, Stepper
+from rotorwatch.detectors.anomaly.rotor.isolation import CRUISING, QUICK, MotorIsolator, record_of
+from rotorwatch.detectors.anomaly.rotor.parameters import RotorParameters
+from rotorwatch.detectors.anomaly.rotor.response import Response, ResponseModel
+from rotorwatch.detectors.anomaly.rotor.steady import LONG, SteadyResiduals, calmness
+from rotorwatch.detectors.anomaly.rotor.steps import SCALES, STEADY, SUDDEN, StepEstimator
 from rotorwatch.detectors.anomaly.rotor.variance import UNSEEN, VarianceModel
 from rotorwatch.detectors.anomaly.scales import Scale
+from rotorwatch.detectors.anomaly.snapshots import Level
 from rotorwatch.detectors.signals.windows import Flags, Past, Streak, Ticks, ticks
 from rotorwatch.finding import Kind, actuator_in_words
 from rotorwatch.flight import Floats
@@ -44,7 +44,7 @@ _LEVELS = [0, 0, 1, 2]  # which of the levels each steady scale judges
 _FLICKER = Scale(0.25, 0.04)
 _NO_LOAD_FLICKERS = 2.5  # twice the log of the odds
 _LONGEST_BLIND_S = 5.0
-_FULL_COMMAND, _LEAST_SHARE, _RECOVERY_S = 0.98, 0.5, 2.0  # that share is of the mean command
+_FULL_COMMAND, _MIN_SHARE, _RECOVERY_S = 0.98, 0.5, 2.0  # that share is of the mean command
 
 
 class RotorModel:
@@ -54,7 +54,7 @@ class RotorModel:
     def __init__(
         self,
         airframe: Airframe,
-        parameters: Parameters,
+        parameters: RotorParameters,
         rate_hz: float,
         command_period_s: float,
         has_accel: bool,
@@ -62,14 +62,16 @@ class RotorModel:
     ) -> None:
         self.airframe, self.parameters, self.known = airframe, parameters, tuple(known)
         self.rate_hz, self.command_period_s = rate_hz, command_period_s
-        self._responder = Responder(airframe, parameters, rate_hz, command_period_s, known)
-        self._stepper = Stepper(rate_hz, command_period_s, parameters.hover is not None)
+        self._response_model = ResponseModel(airframe, parameters, rate_hz, command_period_s, known)
+        self._step_estimator = StepEstimator(
+            rate_hz, command_period_s, parameters.hover is not None
+        )
         self._variance_model = VarianceModel(
             airframe, parameters, rate_hz, command_period_s, has_accel
         )
-        self._levels = Levels(airframe, parameters, rate_hz, has_accel)
+        self._levels = SteadyResiduals(airframe, parameters, rate_hz, has_accel)
         self._explanations = Explanations(airframe, parameters.is_own)
-        self._isolator = Isolator(
+        self._isolator = MotorIsolator(
             airframe,
             self._explanations,
             self._variance_model.gain_variance[:, 0],
@@ -86,22 +88,24 @@ class RotorModel:
     def respond(self, samples: Samples, known: Sequence[KnownFault] = ()) -> Response:
         """To a stretch apart from the stream, with these faults and no others in the model."""
         timing = self.rate_hz, self.command_period_s
-        return Responder(self.airframe, self.parameters, *timing, known).respond(samples)
+        return ResponseModel(self.airframe, self.parameters, *timing, known).respond(samples)
 
     def measure(self, samples: Samples) -> Residuals:
-        response = self._responder.respond(samples)
+        response = self._response_model.respond(samples)
         flying = (samples.flown > 0) & samples.alive["motors"]
-        steps = self._stepper.steps(samples, response, flying)
-        doubt = self._variance_model.variance(steps)
-        levels, unsure, knows_force = self._levels.measure(steps, doubt, samples.flown > 0)
+        steps = self._step_estimator.steps(samples, response, flying)
+        uncertainty = self._variance_model.variance(steps)
+        levels, level_variance, knows_force = self._levels.measure(
+            steps, uncertainty, samples.flown > 0
+        )
         mean = np.concatenate((steps.residual[SUDDEN], levels[_LEVELS]))
-        variance = np.concatenate((doubt.whole[SUDDEN], unsure[_LEVELS]))
+        variance = np.concatenate((uncertainty.whole[SUDDEN], level_variance[_LEVELS]))
         has_force = np.concatenate((steps.has_force[SUDDEN], knows_force[_LEVELS]))
         variance[:, LIFT] += self._variance_model.of_the_lift(mean[:, LIFT], has_force)
         # A healthy frame's own noise comes in bursts, so it counts twice.
-        swing, swing_variance = self._flicker(mean[0], variance[0] + doubt.heard[0])
+        swing, swing_variance = self._flicker(mean[0], variance[0] + uncertainty.calm_noise[0])
         quick = mean[1, TILT] / np.sqrt(variance[1, TILT])
-        of_the_moment = variance[STEADY] - np.minimum(self._levels.day_variance[:, None], 1.0)
+        present_variance = variance[STEADY] - np.minimum(self._levels.day_variance[:, None], 1.0)
         blind = self._blind(~steps.valid[STEADY] & flying)
         gaps = {
             Code.SIGNALS_STOPPED: ~flying,
@@ -114,13 +118,13 @@ class RotorModel:
             np.concatenate((variance, [swing_variance])),
             gaps,
             record_of(quick, response, flying, samples.cruising),
-            doubt.calm,
+            uncertainty.calm,
             Level(
-                mean[STEADY] + self._responder.of_known_faults(samples),
-                of_the_moment,
-                calmness(of_the_moment) * steps.valid[STEADY] * self._in_use[STEADY, 0],
+                mean[STEADY] + self._response_model.of_known_faults(samples),
+                present_variance,
+                calmness(present_variance) * steps.valid[STEADY] * self._in_use[STEADY, 0],
                 self._levels.day_variance,
-                self._responder.hover_commands,
+                self._response_model.hover_commands,
             ),
         )
 
@@ -129,7 +133,7 @@ class RotorModel:
         commands that keep clear of their limits show that it does."""
         commands = samples.values["motors"]
         saturated = commands.max(axis=0) > _FULL_COMMAND
-        saturated |= commands.min(axis=0) < _LEAST_SHARE * commands.mean(axis=0)
+        saturated |= commands.min(axis=0) < _MIN_SHARE * commands.mean(axis=0)
         lately = self._saturated.extend(saturated & samples.cruising)
         return lately.mean(ticks(_RECOVERY_S, self.rate_hz)) > 1e-9
 
@@ -146,7 +150,7 @@ class RotorModel:
         # Noise that does not correlate with the tilt averages out of the lift and the yaw.
         return swing * np.where(swing[LIFT] > 0, -1, 1), spread * [[0.3], [1], [1], [0.3]]
 
-    def explain(self, scale: int, mean: Floats, variance: Floats) -> Support:
+    def explain(self, scale: int, mean: Floats, variance: Floats) -> LikelihoodRatios:
         fits = self._explanations.fit(
             mean, variance, self.scales[scale].steady, own=self.scales[scale].own
         )
@@ -154,8 +158,10 @@ class RotorModel:
             tilt = (mean[TILT] ** 2 / variance[TILT]).sum(axis=0)
             misfit = fits.single.min(axis=0)
             harmless = np.minimum(fits.load, fits.turn) + _NO_LOAD_FLICKERS
-            return Support(np.minimum(tilt, fits.healthy - misfit), harmless - misfit)
-        return Support(fits.healthy - fits.best_fault, lead(fits, self.scales[scale].steady))
+            return LikelihoodRatios(np.minimum(tilt, fits.healthy - misfit), harmless - misfit)
+        return LikelihoodRatios(
+            fits.healthy - fits.best_fault, lead(fits, self.scales[scale].steady)
+        )
 
     def isolate(self, record: Floats, detection: Detection, age: int) -> Isolation | None:
         isolation = self._isolator.isolate(record, detection, age)
@@ -170,7 +176,7 @@ class RotorModel:
                 Code.HEAVIER(share=-mean[LIFT] / len(self.airframe.motors)) if is_heavier else None
             )
         name = self.airframe.motor_names[
-            int((mean[TILT] @ self._explanations.marks[TILT]).argmax())
+            int((mean[TILT] @ self._explanations.fault_directions[TILT]).argmax())
         ]
         motor, position = actuator_in_words(name), self.airframe.position_of(name)
         fits = self._explanations.fit(mean[:, None], variance[:, None], steady=True)
@@ -181,7 +187,7 @@ class RotorModel:
     def is_novel(self, record: Floats, ends: Ticks) -> Flags:
         if self.parameters.novelty is None:
             return np.zeros(len(ends), bool)
-        return self.parameters.novelty.sees_news(record[QUICK], ends, self.rate_hz)
+        return self.parameters.novelty.is_outlier(record[QUICK], ends, self.rate_hz)
 
 
 def _can_go_on(scale: Scale, known: Sequence[KnownFault]) -> bool:

@@ -42,7 +42,7 @@ class Airflow(Stored):
     known: tuple[Size, Size] = (0.0, 0.0)  # from 0, a guess, to 1, well measured
 
 
-class Parameters(Stored):
+class RotorParameters(Stored):
     trims: list[list[float]] = Field(min_length=1)  # each flight's log commands, less their mean
     flown_s: Annotated[float, Field(gt=0)] = 30.0
     is_own: bool = Field(default=False, exclude=True)  # learnt from the flight that it judges

@@ -12,7 +12,7 @@ import numpy as np
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.intake import Groups, Samples
 from rotorwatch.detectors.anomaly.residuals import KnownFault
-from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
+from rotorwatch.detectors.anomaly.rotor.parameters import RotorParameters
 from rotorwatch.detectors.signals.windows import Difference, Flags, Lag
 from rotorwatch.finding import Kind
 from rotorwatch.flight import ACCEL, ATTITUDE, GRAVITY_MS2, GYRO, RPM, Floats
@@ -47,16 +47,16 @@ class Response:
     rates_rads: Floats
     turning_rads2: Floats
     moved: Floats  # the torques that the measured motion takes
-    felt: Floats  # lift, and those torques less the airflow's
+    measured: Floats  # lift, and those torques less the airflow's
     has_rates: Flags
     has_force: Flags
 
 
-class Responder:
+class ResponseModel:
     def __init__(
         self,
         airframe: Airframe,
-        parameters: Parameters,
+        parameters: RotorParameters,
         rate_hz: float,
         command_period_s: float,
         known: Sequence[KnownFault] = (),
@@ -94,10 +94,10 @@ class Responder:
         moved[0] += _FLAT_BODY * self._inertia[0] * rates[1] * rates[2]
         moved[1] -= _FLAT_BODY * self._inertia[1] * rates[0] * rates[2]
         moved *= has_rates
-        felt = np.concatenate(([len(thrust) * load_g], moved))
+        measured = np.concatenate(([len(thrust) * load_g], moved))
         airflow_g = self._airflow_lag(airflow_g)
         if "accel" in samples.values:
-            felt[1:] -= self._airflow_torque @ airflow_g
+            measured[1:] -= self._airflow_torque @ airflow_g
         return Response(
             thrust,
             commanded,
@@ -107,17 +107,17 @@ class Responder:
             rates,
             turning,
             moved,
-            felt,
+            measured,
             has_rates,
             has_force,
         )
 
     def of_known_faults(self, samples: Samples) -> Floats:
         """The residual that they would leave in a hover, were they not part of the model."""
-        lack = np.zeros((len(self._names), len(samples)))
+        deficit = np.zeros((len(self._names), len(samples)))
         for motor, since, loss in self._losses(samples):
-            lack[motor, since] += loss / max(1 - loss, 0.3)
-        return -self.mixer @ lack
+            deficit[motor, since] += loss / max(1 - loss, 0.3)
+        return -self.mixer @ deficit
 
     def _losses(self, samples: Samples) -> Iterator[tuple[int, Flags, float]]:
         for fault in self._known:

@@ -11,7 +11,7 @@ from rotorwatch.detectors.anomaly.detector import ResidualDetector
 from rotorwatch.detectors.anomaly.graph import SignedGraph
 from rotorwatch.detectors.anomaly.intake import Intake, Samples
 from rotorwatch.detectors.anomaly.rotor import Multirotor, fit
-from rotorwatch.detectors.anomaly.rotor.parameters import Pair, Parameters
+from rotorwatch.detectors.anomaly.rotor.parameters import Pair, RotorParameters
 from rotorwatch.detectors.base import Tracer
 from rotorwatch.detectors.signals.windows import ticks
 from rotorwatch.finding import Finding, State
@@ -22,7 +22,7 @@ from rotorwatch.statement import Code, Statement
 # fitted inertia grows 2.6 times with a quarter of its weight hung far out on an arm.
 _OTHER_HOVER, _OTHER_INERTIA, _SIGMAS = math.log(1.5), math.log(3.0), 3.0
 _USUAL_COMMANDS = (0.15, 0.85)  # quantiles, which a racer's punches and dives spread widely
-_LEAST_S = 4.0
+_MIN_S = 4.0
 _RUNNING = 0.2  # of full output, which is above any idle
 _LOOKS_S, _WINDOW_S = (8, 24, 40), 16.0  # of cruising
 
@@ -34,7 +34,7 @@ class Signature:
     log_inertia_sd: Pair
 
     @classmethod
-    def of_profile(cls, parameters: Parameters) -> Self:
+    def of_profile(cls, parameters: RotorParameters) -> Self:
         hover, dynamics = parameters.hover, parameters.dynamics
         roll, pitch, yaw = np.log(np.maximum(dynamics.inertia, 1e-9)).tolist()
         # A hover too still to fit the tilt fits the autopilot's own yaw gain, and is sure of it.
@@ -44,7 +44,7 @@ class Signature:
     @classmethod
     def of_samples(cls, aircraft: Multirotor, stretches: Sequence[Samples]) -> Self | None:
         masks = [(each, fit.cruising(each, aircraft.rate_hz)) for each in stretches]
-        flown = [(each, mask) for each, mask in masks if mask.sum() >= _LEAST_S * aircraft.rate_hz]
+        flown = [(each, mask) for each, mask in masks if mask.sum() >= _MIN_S * aircraft.rate_hz]
         if not flown:
             return None
         commands = np.hstack([each.values["motors"].mean(axis=0)[mask] for each, mask in flown])
@@ -78,9 +78,9 @@ class Signature:
         return math.log(apart) / _OTHER_HOVER
 
     def _inertia_distances(self, other: Self) -> Floats:
-        doubt = _SIGMAS * np.hypot(self.log_inertia_sd, other.log_inertia_sd)
+        error_bar = _SIGMAS * np.hypot(self.log_inertia_sd, other.log_inertia_sd)
         apart = np.abs(np.subtract(self.log_inertia, other.log_inertia))
-        return apart / np.maximum(_OTHER_INERTIA, doubt)
+        return apart / np.maximum(_OTHER_INERTIA, error_bar)
 
 
 class ProfiledDetector(ResidualDetector):
@@ -94,7 +94,7 @@ class ProfiledDetector(ResidualDetector):
         self,
         intake: Intake,
         aircraft: Multirotor,
-        parameters: Parameters,
+        parameters: RotorParameters,
         graph: SignedGraph,
         tracer: Tracer,
     ) -> None:
@@ -135,11 +135,11 @@ class ProfiledDetector(ResidualDetector):
         if self._other_motor_s < self._stretches[-1].time_s[-1]:
             self._misfit = Code.OTHER_AIRCRAFT(how=Code.MORE_MOTORS(motors=self._motors))
         if self._misfit and (design := aircraft.learn(Samples.join(self._stretches))):
-            self._looks, self._said, self.has_profile = [], (State.UNKNOWN, None), False
-            self._go_by(design)
+            self._looks, self._last_state, self.has_profile = [], (State.UNKNOWN, None), False
+            self._switch_to(design)
 
-    def _say(self, time_s: float, state: State, why: Code | None) -> list[Finding]:
-        findings = super()._say(time_s, state, why)
+    def _report_state(self, time_s: float, state: State, why: Code | None) -> list[Finding]:
+        findings = super()._report_state(time_s, state, why)
         if self._misfit and state is State.NORMAL:
             return [replace(f, state=State.UNKNOWN, statement=self._misfit) for f in findings]
         return findings

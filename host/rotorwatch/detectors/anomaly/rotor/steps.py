@@ -7,7 +7,7 @@ import numpy as np
 from rotorwatch.detectors.anomaly.intake import Samples
 from rotorwatch.detectors.anomaly.rotor.explanations import LIFT
 from rotorwatch.detectors.anomaly.rotor.response import Response
-from rotorwatch.detectors.anomaly.scales import Scale, Windows
+from rotorwatch.detectors.anomaly.scales import MovingWindows, Scale
 from rotorwatch.detectors.signals.windows import Flags
 from rotorwatch.flight import Floats
 
@@ -23,17 +23,17 @@ SCALES: tuple[Scale, ...] = (
 SUDDEN, STEADY = slice(0, 5), 5
 WINDOW_S = np.array([scale.window_s for scale in SCALES])[:, None, None]
 
-_LEAST_LIFT = 0.05  # keeps a free fall from dividing by nothing
-_LEAST_LOAD_G = 0.4  # below it the motors only idle, and tell nothing of the hover
+_MIN_LIFT = 0.05  # keeps a free fall from dividing by nothing
+_MIN_LOAD_G = 0.4  # below it the motors only idle, and tell nothing of the hover
 _LARGEST = 1e3  # keeps one absurd sample from drowning the running totals
 
-_COMMANDED, _FELT, _MOVED, _AIRFLOW = slice(0, 4), slice(4, 8), slice(8, 11), slice(11, 13)
+_COMMANDED, _MEASURED, _MOVED, _AIRFLOW = slice(0, 4), slice(4, 8), slice(8, 11), slice(11, 13)
 _SPIN_UP, _YAW_RATE, _UNSAMPLED, _MISSED, _HELD = 13, 14, slice(15, 19), slice(19, 22), 22
 _CRUISING, _FLYING, _HAS_RATES, _HAS_FORCE = range(23, 27)
 
 
 @dataclass(frozen=True)
-class Steps:
+class StepChanges:
     """Each is (scales, rows, ticks) or (scales, ticks), in today's hover thrust of one motor.
 
     A steady window is held against the profile, and so has no reference in this flight.
@@ -59,23 +59,23 @@ def resolved(rate_hz: float, command_period_s: float) -> Flags:
     return WINDOW_S[:, 0] >= max(1.1 * command_period_s, 2 / rate_hz)
 
 
-class Stepper:
+class StepEstimator:
     def __init__(self, rate_hz: float, command_period_s: float, knows_hover: bool) -> None:
         self._rate_hz, self._period_s, self._knows_hover = rate_hz, command_period_s, knows_hover
-        self._windows = Windows(SCALES, rate_hz)
+        self._windows = MovingWindows(SCALES, rate_hz)
         self._last_held: Floats = np.zeros((2, 1))
         self._resolves = resolved(rate_hz, command_period_s)
 
-    def steps(self, samples: Samples, response: Response, flying: Flags) -> Steps:
+    def steps(self, samples: Samples, response: Response, flying: Flags) -> StepChanges:
         now, before = self._windows.means(self._rows(samples, response, flying))
         before[STEADY] = now[STEADY]
         # The command that gives one g today, whatever the battery and the load.
-        lift_now, lift_before = now[:, _FELT][:, :1], before[:, _FELT][:, :1]
-        hover = np.maximum(before[:, :1], _LEAST_LIFT) / np.maximum(lift_before, _LEAST_LIFT)
+        lift_now, lift_before = now[:, _MEASURED][:, :1], before[:, _MEASURED][:, :1]
+        hover = np.maximum(before[:, :1], _MIN_LIFT) / np.maximum(lift_before, _MIN_LIFT)
         asked_now, asked_before = now[:, _COMMANDED] / hover, before[:, _COMMANDED] / hover
-        usual = before[:, _FELT] - asked_before
+        usual = before[:, _MEASURED] - asked_before
         # The torque of today's load grows and shrinks with the lift.
-        residual = now[:, _FELT] - asked_now - usual * lift_now / np.maximum(lift_before, 1.0)
+        residual = now[:, _MEASURED] - asked_now - usual * lift_now / np.maximum(lift_before, 1.0)
         residual[STEADY] = usual[STEADY]
         if self._knows_hover:
             heavier = hover[STEADY, 0]
@@ -89,7 +89,7 @@ class Stepper:
         valid &= before[:, _CRUISING] > 0.9
         # With no accelerometer, only time tells a bump on the ground from a motor.
         valid[:2] &= "accel" in samples.values
-        valid &= lift_before[:, 0] > _LEAST_LOAD_G * len(response.thrust)
+        valid &= lift_before[:, 0] > _MIN_LOAD_G * len(response.thrust)
         # A dead motor upsets the aircraft at once, so the short windows stay valid in an upset.
         valid &= (now[:, _CRUISING] > 0.4) | (WINDOW_S[:, 0] < 0.5)
         valid[STEADY] = (now[STEADY, _CRUISING] > 0.9) & (now[STEADY, _FLYING] > 0.95)
@@ -97,7 +97,7 @@ class Stepper:
         gap = 2 * now[:, _HELD, None] * asked[:, 1:]
         missed = np.square(now[:, _MISSED]) + np.square(before[:, _MISSED]) + np.square(gap)
         missed[STEADY] = 0.0  # over seconds, no motion takes much torque
-        return Steps(
+        return StepChanges(
             residual=residual * valid[:, None],
             usual=usual * (before[:, _CRUISING, None] > 0.9),
             asked=asked,
@@ -121,7 +121,7 @@ class Stepper:
         unseen_s = np.maximum((held[0, :-1] + 1) / self._rate_hz, self._period_s)
         rows = (
             response.commanded,
-            response.felt,
+            response.measured,
             response.moved,
             response.airflow_g,
             (response.spin_up, response.rates_rads[2]),

@@ -12,9 +12,9 @@ import numpy as np
 from rotorwatch.airframe import Airframe
 from rotorwatch.detectors.anomaly.rotor.airflow import push_variance
 from rotorwatch.detectors.anomaly.rotor.explanations import LIFT, TILT, TURN, YAW
-from rotorwatch.detectors.anomaly.rotor.parameters import Parameters
-from rotorwatch.detectors.anomaly.rotor.steps import SCALES, STEADY, SUDDEN, WINDOW_S, Steps
-from rotorwatch.detectors.anomaly.scales import Noise
+from rotorwatch.detectors.anomaly.rotor.parameters import RotorParameters
+from rotorwatch.detectors.anomaly.rotor.steps import SCALES, STEADY, SUDDEN, WINDOW_S, StepChanges
+from rotorwatch.detectors.anomaly.scales import NoiseEstimator
 from rotorwatch.detectors.signals.windows import Difference, Flags, Lag, Past, ticks
 from rotorwatch.flight import Floats
 
@@ -46,7 +46,9 @@ _GUST, _SWING = 0.15, 0.5
 @dataclass(frozen=True)
 class Variance:
     whole: Floats  # (scales, axes, ticks); the steady scale's lacks the day's and the airflow's
-    heard: Floats  # the noise estimated from this flight's calm stretches, at each sudden scale
+    calm_noise: (
+        Floats  # the noise estimated from this flight's calm stretches, at each sudden scale
+    )
     calm: Floats  # each sudden window's weight in that estimate, 0 to 1
     passing: Floats  # (axes, ticks): what a manoeuvre or a contact adds to the steady window
     gusts: Floats  # and what is left of the noise in a long one
@@ -56,7 +58,7 @@ class VarianceModel:
     def __init__(
         self,
         airframe: Airframe,
-        parameters: Parameters,
+        parameters: RotorParameters,
         rate_hz: float,
         command_period_s: float,
         has_accel: bool,
@@ -72,7 +74,7 @@ class VarianceModel:
         self._floor = np.hstack((lift, tilt, tilt, tilt + _YAW_FLOOR)) ** 2
         unknown = np.tile(_UNKNOWN_NOISE * np.array([motors / 2, 1, 1, 1]), (SUDDEN.stop, 1))
         noise = np.array(parameters.noise or 0.0)
-        self._noise = Noise(SCALES[SUDDEN], rate_hz, np.where(noise > 0, noise, unknown))
+        self._noise = NoiseEstimator(SCALES[SUDDEN], rate_hz, np.where(noise > 0, noise, unknown))
         self._misfit = np.ones_like(self._floor)
         self._misfit[:2, TILT] = parameters.misfit**2
         self._floor *= self._misfit
@@ -81,55 +83,59 @@ class VarianceModel:
         self._support, self._grips = Lag(_SUPPORT_S, rate_hz), Past(ticks(_GRIP_S, rate_hz))
         self._blows = Past(ticks(_BLOW_S, rate_hz))
 
-    def variance(self, steps: Steps) -> Variance:
+    def variance(self, steps: StepChanges) -> Variance:
         slope = self._slope(steps.asked_level) * self._rate_hz
-        doubt = self._of_the_model(steps, slope) * self._misfit + self._of_the_surroundings(steps)
-        doubt = np.where(steps.valid[:, None], doubt, 1.0)
-        calm = steps.valid[SUDDEN, None] * (_CALM**2 / (_CALM**2 + doubt[SUDDEN])) ** 2
-        heard = self._noise.variance(steps.residual[SUDDEN] ** 2, calm)
-        self._spare_the_reply(doubt, heard, steps)
-        noise = np.concatenate((heard, _GUST**2 * heard[-2:-1])) + self._floor
-        doubt[STEADY] += (_SWING * SCALES[STEADY].window_s * slope[STEADY]) ** 2
-        doubt += self._of_a_touch(steps, noise[:, LIFT] + doubt[:, LIFT])
-        gusts = _GUST**2 * heard[-1] + self._floor[STEADY]
-        return Variance(noise + doubt, heard, calm, doubt[STEADY], gusts)
+        uncertainty = self._of_the_model(steps, slope) * self._misfit + self._of_the_surroundings(
+            steps
+        )
+        uncertainty = np.where(steps.valid[:, None], uncertainty, 1.0)
+        calm = steps.valid[SUDDEN, None] * (_CALM**2 / (_CALM**2 + uncertainty[SUDDEN])) ** 2
+        calm_noise = self._noise.variance(steps.residual[SUDDEN] ** 2, calm)
+        self._cap_after_onset(uncertainty, calm_noise, steps)
+        noise = np.concatenate((calm_noise, _GUST**2 * calm_noise[-2:-1])) + self._floor
+        uncertainty[STEADY] += (_SWING * SCALES[STEADY].window_s * slope[STEADY]) ** 2
+        uncertainty += self._of_contact(steps, noise[:, LIFT] + uncertainty[:, LIFT])
+        gusts = _GUST**2 * calm_noise[-1] + self._floor[STEADY]
+        return Variance(noise + uncertainty, calm_noise, calm, uncertainty[STEADY], gusts)
 
     def of_the_lift(self, lift: Floats, has_force: Flags) -> Floats:
         return UNSEEN * ~(has_force & self._has_accel) + (_LIFT_TAIL * lift) ** 2
 
-    def _of_the_model(self, steps: Steps, slope: Floats) -> Floats:
+    def _of_the_model(self, steps: StepChanges, slope: Floats) -> Floats:
         asked, moved, yaw_rate = steps.asked, steps.moved, steps.yaw_rate_rads
         # An error in control effectiveness shows only in motion that follows the commands, and
         # a fault's motion opposes them.
-        doubt = self.gain_variance * np.maximum(moved * asked, 0.0)
-        doubt += (self._timing_s * slope) ** 2 + _SAMPLING**2 * steps.unsampled
+        uncertainty = self.gain_variance * np.maximum(moved * asked, 0.0)
+        uncertainty += (self._timing_s * slope) ** 2 + _SAMPLING**2 * steps.unsampled
         steering = asked[:, TURN] ** 2
-        doubt[:, TURN] += _CROSS_AXIS**2 * (steering.sum(axis=1, keepdims=True) - steering)
-        doubt[:, TURN] += (_SAMPLING * self._period_s / WINDOW_S * moved[:, TURN]) ** 2
-        doubt[:, TURN] += steps.missed
+        uncertainty[:, TURN] += _CROSS_AXIS**2 * (steering.sum(axis=1, keepdims=True) - steering)
+        uncertainty[:, TURN] += (_SAMPLING * self._period_s / WINDOW_S * moved[:, TURN]) ** 2
+        uncertainty[:, TURN] += steps.missed
         # Damping only ever opposes a rate.
         damping = self._motors * _YAW_DAMPING * yaw_rate * (yaw_rate * steps.residual[:, YAW] < 0)
-        doubt[:, YAW] += self.gain_variance[YAW] * (damping**2 + (_SPIN_UP * steps.spin_up) ** 2)
-        return doubt
+        uncertainty[:, YAW] += self.gain_variance[YAW] * (
+            damping**2 + (_SPIN_UP * steps.spin_up) ** 2
+        )
+        return uncertainty
 
-    def _of_the_surroundings(self, steps: Steps) -> Floats:
+    def _of_the_surroundings(self, steps: StepChanges) -> Floats:
         usual = steps.usual
         # A punch changes the air through the rotors, and a hard one more than in proportion.
         punch = steps.asked[:, :1] * (1 + 2 * np.abs(steps.asked[:, :1]) / self._motors)
-        doubt = (_INFLOW * punch * np.array([[1.0], [0.5], [0.5], [1.0]])) ** 2
-        doubt[SUDDEN, TURN] += self._pushed @ steps.airflow_g[SUDDEN] ** 2
+        uncertainty = (_INFLOW * punch * np.array([[1.0], [0.5], [0.5], [1.0]])) ** 2
+        uncertainty[SUDDEN, TURN] += self._pushed @ steps.airflow_g[SUDDEN] ** 2
         # A load's torque grows with the lift, and the air's does not.
-        doubt[:, TURN] += (usual[:, TURN] * steps.moved[:, :1] / self._motors) ** 2
+        uncertainty[:, TURN] += (usual[:, TURN] * steps.moved[:, :1] / self._motors) ** 2
         # The wind's torque turns with the heading.
         turned_rad = np.minimum(np.abs(steps.yaw_rate_level_rads) * WINDOW_S[:, 0], 0.75)
         veer = (_VEER * turned_rad) ** 2 * (usual[:, TILT] ** 2).sum(axis=1)
-        doubt[SUDDEN, TILT] += veer[SUDDEN, None]
+        uncertainty[SUDDEN, TILT] += veer[SUDDEN, None]
         # A reference that sat on an excursion makes the way back look like a step.
         settled = [lag(each) for lag, each in zip(self._settled, usual, strict=False)]
-        doubt[SUDDEN] += (_REBOUND * (usual[SUDDEN] - settled)) ** 2 * self._misfit[SUDDEN]
-        return doubt
+        uncertainty[SUDDEN] += (_REBOUND * (usual[SUDDEN] - settled)) ** 2 * self._misfit[SUDDEN]
+        return uncertainty
 
-    def _of_a_touch(self, steps: Steps, lift_variance: Floats) -> Floats:
+    def _of_contact(self, steps: StepChanges, lift_variance: Floats) -> Floats:
         """Lift that no motor explains means contact with the ground or a hand, which can give any
         torque too."""
         surplus = steps.residual[:, LIFT] - np.linalg.norm(steps.residual[:, TILT], axis=1)
@@ -154,7 +160,7 @@ class VarianceModel:
             + _BLOW**2 * in_contact
         )
 
-    def _spare_the_reply(self, doubt: Floats, noise: Floats, steps: Steps) -> None:
+    def _cap_after_onset(self, uncertainty: Floats, noise: Floats, steps: StepChanges) -> None:
         """The controller's reaction to a fault must not inflate that fault's variance. No error of
         gain or timing makes an aircraft turn against its commands, so there the variance is
         capped at its earlier value."""
@@ -163,6 +169,6 @@ class VarianceModel:
         opposed = -(moved * asked)[:, :2].sum(axis=1) / np.maximum(turning, 3 * pushing + 1e-9)
         against = (opposed > 0.15 * turning)[:, None] & (moved * left > 0)
         length = ticks(0.2, self._rate_hz)
-        earlier = self._earlier.extend(doubt[:2, TURN]).mean(length, length)
+        earlier = self._earlier.extend(uncertainty[:2, TURN]).mean(length, length)
         most = (earlier + noise[:2, TURN]) * np.maximum(left**2 / (moved**2 + 1e-12), 1)
-        np.minimum(doubt[:2, TURN], most, out=doubt[:2, TURN], where=against)
+        np.minimum(uncertainty[:2, TURN], most, out=uncertainty[:2, TURN], where=against)

@@ -8,7 +8,7 @@ from rotorwatch.detectors.anomaly.intake import Samples
 from rotorwatch.detectors.signals.windows import Flags, Ticks
 from rotorwatch.flight import Floats
 
-MOMENT_S = 1.0
+SNAPSHOT_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Level:
 
 
 @dataclass(frozen=True)
-class Moments:
+class Snapshots:
     time_s: Floats
     flying: Flags
     level: Level

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rotorwatch.detectors.anomaly.residuals import Model, Residuals
+from rotorwatch.detectors.anomaly.residuals import ResidualModel, Residuals
 from rotorwatch.detectors.signals.windows import Streak, ticks
 from rotorwatch.flight import Floats
 from rotorwatch.statement import Code, Statement
@@ -12,14 +12,19 @@ _LASTING_S = 4.0
 _LOOK_EVERY_S = 0.5
 
 
-class Remarks:
+class ChangeNotes:
     def __init__(self, rate_hz: float) -> None:
         self._lasting, self._step = ticks(_LASTING_S, rate_hz), ticks(_LOOK_EVERY_S, rate_hz)
         self._changed, self._novel = Streak(), Streak()
         self.said: dict[Code, Statement] = {}
 
     def update(
-        self, model: Model, residuals: Residuals, record: Floats, time_s: Floats, first_tick: int
+        self,
+        model: ResidualModel,
+        residuals: Residuals,
+        record: Floats,
+        time_s: Floats,
+        first_tick: int,
     ) -> None:
         """For the residuals' first ticks, at `time_s`. The record ends with the residuals."""
         at = np.arange(-first_tick % self._step, len(time_s), self._step)
