@@ -33,7 +33,7 @@ class History:
         self._past = Past(_LENGTHS[-1] + _GAP_SNAPSHOTS)
 
     def extend(self, mean: Floats, variance: Floats, weight: Floats) -> Floats:
-        """From (..., axes, snapshots) to sums as (after or before, horizons, ..., rows, snapshots)."""
+        """From (..., axes, time) to sums as (after or before, horizons, ..., rows, time)."""
         mean = mean.clip(-_CLIP_LIMIT, _CLIP_LIMIT) * (variance < _CLIP_LIMIT)
         predicted_variance = np.minimum(variance[..., 1:, :], 1.0)
         rows = np.concatenate(
