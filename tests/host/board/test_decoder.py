@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from rotorwatch.board.decoder import FrameDecoder
 from rwboard import frames
-from tools.bench.frame_decoding import damage
+from tools.bench.board.decoding import damage
 from tools.board_stream import board_frames, hover_counts
 
 SENT = list(board_frames(hover_counts(2, 100), 100))

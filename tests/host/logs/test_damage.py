@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rotorwatch.errors import FileError
 from rotorwatch.logs import read_log
-from tools.bench.log_readers import damaged
+from tools.bench.logs.readers import damaged
 from tools.log_writers import telemetry, tlog
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -7,8 +7,8 @@ import pytest
 
 from rotorwatch.flight import GYRO, MOTORS, RPM
 from rotorwatch.logs import read_log
-from tools.bench.log_readers import COMPARED, LEAST_AGREEING, write_tlog
-from tools.bench.log_references import REFERENCES, agreement
+from tools.bench.logs.readers import COMPARED, LEAST_AGREEING, write_tlog
+from tools.bench.logs.references import REFERENCES, agreement
 
 
 def sampled(flight, names, time_s):

@@ -1,7 +1,16 @@
 """The anomaly detector in the joined monitor: simulated faults, healthy hours, real flights."""
 
-from tools.bench import Figures, goal, simulator
-from tools.bench.anomaly import confusions, faults, healthy, parts, real, scenes, transfer
+from tools.bench import Figures, goal
+from tools.bench.anomaly import (
+    confusions,
+    faults,
+    healthy,
+    parts,
+    real,
+    scenes,
+    simulator,
+    transfer,
+)
 from tools.bench.anomaly.fleet import Fleet
 
 # The detector was developed on other seeds.

@@ -1,8 +1,8 @@
 """The firmware on an emulated Pico at 125 MHz, and the host's decoder."""
 
 from rwboard.pins import PICO
-from tools.bench import Figures, frame_decoding, goal
-from tools.bench.board import doctor, measures
+from tools.bench import Figures, goal
+from tools.bench.board import decoding, doctor, measures
 from tools.bench.board.flights import cruise_counts, section
 from tools.bench.board.polling import polling_rate_hz
 from tools.unix_port.harness import board_files
@@ -68,5 +68,5 @@ def run() -> Figures:
         "doctor": examination,
         "goals": [_target(name, kind, limit, figures) for name, kind, limit in targets]
         + doctors_goals,
-        "host": frame_decoding.run(),
+        "host": decoding.run(),
     }

@@ -4,8 +4,8 @@ import tempfile
 from pathlib import Path
 
 from rotorwatch.monitor.methods import METHODS
-from tools.bench import Figures, fleet_batch
-from tools.bench.companion import cost, delay, endurance, lossy, sitl
+from tools.bench import Figures
+from tools.bench.companion import batch, cost, delay, endurance, lossy, sitl
 from tools.bench.companion.flights import Squadron
 
 
@@ -19,7 +19,7 @@ def run() -> Figures:
             "endurance": endurance.run(squadron),
         }
     parts["sitl"] = sitl.run()
-    parts["fleet"] = fleet_batch.run()
+    parts["fleet"] = batch.run()
     return {
         "goals": [row for part in parts.values() for row in part.pop("goals")],
         "detectors": ", ".join(method.NAME for method in METHODS),

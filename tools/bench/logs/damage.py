@@ -11,8 +11,8 @@ from click.testing import CliRunner
 
 from rotorwatch.cli.main import main
 from tools.bench import Figures
-from tools.bench.log_readers import damaged, write_tlog
 from tools.bench.logs.musts import at_most
+from tools.bench.logs.readers import damaged, write_tlog
 from tools.data import real_data
 
 FILES = (

@@ -1,7 +1,6 @@
 """How fast `check` is. All times are CPU time, so that a busy machine does not count."""
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -42,6 +41,8 @@ _HOVER_S = (10.0, 60.0)
 
 def _commands_cpu_s(*commands: Sequence[str], turns: int = 3) -> list[float]:
     """In turns, and with their bytecode kept, as it is in any installation."""
+
+    import resource  # POSIX only, and tests that run anywhere import this package
 
     def used_s() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -11,8 +11,9 @@ from typing import Any
 
 from rotorwatch.errors import FileError
 from rotorwatch.logs import read_log
-from tools.bench import Figures, goal, log_sizes
-from tools.bench.log_references import REFERENCES, agreement
+from tools.bench import Figures, goal
+from tools.bench.logs import sizes
+from tools.bench.logs.references import REFERENCES, agreement
 from tools.data import real_data
 from tools.log_writers import telemetry, tlog
 
@@ -95,8 +96,8 @@ def _damage(path: Path, scratch: Path) -> Figures:
 
 def _large(kind: str, path: Path) -> Figures:
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        pool.submit(log_sizes.write, kind, LARGE_LOG_BYTES, path).result()
-        reading_mb, judging_mb = pool.submit(log_sizes.peaks_mb, path).result()
+        pool.submit(sizes.write, kind, LARGE_LOG_BYTES, path).result()
+        reading_mb, judging_mb = pool.submit(sizes.peaks_mb, path).result()
     size_mb = path.stat().st_size // 10**6
     return {"format": kind, "file_mb": size_mb, "reading_mb": reading_mb, "check_mb": judging_mb}
 
@@ -105,7 +106,7 @@ def run() -> Figures:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         # First, while this process is small: a child's peak memory starts from its parent's.
-        large = [_large(kind, folder / "large") for kind in log_sizes.MAKERS]
+        large = [_large(kind, folder / "large") for kind in sizes.MAKERS]
         paths = [*map(real_data, COMPARED), write_tlog(folder)]
         compared = [_compared(path) for path in paths]
         damage = [_damage(path, folder / "damaged") for path in paths]

@@ -1,4 +1,4 @@
-"""How well and how fast the host decodes a damaged stream. Part of the `board` benchmark."""
+"""How well and how fast the host decodes a damaged stream."""
 
 import time
 
