@@ -15,7 +15,6 @@ from rotorwatch.flight import ACCEL, ATTITUDE, GYRO, POSITION, VELOCITY, Signal
 from rotorwatch.learn.cascade.whole_flights import Checker, findings_of
 from rotorwatch.sim import Fault, Scenario, Wind, draw_aircraft, simulate
 from rotorwatch.sim.disturbances import ArmWeight, Parcel, Tether
-from tools.bench.cascade.elsewhere import over_a_link
 
 OF_0_1_0 = Path(__file__).parents[2] / "released" / "0.1.0" / "models" / "own-cascade.onnx"
 
@@ -69,6 +68,18 @@ def test_chunk_length_changes_nothing(quad):
     assert findings_of(whole)
     for result in cut:
         assert result.to_json() == whole.to_json()
+
+
+def over_a_link(flight, rng):
+    """At 20 Hz, and a fifth of each message lost."""
+    signals = {}
+    for message in (ACCEL, GYRO, None):
+        names = message or [name for name in flight.signals if name not in signals]
+        time_s = flight.signals[names[0]].time_s
+        sent = np.arange(0, len(time_s), round(flight.signals[names[0]].rate_hz / 20))
+        kept = sent[rng.random(len(sent)) >= 0.2]
+        signals.update({n: Signal(time_s[kept], flight.signals[n].values[kept]) for n in names})
+    return replace(flight, signals=signals)
 
 
 def test_a_link_that_loses_packets_raises_no_alarm_and_hides_no_fault(quad):
