@@ -1,24 +1,34 @@
-"""Benchmarks. Each module or package here has `run() -> Figures`."""
+"""Benchmarks. Each measures in `NAME.run()`; `tables.NAME` holds that against the targets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
-# JSON-ready. A list of like dictionaries prints as a table.
-Figures = dict[str, Any]
+ROOT = Path(__file__).parents[2]
+NAMES = (
+    "field",
+    "vibration",
+    "orders",
+    "board",
+    "logs",
+    "inspection",
+    "archive",
+    "anomaly",
+    "cascade",
+    "ensemble",
+    "companion",
+    "fleet_drift",
+)
+
+Figures = dict[str, Any]  # JSON-ready
+Count = tuple[int, int]  # so many, of so many
 
 
-def goal(what: str, target: object, measured: object, met: object) -> Figures:
-    """A row of a benchmark's "goals". `what` starts with "must: " or "aim: "."""
-    return {"what": what, "target": target, "measured": measured, "met": bool(met)}
+def count_of(outcomes: Iterable[object]) -> Count:
+    flags = [bool(outcome) for outcome in outcomes]
+    return sum(flags), len(flags)
 
 
-def musts(figures: object) -> Iterator[Figures]:
-    """Every goal that is a must, however deep its part of the benchmark lies."""
-    if isinstance(figures, dict):
-        if "met" in figures and str(figures.get("what")).startswith("must"):
-            yield figures
-        else:
-            yield from musts(list(figures.values()))
-    elif isinstance(figures, list | tuple):
-        for part in figures:
-            yield from musts(part)
+def summed(counts: Iterable[Count]) -> Count:
+    parts = list(counts)
+    return sum(some for some, _ in parts), sum(total for _, total in parts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -25,11 +26,11 @@ from rotorwatch.sim import (
     draw_aircraft,
     simulate,
 )
-from tools.bench import Figures, goal
+from tools.bench import Figures, count_of, summed
 from tools.bench.field.cache import flights_of
 from tools.bench.field.labels import SIMULATED, stretches_by_file
+from tools.bench.processes import spread
 from tools.crazypad import Recording, recordings
-from tools.symmetry import SYMMETRIES
 
 SEED = 2
 _FLEET = {"quad-x": 12, "hexa-x": 4}
@@ -87,11 +88,6 @@ def fly_life(airframe: Airframe, seed: int) -> tuple[Life, Life]:
     return life(profile), life(None)
 
 
-def fly_fleet(seed: int) -> list[tuple[Life, Life]]:
-    names = [name for name, count in _FLEET.items() for _ in range(count)]
-    return [fly_life(load_airframe(name), 1000 * seed + n) for n, name in enumerate(names)]
-
-
 def first_flag(flights: Sequence[Levels], airframe: Airframe | None) -> tuple[int, Flag] | None:
     """As if `trend` were run after every flight."""
     for last in range(len(flights)):
@@ -113,35 +109,30 @@ def _healthy_histories(life: Life, rng: np.random.Generator) -> Iterator[tuple[s
         yield kind, shuffled("plain")[:_VARIED] + life.flights[kind]
 
 
-def score(lives: Sequence[Life], orders: int = _ORDERS) -> Figures:
+def score(lives: Sequence[Life]) -> Figures:
     rng = np.random.default_rng(0)
-    flagged: dict[str, list[str | None]] = {}
+    flagged: dict[str, list[bool]] = {}
     for life in lives:
-        for _ in range(orders):
+        for _ in range(_ORDERS):
             for name, history in _healthy_histories(life, rng):
                 flag = first_flag(history, life.airframe)
-                flagged.setdefault(name, []).append(flag[1].shape if flag else None)
-    wear = []
+                flagged.setdefault(name, []).append(flag is not None)
+    losses, early = [], []
     for life in lives:
-        flag = first_flag(life.flights["plain"][:6] + life.flights["worn"], life.airframe)
-        wear.append(
-            {
-                "airframe": life.airframe.name,
-                "loss_when_flagged": flag and (flag[0] - 6) * _LOSS_PER_FLIGHT,
-                "loss_at_alarm": life.first_alarm and life.first_alarm * _LOSS_PER_FLIGHT,
-                "motor_named": bool(flag and life.worn_motor in flag[1].motors),
-                "named_alone": bool(flag and flag[1].motors == (life.worn_motor,)),
-            }
-        )
-    healthy = [
-        {"history": name, "drift": v.count("drift"), "jump": v.count("jump"), "of": len(v)}
-        for name, v in flagged.items()
-    ]
-    sudden = [
-        {"loss": loss, "named": sum(_jump_names_it(life, loss) for life in lives), "of": len(lives)}
-        for loss in _SUDDEN_LOSSES
-    ]
-    return {"simulated_healthy": healthy, "simulated_wear": wear, "simulated_jumps": sudden}
+        if flag := first_flag(life.flights["plain"][:6] + life.flights["worn"], life.airframe):
+            age = flag[0] - 6
+            losses.append(age * _LOSS_PER_FLIGHT)
+            early.append(life.worn_motor in flag[1].motors and age < (life.first_alarm or np.inf))
+    return {
+        "healthy": {name: count_of(flags) for name, flags in flagged.items()},
+        "worn": (len(losses), len(lives)),
+        "before_an_alarm": (sum(early), len(lives)),
+        "largest_loss": max(losses, default=None),
+        "sudden": {
+            f"{100 * loss:g}%": count_of(_jump_names_it(life, loss) for life in lives)
+            for loss in _SUDDEN_LOSSES
+        },
+    }
 
 
 def _jump_names_it(life: Life, loss: float) -> bool:
@@ -174,7 +165,7 @@ def _real_aircraft() -> Iterator[tuple[str, list[Flight], dict[str, list[Flight]
 
 def real_series() -> Figures:
     """With no profile. Healthy flights in any order; and each damaged one after three of them."""
-    rng, quiet, jumps = np.random.default_rng(0), [], []
+    rng, quiet, jumps = np.random.default_rng(0), [], {}
     for name, flights, damages in _real_aircraft():
         healthy = [levels for levels in map(levels_of, flights) if levels != Levels()]
         if len(healthy) < LEAST_EARLIER:
@@ -182,19 +173,13 @@ def real_series() -> Figures:
         airframe = flights[0].info.airframe
         if len(healthy) > LEAST_EARLIER:
             orders = (rng.permutation(len(healthy)) for _ in range(_REAL_ORDERS))
-            count = sum(bool(first_flag([healthy[i] for i in o], airframe)) for o in orders)
-            quiet.append(
-                {"aircraft": name, "flights": len(healthy), "flagged": count, "of": _REAL_ORDERS}
-            )
+            quiet.append(count_of(first_flag([healthy[i] for i in o], airframe) for o in orders))
         for damage, damaged in damages.items():
             if latest := [levels for levels in map(levels_of, damaged) if levels != Levels()]:
-                count = sum(
-                    bool(find_jumps([*healthy[:LEAST_EARLIER], f], airframe)) for f in latest
+                jumps[f"{name}: {damage}"] = count_of(
+                    find_jumps([*healthy[:LEAST_EARLIER], each], airframe) for each in latest
                 )
-                jumps.append(
-                    {"aircraft": name, "damage": damage, "flagged": count, "of": len(latest)}
-                )
-    return {"real_healthy": quiet, "real_jumps": jumps}
+    return {"healthy": summed(quiet), "jumps": jumps}
 
 
 def crazyflie_series() -> dict[str, list[Recording]]:
@@ -212,44 +197,21 @@ def crazyflie_series() -> dict[str, list[Recording]]:
     return series
 
 
-def _crazyflies() -> Iterator[Figures]:
+def _first_flags_mm() -> Figures:
+    """The cut at which each series is flagged, if it is."""
+    cuts_mm = {}
     for name, series in crazyflie_series().items():
-        flights: list[Flight] = [recording.read() for recording in series]
-        profile = calibrate(flights[:3], accept_rougher=True).profile
-        alarm = next(
-            (r for r, f in zip(series, flights, strict=True) if judge(f, profile).verdict.is_alarm),
-            None,
-        )
-        for symmetry in SYMMETRIES[:2]:
-            levels = [levels_of(symmetry.apply(f)) for f in flights]
-            flag = first_flag(levels, flights[0].info.airframe)
-            cut = {symmetry.motor(motor) for motor in series[-1].motors}
-            yield {
-                "series": f"{name}, {symmetry.name}",
-                "flights": len(series),
-                "flagged_at_mm": flag and series[flag[0]].cut_mm,
-                "motor_right": flag and {f"motor{m + 1}" for m in flag[1].motors} <= cut,
-                "check_alarms_at_mm": alarm and alarm.cut_mm,
-            }
+        flights = [recording.read() for recording in series]
+        flag = first_flag([levels_of(flight) for flight in flights], flights[0].info.airframe)
+        cuts_mm[name] = flag and series[flag[0]].cut_mm
+    return cuts_mm
 
 
 def run() -> Figures:
-    profiled, bare = (score(lives) for lives in zip(*fly_fleet(SEED), strict=True))
-    healthy, wear = (profiled[key] + bare[key] for key in ("simulated_healthy", "simulated_wear"))
-    share = sum(row["drift"] + row["jump"] for row in healthy) / sum(row["of"] for row in healthy)
-    real = real_series()
-    false = sum(row["flagged"] for row in real["real_healthy"])
-    early = sum(
-        row["motor_named"] and row["loss_when_flagged"] < (row["loss_at_alarm"] or 1)
-        for row in wear
-    )
-    found = sum(row["loss_when_flagged"] is not None for row in wear)
-    goals = [
-        goal("must: healthy histories of 24 flights ever flagged", 0.05, share, share <= 0.05),
-        goal("must: healthy real series flagged", 0, false, false == 0),
-        goal("must: worn motors flagged", len(wear), found, found == len(wear)),
-        goal("aim: healthy histories of 24 flights ever flagged", 0.01, share, share <= 0.01),
-        goal("aim: worn motors flagged before an alarm", len(wear), early, early == len(wear)),
+    names = [name for name, count in _FLEET.items() for _ in range(count)]
+    lives = [
+        partial(fly_life, load_airframe(name), 1000 * SEED + n) for n, name in enumerate(names)
     ]
-    unprofiled = {f"{key}_with_no_profile": rows for key, rows in bare.items()}
-    return {"goals": goals, **profiled, **unprofiled, **real, "real_crazyflie": list(_crazyflies())}
+    figures = spread({"real": real_series, "first_flags_mm": _first_flags_mm, "lives": lives})
+    profiled, bare = zip(*figures.pop("lives"), strict=True)
+    return figures | spread({"profiled": partial(score, profiled), "bare": partial(score, bare)})

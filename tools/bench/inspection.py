@@ -1,31 +1,28 @@
 """What a first `check` tells of each real flight, and whether `calibrate` bears out its advice."""
 
-from collections import Counter
-from collections.abc import Iterator
+from functools import partial
 
 from rotorwatch.errors import CannotCalibrate, NotHealthy
 from rotorwatch.flight import Flight
-from rotorwatch.inspection import Standing, Subject
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.checking import judge_file
 from rotorwatch.monitor.verdict import Result
 from rotorwatch.profile import ProfileShelf
 from rotorwatch.statement import Code
-from tools.bench import Figures, goal
+from tools.bench import Figures, count_of
 from tools.bench.field.cache import flights_of
+from tools.bench.processes import spread
 from tools.data import real_data
 
 LEAST_ROWS = 3
-_FIELD = "field/*/*"
-_MORE = ("ardupilot/*.[bBl]*", "px4/*.ulg", "betaflight/*.[bB]*", "udesa/*.csv", "tii/h*.csv")
-
-
-def flown(*patterns: str) -> Iterator[tuple[Flight, Result]]:
-    root = real_data("field").parent
-    for path in (path for pattern in patterns for path in sorted(root.glob(pattern))):
-        name = str(path.relative_to(root))
-        judged = judge_file(name, flights_of(name), ProfileShelf(None))
-        yield from (pair for pair in judged if pair[1].left_the_ground)
+_LOGS = (
+    "field/*/*",
+    "ardupilot/*.[bBl]*",
+    "px4/*.ulg",
+    "betaflight/*.[bB]*",
+    "udesa/*.csv",
+    "tii/h*.csv",
+)
 
 
 def figures_in(result: Result) -> int:
@@ -47,33 +44,25 @@ def _calibrates(flight: Flight) -> bool:
     return True
 
 
-def _name(result: Result) -> str:
-    return f"{result.file}, flight {result.flight}"
+def _inspected(name: str) -> list[Figures]:
+    """Each flight of that log. Only one that lacks nothing but a profile is advised on."""
+    rows = []
+    for flight, result in judge_file(name, flights_of(name), ProfileShelf(None)):
+        if not result.left_the_ground:
+            continue
+        row: Figures = {}
+        if name.startswith("field/"):
+            row |= {"figures": figures_in(result) >= LEAST_ROWS, "enough": tells_enough(result)}
+        if result.conclusion.code is Code.NO_PROFILE:
+            is_sent = any("rotorwatch calibrate" in step for step in result.inspection.advice)
+            row["learnt if sent" if is_sent else "learnt if not sent"] = _calibrates(flight)
+        rows.append(row)
+    return rows
 
 
 def run() -> Figures:
-    in_field = list(flown(_FIELD))
-    results = [result for _, result in in_field]
-    counts = Counter((row.subject, row.standing) for r in results for row in r.inspection.rows)
-    outcomes: dict[tuple[bool, bool], list[str]] = {}
-    for flight, result in (*in_field, *flown(*_MORE)):
-        if result.conclusion.code is Code.NO_PROFILE:
-            is_sent = any("rotorwatch calibrate" in step for step in result.inspection.advice)
-            outcomes.setdefault((is_sent, _calibrates(flight)), []).append(_name(result))
-    thin = [_name(result) for result in results if not tells_enough(result)]
-    refused = outcomes.get((True, False), [])
-    return {
-        "flights in field": len(results),
-        "by their rows with figures": str(sorted(Counter(map(figures_in, results)).items())),
-        "rows": [
-            {"subject": subject.value} | {each.value: counts[subject, each] for each in Standing}
-            for subject in Subject
-        ],
-        "sent to calibrate, which learns": len(outcomes.get((True, True), [])),
-        "not sent, and it would refuse": len(outcomes.get((False, False), [])),
-        "not sent, though it would learn": len(outcomes.get((False, True), [])),
-        "goals": [
-            goal(f"must: {LEAST_ROWS} rows, or the logging that it lacks", [], thin, not thin),
-            goal("must: nobody is sent to a calibrate that refuses", [], refused, not refused),
-        ],
-    }
+    root = real_data("")
+    names = [str(path.relative_to(root)) for pattern in _LOGS for path in root.glob(pattern)]
+    rows = [row for log in spread([partial(_inspected, name) for name in names]) for row in log]
+    keys = ("figures", "enough", "learnt if sent", "learnt if not sent")
+    return {key: count_of(row[key] for row in rows if key in row) for key in keys}

@@ -7,7 +7,7 @@ import numpy as np
 from rotorwatch.finding import Kind
 from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.sim import Fault, Run
-from tools.bench import Figures, goal
+from tools.bench import Figures, count_of
 from tools.bench.anomaly import scenes
 from tools.bench.anomaly.fleet import Fleet
 
@@ -25,7 +25,7 @@ def _named(result: Result) -> set[str]:
     return {suspect.actuator for suspect in result.suspects if suspect.actuator}
 
 
-def run(fleet: Fleet, count: int) -> list[Figures]:
+def run(fleet: Fleet, count: int) -> Figures:
     """Right is: no motor for a disturbance, both for two motors, a yaw imbalance for a twist."""
     airframe = fleet.aircraft.airframe
     spins = dict(zip(airframe.motor_names, np.sign(airframe.mixer()[3]), strict=True))
@@ -50,16 +50,8 @@ def run(fleet: Fleet, count: int) -> list[Figures]:
         kinds = [suspect.kind for suspect in result.suspects]
         tally(TWISTED, kinds == [Kind.YAW_IMBALANCE], faults, result)
     columns = ("right", "alarms", "sound_motor_named")
-    return [
-        {"aircraft": fleet.name, "scene": scene, "flights": len(own)}
-        | dict(zip(columns, np.sum(own, axis=0).tolist(), strict=True))
+    return {
+        scene: dict(zip(columns, map(count_of, zip(*own, strict=True)), strict=True))
+        | {"hours": len(own) * scenes.DURATION_S / 3600}
         for scene, own in tallies.items()
-    ]
-
-
-def goals(rows: Sequence[Figures]) -> Iterator[Figures]:
-    for scene in (*scenes.DISTURBANCES, AT_ONCE, IN_TURN):
-        own = [row for row in rows if row["scene"] == scene]
-        share = sum(row["right"] for row in own) / sum(row["flights"] for row in own)
-        what, least = ("both named", 0.95) if scene in (AT_ONCE, IN_TURN) else ("no motor", 0.98)
-        yield goal(f"must: {what} ({scene})", f">= {least}", share, share >= least)
+    }

@@ -9,7 +9,7 @@ from rotorwatch.finding import Kind
 from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.sim import Fault, Mission
 from rotorwatch.sim.run import Run
-from tools.bench import Figures
+from tools.bench import Count, Figures, count_of
 from tools.bench.anomaly.fleet import METHOD_WIND_MS, Fleet
 
 IN_TIME_S = 0.5
@@ -96,34 +96,35 @@ def outcomes(
     return found
 
 
-def summary(label: str, found: Sequence[Outcome]) -> Figures:
+def summary(found: Sequence[Outcome]) -> Figures:
     delays_s = np.array([outcome.delay_s for outcome in found])
-    seen_s, count = delays_s[np.isfinite(delays_s)], max(len(found), 1)
+    seen_s, count = delays_s[np.isfinite(delays_s)], len(found)
     injected_s = np.array([o.since_injection_s for o in found if o.delay_s < np.inf])
     errors = [error for outcome in found if (error := outcome.severity_error) is not None]
     return {
-        "faults": label,
-        "count": len(found),
-        "within_0.5_s": float((delays_s <= IN_TIME_S).sum() / count),
+        "count": count,
+        "in_time": float((delays_s <= IN_TIME_S).sum() / count),
         "ever": len(seen_s) / count,
-        "mean_s": float(seen_s.mean()) if len(seen_s) else None,
-        "within_0.5_s_of_injection": float((injected_s <= IN_TIME_S).sum() / count),
-        "mean_from_injection_s": float(injected_s.mean()) if len(seen_s) else None,
+        "mean_s": float(seen_s.mean()),
+        "in_time_from_injection": float((injected_s <= IN_TIME_S).sum() / count),
         "localised": sum(outcome.localised for outcome in found) / count,
         "kind_right": len(errors) / count,
-        "severity_error": float(np.mean(errors)) if errors else None,
+        "severity_error": float(np.mean(errors)),
     }
 
 
-def by_class(fleet: Fleet, found: Sequence[Outcome]) -> list[Figures]:
-    classes: dict[str, list[Outcome]] = {}
-    for outcome in found:
-        part = outcome.fault.actuator.split("_")[-1] if fleet.is_plane else "motor"
-        classes.setdefault(f"{fleet.name}: {part} {outcome.fault.kind}", []).append(outcome)
-    return [summary(label, classes[label]) for label in sorted(classes)]
+def localised(found: Sequence[Outcome]) -> Count:
+    return count_of(outcome.localised for outcome in found)
 
 
-def apart(fleet: Fleet, sudden_run: Run, count: int) -> list[Figures]:
+def in_time_by_kind(found: Sequence[Outcome]) -> dict[str, Count]:
+    return {
+        kind: count_of(o.delay_s <= IN_TIME_S for o in found if o.fault.kind == kind)
+        for kind in sorted({outcome.fault.kind for outcome in found})
+    }
+
+
+def apart(fleet: Fleet, sudden_run: Run, count: int) -> dict[str, Count]:
     """The faults that the requirement leaves out."""
     short_s, long_s = (20, 45) if fleet.is_plane else (10, 32)
     small = outcomes(fleet, fly(fleet, 2, 2 * count, loss(0.05, 0.15), short_s), from_start=True)
@@ -131,10 +132,10 @@ def apart(fleet: Fleet, sudden_run: Run, count: int) -> list[Figures]:
     early = fly(fleet, 4, count, loss(0.2, 0.4, from_take_off=True), long_s, take_off=True)
     thinned = [o for o in outcomes(fleet, sudden_run, count, rate_hz=10) if o.brought_out]
     groups = {
-        "loss of 5-10%": [outcome for outcome in small if outcome.fault.severity < 0.1],
-        "loss of 10-15%": [outcome for outcome in small if outcome.fault.severity >= 0.1],
-        "loss growing to 20-40% in 20 s": outcomes(fleet, slow),
-        "loss of 20-40% from take-off": outcomes(fleet, early, from_start=True),
-        "sudden, 10 Hz log": thinned,
+        "5 to 10%": [outcome for outcome in small if outcome.fault.severity < 0.1],
+        "10 to 15%": [outcome for outcome in small if outcome.fault.severity >= 0.1],
+        "growing": outcomes(fleet, slow),
+        "from take-off": outcomes(fleet, early, from_start=True),
+        "10 Hz": thinned,
     }
-    return [summary(f"{fleet.name}: {label}", found) for label, found in groups.items()]
+    return {label: localised(found) for label, found in groups.items()}

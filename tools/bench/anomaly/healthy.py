@@ -2,34 +2,28 @@
 
 from collections import Counter
 from functools import partial
-from itertools import count, pairwise
+from itertools import count
 
 import numpy as np
 
 from rotorwatch.airframe import load_airframe
-from rotorwatch.finding import State
 from rotorwatch.monitor.calibration import calibrate
-from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Options
-from rotorwatch.monitor.verdict import Result, judge
+from rotorwatch.monitor.verdict import judge
 from rotorwatch.sim import Mission, Scenario, Wind, draw_aircraft, simulate
 from rotorwatch.sim.aircraft import Multirotors
-from tools.bench import Figures
+from tools.bench import Figures, count_of
 from tools.bench.anomaly.fleet import Fleet
+from tools.bench.field.scoring import alarm_starts_s
 
 _PATTERNS = ("hard_turns", "mixed", "hard_turns", "curved", "hover", "straight", "mixed")
 _WINDS_MS = (9.0, 9.0, 9.0, 6.0, 3.0, 0.0)
 _BATCH_S = 40_000  # of flight; about half a gigabyte
 
 
-def _events(result: Result) -> int:
-    alarms = [False, *(span.state.is_alarm for span in result.spans)]
-    return sum(now and not before for before, now in pairwise(alarms))
-
-
-def false_alarms(fleet: Fleet, hours: float, options: Options = DEFAULT_OPTIONS) -> Figures:
+def false_alarms(fleet: Fleet, hours: float) -> Figures:
     """Every flight takes off and lands, and half of them meet 9 m/s with gusts."""
     duration_s = 180 if fleet.is_plane else 120
-    wanted, flown, events, normal = int(np.ceil(hours * 3600 / duration_s)), 0, 0, 0
+    wanted, flown, events = int(np.ceil(hours * 3600 / duration_s)), 0, 0
     methods: Counter[str] = Counter()
     for day in count(10):
         if not (flights := min(wanted - flown, _BATCH_S // duration_s)):
@@ -38,22 +32,15 @@ def false_alarms(fleet: Fleet, hours: float, options: Options = DEFAULT_OPTIONS)
         mission = Mission(rng.choice(_PATTERNS, flights).tolist(), take_off=True, land=True)
         run = fleet.fly(day, duration_s, [None] * flights, rng.choice(_WINDS_MS, flights), mission)
         for index in range(flights):
-            result = judge(run.flight(index), fleet.profile(index), options, chunk_s=duration_s / 2)
-            events += _events(result)
+            result = judge(run.flight(index), fleet.profile(index), chunk_s=duration_s / 2)
+            events += len(alarm_starts_s(result))
             methods.update({finding.method for finding in result.findings})
-            normal += result.verdict is State.NORMAL
         flown += flights
-    return {
-        "aircraft": fleet.name,
-        "flights": flown,
-        "hours": flown * duration_s / 3600,
-        "false_alarms": events,
-        "flights_by_method": dict(methods),
-        "normal": normal / flown,
-    }
+    hours = flown * duration_s / 3600
+    return {"hours": hours, "false_alarms": events, "flights_by_method": methods}
 
 
-def after_a_still_hover(airframe: str, aircraft: int, seed: int) -> list[Figures]:
+def after_a_still_hover(airframe: str, aircraft: int, seed: int) -> Figures:
     """The worst calibration: a dead calm, on aircraft that always carry a load off centre."""
     patterns, winds_ms = ("hover", *_PATTERNS[:6]), (0.0, 9.0, 6.0, 3.0, 9.0, 7.0, 9.0)
     each, rng, duration_s = len(patterns), np.random.default_rng(seed), 70
@@ -67,23 +54,14 @@ def after_a_still_hover(airframe: str, aircraft: int, seed: int) -> list[Figures
     run = simulate(Scenario(craft, duration_s, seed, mission, Wind(winds_ms * aircraft)))
     motors = craft.airframe.motor_names
     logs = {
-        "100 Hz": partial(run.flight),
         "10 Hz": partial(run.flight, rates_hz=dict.fromkeys(run.signals, 10)),
         "motor commands alone": partial(run.flight, without=run.signals.keys() - {*motors}),
     }
-    rows = []
+    alarmed = {}
     for log, flight in logs.items():
-        events = []
+        results = []
         for first in range(0, len(which), each):
             profile = calibrate([flight(first)]).profile
-            events += [_events(judge(flight(first + n), profile)) for n in range(1, each)]
-        rows.append(
-            {
-                "aircraft": airframe,
-                "log": log,
-                "flights": len(events),
-                "hours": len(events) * duration_s / 3600,
-                "flights_alarmed": int(np.count_nonzero(events)),
-            }
-        )
-    return rows
+            results += [judge(flight(first + n), profile) for n in range(1, each)]
+        alarmed[log] = count_of(map(alarm_starts_s, results))
+    return alarmed

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from functools import partial
 from importlib import import_module
 
 import numpy as np
@@ -20,7 +19,7 @@ from rotorwatch.detectors.signals import conditioned
 from rotorwatch.detectors.signals.windows import Flags
 from rotorwatch.flight import Floats
 from rotorwatch.sim.run import Run
-from tools.bench import Figures
+from tools.bench import Count, Figures, count_of
 from tools.bench.anomaly.fleet import Fleet
 
 COLUMNS = [f"{response} {feature}" for response in ROTOR_RESPONSES for feature in FEATURES]
@@ -58,12 +57,10 @@ def windows(fleet: Fleet, run: Run, flights: int) -> tuple[Floats, Floats, Label
     return np.concatenate(taught), np.concatenate(rows), np.array(labels)
 
 
-def ranking(rows: Floats, labels: Labels, best: int = 10) -> list[Figures]:
-    gains = [information_gain(column, labels) for column in rows.T]
-    return [
-        {"feature": COLUMNS[index], "bits": gains[index], "kept": index in _KEPT}
-        for index in np.argsort(gains)[::-1][:best].tolist()
-    ]
+def kept_among_the_best(rows: Floats, labels: Labels) -> Count:
+    """The product's features among as many of the greatest information gain."""
+    best = np.argsort([information_gain(column, labels) for column in rows.T])[-len(_KEPT) :]
+    return count_of(index in best for index in _KEPT)
 
 
 def _cpu_s(call: Callable[[], object], repeats: int) -> float:
@@ -74,7 +71,7 @@ def _cpu_s(call: Callable[[], object], repeats: int) -> float:
     return (time.process_time() - start) / repeats
 
 
-def scorers(taught: Floats, rows: Floats, labels: Labels) -> list[Figures]:
+def scorers(taught: Floats, rows: Floats, labels: Labels) -> Figures:
     taught, rows = taught[:, _KEPT], rows[:, _KEPT]
     others = {"HBOS": {"n_bins": BINS}, "KNN": {}, "LOF": {}, "CBLOF": {"random_state": 0}}
 
@@ -82,48 +79,34 @@ def scorers(taught: Floats, rows: Floats, labels: Labels) -> list[Figures]:
         model = getattr(import_module(f"pyod.models.{name.lower()}"), name)(**others[name])
         return model.fit(taught).decision_function
 
-    def measured(name: str, fit: Callable[[], Callable[[Floats], Floats]]) -> Figures:
-        score = fit()
+    def measured(score: Callable[[Floats], Floats]) -> Figures:
         scores = score(rows)
         faulty, healthy = scores[labels == 1], scores[labels == 0]
         return {
-            "scorer": name,
             "auc": float(mannwhitneyu(faulty, healthy).statistic / len(faulty) / len(healthy)),
-            "fit_ms": 1e3 * _cpu_s(fit, 1),
             "one_row_us": 1e6 * _cpu_s(lambda: score(rows[:1]), 300),
-            "batch_us_a_row": 1e6 * _cpu_s(lambda: score(rows), 2) / len(rows),
         }
 
-    return [
-        measured("our HBOS", lambda: Hbos(fit_edges(taught)).score),
-        *(measured(f"PyOD {name}", partial(pyod, name)) for name in others),
-    ]
+    ours = Hbos(fit_edges(taught)).score
+    return {"ours": measured(ours), **{name: measured(pyod(name)) for name in others}}
 
 
-def thresholds(taught: Floats) -> list[Figures]:
-    """Fitted on one half of each stream; the rate is the other half's share above ours."""
+def thresholds(taught: Floats) -> Figures:
+    """At worst. Each is fitted on half of a stream; the rate is the rest's share above ours."""
     rng, libspot = np.random.default_rng(0), import_module("libspot")
     features = taught[:, _KEPT]
-    streams = {
-        "normal": rng.standard_normal(100_000),
-        "exponential": rng.exponential(size=100_000),
-        "Student's t, 5 degrees": rng.standard_t(5, 100_000),
-        "healthy HBOS scores": rng.permutation(Hbos(fit_edges(features)).score(features)),
-    }
-    rows = []
-    for name, stream in streams.items():
+    streams = (
+        rng.standard_normal(100_000),
+        rng.exponential(size=100_000),
+        rng.standard_t(5, 100_000),
+        rng.permutation(Hbos(fit_edges(features)).score(features)),
+    )
+    differences, rates = [], []
+    for stream in streams:
         fitted, held_out = np.array_split(stream, 2)
         reference = libspot.Spot(q=_RISK, level=spot.LEVEL, max_excess=len(fitted) // 25)
         reference.fit(fitted)
         ours = spot.threshold(fitted, _RISK)
-        rows.append(
-            {
-                "stream": name,
-                "ours": ours,
-                "libspot": reference.anomaly_threshold,
-                "difference": abs(ours / reference.anomaly_threshold - 1),
-                "nominal_rate": _RISK,
-                "observed_rate": float((held_out > ours).mean()),
-            }
-        )
-    return rows
+        differences.append(abs(ours / reference.anomaly_threshold - 1))
+        rates.append(float((held_out > ours).mean()))
+    return {"difference": max(differences), "rate": max(rates)}

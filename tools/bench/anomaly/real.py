@@ -13,7 +13,7 @@ from rotorwatch.flight import Flight
 from rotorwatch.logs import read_log
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.verdict import Result, judge
-from tools.bench import Figures
+from tools.bench import Figures, count_of
 from tools.crazypad import Recording, recordings
 from tools.data import real_data
 from tools.symmetry import SYMMETRIES, Symmetry
@@ -34,7 +34,7 @@ def _group(recording: Recording) -> str:
     return "one motor, 2.5-3 mm" if recording.cut_mm > 2 else "one motor, 2 mm or less"
 
 
-def crazyflie(aircraft: str, symmetries: Sequence[Symmetry] = SYMMETRIES) -> list[Figures]:
+def crazyflie(aircraft: str, symmetries: Sequence[Symmetry] = SYMMETRIES) -> Figures:
     """Calibrated on the healthy flights, each of which is judged by the others."""
     labelled = [(recording, recording.read()) for recording in recordings(aircraft)]
     tallies: dict[str, list[tuple[bool, bool]]] = {}
@@ -50,16 +50,13 @@ def crazyflie(aircraft: str, symmetries: Sequence[Symmetry] = SYMMETRIES) -> lis
             named = result.suspect.actuator if result.suspect else None
             right = named in {symmetry.motor(motor) for motor in recording.motors}
             tallies.setdefault(_group(recording), []).append((result.verdict.is_alarm, right))
-    return [
-        {
-            "aircraft": aircraft,
-            "damage": group,
-            "flights": len(tally),
-            "alarms": sum(alarm for alarm, _ in tally),
-            "right_motor": sum(right for _, right in tally),
+    return {
+        group: {
+            "alarms": count_of(alarm for alarm, _ in tally),
+            "named": count_of(right for _, right in tally),
         }
         for group, tally in sorted(tallies.items())
-    ]
+    }
 
 
 def crazyflie_from_one_flight(aircraft: str) -> Figures:
@@ -76,11 +73,7 @@ def crazyflie_from_one_flight(aircraft: str) -> Figures:
         for recording, flight in groups[LARGE_CUT]:
             suspect = judge(flight, profile).suspect
             right.append(suspect is not None and suspect.actuator in recording.motors)
-    return {
-        "aircraft": aircraft,
-        "healthy_alarms": f"{sum(alarms)} of {len(alarms)}",
-        "large_cuts_right": f"{sum(right)} of {len(right)}",
-    }
+    return {"alarms": count_of(alarms), "named": count_of(right)}
 
 
 @dataclass(frozen=True)
@@ -123,24 +116,16 @@ def alfa_results(folds: int = _ALFA_FOLDS) -> list[tuple[AlfaSequence, Result]]:
     return judged
 
 
-def alfa() -> list[Figures]:
-    judged, rows = alfa_results(), []
-    for fault in (*sorted({sequence.fault for sequence, _ in judged}), "all"):
-        own = [(s, result) for s, result in judged if fault in (s.fault, "all")]
-        found = [(s, r) for s, r in own if s.fault != "none" and s.is_right(r)]
-        rows.append(
-            {
-                "fault": fault,
-                "sequences": len(own),
-                "right": sum(s.is_right(result) for s, result in own),
-                "false_alarms": sum(s.delay_s(result) < 0 for s, result in own),
-                "mean_s": float(np.mean([s.delay_s(r) for s, r in found])) if found else None,
-                "part_named": sum(
-                    bool(r.suspect and r.suspect.actuator == s.fault) for s, r in found
-                ),
-            }
-        )
-    return rows
+def alfa() -> Figures:
+    judged = alfa_results()
+    found = [(s, result) for s, result in judged if s.fault != "none" and s.is_right(result)]
+    return {
+        "right": count_of(s.is_right(result) for s, result in judged),
+        "false_alarms": count_of(s.delay_s(result) < 0 for s, result in judged),
+        "mean_s": float(np.mean([s.delay_s(result) for s, result in found])),
+        "part_named": count_of(r.suspect and r.suspect.actuator == s.fault for s, r in found),
+        "ailerons_found": count_of(s.is_right(r) for s, r in judged if s.fault == "aileron"),
+    }
 
 
 def alfa_from_one_flight() -> Figures:
@@ -151,4 +136,4 @@ def alfa_from_one_flight() -> Figures:
             profile = calibrate([taught.flight]).profile
             others = [s.flight for s in healthy if s.recording != taught.recording]
             alarms += [judge(flight, profile).verdict.is_alarm for flight in others]
-    return {"healthy_alarms": f"{sum(alarms)} of {len(alarms)}"}
+    return {"alarms": count_of(alarms)}

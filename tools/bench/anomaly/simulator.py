@@ -10,13 +10,12 @@ from threadpoolctl import threadpool_limits
 from rotorwatch.airframe import load_airframe
 from rotorwatch.finding import Kind
 from rotorwatch.sim import STEP_HZ, Fault, Scenario, Simulation, Wind, draw_aircraft
-from tools.bench import Figures, goal
+from tools.bench import Figures
 from tools.rotorpy_flights import fly
 
 _WIND_MS = 6.0
 _WIDE = 10_000
 _ROUNDS = 5
-_MUST_HZ, _AIM_HZ, _MUST_TIMES_ROTORPY = 1e6, 2.5e6, 30
 
 
 def _least_cpu_s(work: Callable[[], object]) -> float:
@@ -47,37 +46,13 @@ def rotorpy_rate_hz(integrator: str, vehicles: int) -> float:
 
 
 def run() -> Figures:
+    """RotorPy gets the batch size that suits it best."""
     import torch
 
-    threads = torch.get_num_threads()
     torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            cases = [("quad-x", n) for n in (1, 100, 1000, _WIDE)]
-            cases += [("hexa-x", _WIDE), ("plane", _WIDE)]
-            ours = {case: our_rate_hz(*case) for case in cases}
-            theirs = {
-                integrator: {n: rotorpy_rate_hz(integrator, n) for n in (100, 1000, _WIDE)}
-                for integrator in ("dopri5", "rk4")
-            }
-    finally:
-        torch.set_num_threads(threads)
-    rate_hz = ours["quad-x", _WIDE]
-    times = {name: rate_hz / max(rates.values()) for name, rates in theirs.items()}
-    targets = (
-        ("must", "vehicle-steps a second", _MUST_HZ, rate_hz),
-        ("must", "times RotorPy, its default integrator", _MUST_TIMES_ROTORPY, times["dopri5"]),
-        ("must", "times RotorPy, its quickest integrator", _MUST_TIMES_ROTORPY, times["rk4"]),
-        ("aim", "vehicle-steps a second", _AIM_HZ, rate_hz),
-    )
-    rates = [("rotorwatch", *case, rate) for case, rate in ours.items()]
-    for integrator, by_size in theirs.items():
-        rates += [(f"RotorPy {integrator}", "quad-x", *row) for row in by_size.items()]
-    columns = ("simulator", "airframe", "vehicles", "vehicle_steps_per_cpu_s")
-    return {
-        "goals": [
-            goal(f"{level}: simulator, {name}", f">= {least:g}", got, got >= least)
-            for level, name, least, got in targets
-        ],
-        "rates": [dict(zip(columns, row, strict=True)) for row in rates],
-    }
+    with threadpool_limits(1):
+        rate_hz = our_rate_hz("quad-x", _WIDE)
+        return {"rate_hz": rate_hz} | {
+            f"times_{name}": rate_hz / max(rotorpy_rate_hz(name, n) for n in (100, 1000, _WIDE))
+            for name in ("dopri5", "rk4")
+        }

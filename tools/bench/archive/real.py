@@ -9,7 +9,7 @@ from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.checking import judge_file
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.profile import ProfileShelf
-from tools.bench import Figures, goal
+from tools.bench import Count, Figures, count_of
 from tools.bench.archive.learning import learn
 from tools.bench.field.cache import flights_of
 from tools.bench.field.labels import stretches_by_file
@@ -27,19 +27,16 @@ def _in_one_folder(logs: dict[str, Path], folder: Path) -> list[Path]:
     return [folder / name for name in logs]
 
 
-def octo(scratch: Path) -> Figures:
+def octo(scratch: Path) -> Count:
+    """The flights that get their right verdict."""
     paths = [*sorted(real_data("field/agh_octo").iterdir()), real_data("ardupilot/octo_4_3.BIN")]
     logs = _in_one_folder({path.name: path for path in paths}, scratch / "octo")
     learn(logs, shelf := scratch / "octo profiles")
     results = [result for log in logs for result in check(log, shelf) if result.left_the_ground]
     verdicts = {Path(result.file).name: result.verdict.value for result in results}
     right = {name: "faulty" if name in _OCTO_CUTS else "normal" for name in verdicts}
-    is_right = verdicts == right and len(verdicts) == len(paths) - 1
-    return {
-        "goals": [
-            goal("must: each cut is flagged, and the rest is normal", right, verdicts, is_right)
-        ]
-    }
+    flights = max(len(verdicts), len(paths) - 1)  # one of the logs is a run-up
+    return sum(verdicts[name] == right[name] for name in verdicts), flights
 
 
 def crazyflie(aircraft: str, scratch: Path) -> Figures:
@@ -58,7 +55,7 @@ def crazyflie(aircraft: str, scratch: Path) -> Figures:
             flights=1, used=int(log in used), alarms=int(check(log, shelf)[0].verdict.is_alarm)
         )
         own["alarms if picked by label"] += judge(each.read(), picked).verdict.is_alarm
-    return {"by damage": [{"damage": damage, **own} for damage, own in sorted(counts.items())]}
+    return counts
 
 
 def field(scratch: Path) -> Figures:
@@ -70,24 +67,21 @@ def field(scratch: Path) -> Figures:
         used |= {
             (s.path, s.summary.start_s) for s in map(aircraft.sorties.__getitem__, choice.used)
         }
-    unsound, rows = [], dict[str, Counter[str]]()
+    verdicts: dict[str, list[tuple[State, bool]]] = {"unsound": [], "unsure": [], "healthy": []}
     for log in logs:
         name = str(log.relative_to(root))
         for flight, result in judge_file(log, flights_of(name), shelf):
             own = {s.label for s in labels[name] if s.overlap_s(flight.start_s, flight.end_s) > 0}
             is_used = (log, flight.start_s) in used
-            label = next((x for x in ("crash", "damaged", "unsure", "healthy") if x in own), None)
-            if label and result.left_the_ground:
-                folder = "erle" if log.parent.name == "erle" else "others"
-                verdict = "alarm" if result.verdict.is_alarm else result.verdict.value
-                key = f"{folder}, {label}" + ", used" * is_used
-                rows.setdefault(
-                    key, Counter(dict.fromkeys((State.NORMAL.value, "unknown", "alarm"), 0))
-                )[verdict] += 1
-            unsound += [name] * (is_used and label in ("crash", "damaged"))
+            own |= {"unsound"} if own & {"crash", "damaged"} else set()
+            label = next((label for label in verdicts if label in own), None)
+            if label and (result.left_the_ground or is_used):
+                verdicts[label].append((result.verdict, is_used))
+    unsound, healthy = verdicts["unsound"], verdicts["healthy"]
     return {
-        "aircraft": len(learnt),
-        "profiles": sum(choice.calibration is not None for _, choice in learnt),
-        "verdicts": [{"flights": key, **own} for key, own in sorted(rows.items())],
-        "goals": [goal("must: no crash or cut enters a profile", [], unsound, not unsound)],
+        "with_a_profile": count_of(choice.calibration for _, choice in learnt),
+        "unsound_used": count_of(is_used for _, is_used in unsound),
+        "unsound_flagged": count_of(verdict.is_alarm for verdict, _ in unsound),
+        "healthy_flagged": count_of(verdict.is_alarm for verdict, _ in healthy),
+        "unused_normal": count_of(v is State.NORMAL for v, is_used in healthy if not is_used),
     }

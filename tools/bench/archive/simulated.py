@@ -1,8 +1,9 @@
 """A simulated fleet in which a third of the flights are damaged, and some aircraft are changed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from rotorwatch.sim import (
     draw_aircraft,
     simulate,
 )
-from tools.bench import Figures, goal
+from tools.bench import Figures, count_of
 from tools.bench.archive.learning import learn
 from tools.simulated_fleet import FIRST_DAY, write_fleet
 
@@ -88,48 +89,31 @@ def fly_life(name: str, frame: str, pattern: str, change: str | None, seed: int)
     return Life(flights, [max((fault.severity for fault in own), default=0.0) for own in faults])
 
 
-def run(scratch: Path, seed: int) -> Figures:
-    rows: list[Figures] = []
-    for number, (frame, pattern, change) in enumerate(_FLEET):
-        life = fly_life(name := f"uav{number}", frame, pattern, change, 100 * seed + number)
-        write_fleet({name: life.flights}, scratch)
-        logs = [scratch / name / f"log_{day + 1}.csv" for day in range(_FLIGHTS)]
-        ((aircraft, choice),) = learn(logs, scratch / f"{name} profile")
-        days = [logs.index(sortie.path) for sortie in aircraft.sorties]
-        used = [days[index] for index in choice.used]
-        profile = choice.calibration.profile if choice.calibration else None
-        now = range(_CHANGE_AT if change else 0, _FLIGHTS)
-        alarms = {day: judge(life.flights[day], profile).verdict.is_alarm for day in now}
-        deep = [day for day in now if life.losses[day] >= KEPT_OUT_LOSS]
-        picked = calibrate([next(life.flights[day] for day in now if not life.losses[day])]).profile
-        rows.append(
-            {
-                "frame": frame,
-                "damaged": pattern,
-                "change": change or "",
-                "found at": days[choice.change.first] + 1 if choice.change else "",
-                "used": len(used),
-                "of an older state": sum(day not in now for day in used),
-                "worst loss used": max((life.losses[day] for day in used), default=0.0),
-                "deep losses": sum(loss >= KEPT_OUT_LOSS for loss in life.losses),
-                "missed since": sum(not alarms[day] for day in deep),
-                "missed by a picked one": sum(
-                    not judge(life.flights[day], picked).verdict.is_alarm for day in deep
-                ),
-                "false alarms": sum(alarms[day] for day in now if not life.losses[day]),
-            }
-        )
-    worst = max(row["worst loss used"] for row in rows)
-    bare = sum(not row["used"] for row in rows)
+def jobs(scratch: Path, seed: int) -> list[Callable[[], Figures]]:
+    return [partial(_sorted_out, scratch, seed, number) for number in range(len(_FLEET))]
+
+
+def _sorted_out(scratch: Path, seed: int, number: int) -> Figures:
+    frame, pattern, change = _FLEET[number]
+    life = fly_life(name := f"uav{number}", frame, pattern, change, 100 * seed + number)
+    write_fleet({name: life.flights}, scratch)
+    logs = [scratch / name / f"log_{day + 1}.csv" for day in range(_FLIGHTS)]
+    ((aircraft, choice),) = learn(logs, scratch / f"{name} profile")
+    days = [logs.index(sortie.path) for sortie in aircraft.sorties]
+    used = [days[index] for index in choice.used]
+    profile = choice.calibration.profile if choice.calibration else None
+    now = range(_CHANGE_AT if change else 0, _FLIGHTS)
+    alarms = {day: judge(life.flights[day], profile).verdict.is_alarm for day in now}
+    deep = [day for day in now if life.losses[day] >= KEPT_OUT_LOSS]
+    picked = calibrate([next(life.flights[day] for day in now if not life.losses[day])]).profile
     return {
-        "aircraft": rows,
-        "goals": [
-            goal(
-                "must: the worst loss in a profile",
-                f"< {KEPT_OUT_LOSS}",
-                worst,
-                worst < KEPT_OUT_LOSS,
-            ),
-            goal("must: aircraft with no profile", 0, bare, not bare),
-        ],
+        "changed": change is not None,
+        "change_found": choice.change is not None,
+        "has_profile": bool(used),
+        "worst_loss_used": max((life.losses[day] for day in used), default=0.0),
+        "flagged": count_of(alarms[day] for day in deep),
+        "flagged_if_picked": count_of(
+            judge(life.flights[day], picked).verdict.is_alarm for day in deep
+        ),
+        "false_alarms": count_of(alarms[day] for day in now if not life.losses[day]),
     }

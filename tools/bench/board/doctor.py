@@ -10,7 +10,7 @@ from rotorwatch.board.doctor import examine_board
 from rotorwatch.checkup import Check, Standing
 from rwboard.block import COUNTS_PER_G
 from rwboard.pins import PICO
-from tools.bench import Figures, goal
+from tools.bench import Count, count_of
 from tools.bench.board.rig import Rig
 from tools.emulator.pico import Pico
 from tools.emulator.ports import serial_ports
@@ -64,23 +64,22 @@ def examined(rig: Rig, module_baud: int | None = 9600, baud: int | None = None) 
     return checks
 
 
-def _names(fault: str, checks: list[Check], name: str, words: str) -> Figures:
-    cause = next(check.cause for check in checks if check.name == name)
-    return goal(f"must: doctor names {fault}", words, cause, words in cause)
+def on_a_sound_board(files: dict[str, bytes]) -> Count:
+    """The checks that pass."""
+    return count_of(check.standing is Standing.OK for check in examined(rig_at_rest(files)))
 
 
-def goals(files: dict[str, bytes]) -> tuple[Figures, list[Figures]]:
-    """What it measures on a sound board, and the musts."""
-    sound = examined(rig_at_rest(files))
-    not_ok = [check.name for check in sound if check.standing is not Standing.OK]
+def faults_named() -> Count:
     slow = board_files(None, rate_hz=100)
     swapped = rig_at_rest(slow)
     swapped.sensor.connect(sda=PICO.scl, scl=PICO.sda)
     miswired = examined(swapped, module_baud=38400)
     on_a_wire = examined(rig_at_rest(slow), module_baud=None, baud=115200)
-    return {check.name: check.figure for check in sound}, [
-        goal("must: doctor's checks that are not ok", [], not_ok, not not_ok),
-        _names("swapped wires", miswired, "sensor", "SDA and SCL are swapped"),
-        _names("the module's baud rate", miswired, "radio", "the module is at 38400"),
-        _names("the host's baud rate", on_a_wire, "radio", "this end is at 115200"),
-    ]
+    return count_of(
+        any(check.name == name and words in check.cause for check in checks)
+        for checks, name, words in (
+            (miswired, "sensor", "SDA and SCL are swapped"),
+            (miswired, "radio", "the module is at 38400"),
+            (on_a_wire, "radio", "this end is at 115200"),
+        )
+    )

@@ -50,7 +50,7 @@ def planted(checker: Checker) -> list[Figures]:
             result, findings=[f for f in result.findings if f.time_s >= start_s - _LIFT_OFF_S]
         )
         row = rows.setdefault((how, gain), {"judged with": how, "gain": gain})
-        counts = {"flights": True, "it can judge": cascade.NAME not in result.stood_aside}
+        counts = {"flights": True}
         for who, findings in (
             (cascade.NAME, findings_of(result)),
             (anomaly.NAME, findings_of(result, anomaly.NAME)),

@@ -16,7 +16,7 @@ from rotorwatch.flight import Floats
 from rotorwatch.learn.cascade import scenarios
 from rotorwatch.learn.cascade.flights import fitted, seen
 from rotorwatch.sim import STEP_HZ, Fault, Formation, Scenario, Wind
-from tools.bench import Figures
+from tools.bench import Figures, summed
 
 _SIZE, _FORMATIONS, _WIND_MS = 5, 120, 9.0
 _GUSTS_S = (0.5, 6.0)
@@ -86,15 +86,7 @@ def neighbours(model: Model, rng: np.random.Generator) -> Figures:
         (each[half:][sound[half:]][..., _SETTLED:] ** 2).mean(axis=(0, 2))
         for each in (own, own - predicted)
     )
-    figures: Figures = {
-        "share of the gusts' residual that they explain": dict(
-            zip(
-                ("lift", "roll", "pitch", "yaw"),
-                (1 - after / before).round(3).tolist(),
-                strict=True,
-            )
-        )
-    }
+    figures: Figures = {"least_explained": float((1 - after / before).min())}
     for name, share in (("alone", 0), ("with its neighbours", 1)):
         counts = [
             _wrong(
@@ -102,5 +94,5 @@ def neighbours(model: Model, rng: np.random.Generator) -> Figures:
             )
             for n in range(half, count)
         ]
-        figures[f"wrong windows, {name}"] = "{} of {}".format(*np.sum(counts, axis=0))
+        figures[name] = summed(counts)
     return figures

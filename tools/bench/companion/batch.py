@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,23 +15,20 @@ import psutil
 
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.profile import save_profile
-from tools.bench import Figures, goal
+from tools.bench import Figures
 from tools.simulated_fleet import fly_daily, write_fleet
 
 _AIRCRAFT = ("alpha", "bravo", "charlie", "delta")
 _LOSSES = (0, 0, 0, 0, 0, 0.3)
 _DURATION_S = 30.0
-_LEAST_SPEED_UP = 1.7
-_MOST_GROWTH = 1.1
+_LOGS = 1000
 _LOOK_EVERY = 10  # logs
 
 
 @dataclass(frozen=True)
 class _Call:
     lines: list[dict[str, Any]]
-    wall_s: float
-    cpu_s: float
-    own_cpu_s: float  # of the process that hands out the logs and prints
+    times_s: list[float]  # of each line
     memory_mb: list[float]  # of all its processes, along the way
 
 
@@ -55,67 +51,40 @@ def _lay_out(folder: Path, count: int) -> Path:
     return bad
 
 
-def _check(folder: Path, *options: str, kill_at: int | None = None) -> _Call:
-    command = [sys.executable, "-m", "rotorwatch", "check", "logs", "--profile", "profiles"]
-    lines, memory_mb, own_cpu_s = [], [], 0.0
-    started_s, before = time.monotonic(), os.times()
-    with psutil.Popen([*command, "--json", *options], cwd=folder, stdout=subprocess.PIPE) as call:
+def _check(folder: Path, *arguments: str, kill_at: int | None = None) -> _Call:
+    command = [sys.executable, "-m", "rotorwatch", "check", "--profile", "profiles", "--json"]
+    lines, times_s, memory_mb, started_s = [], [], [], time.monotonic()
+    with psutil.Popen([*command, *arguments], cwd=folder, stdout=subprocess.PIPE) as call:
         for line in call.stdout:
             lines.append(json.loads(line))
+            times_s.append(time.monotonic() - started_s)
             if len(lines) % _LOOK_EVERY == 1:
                 with suppress(psutil.NoSuchProcess):
                     sizes = [process.memory_info().rss for process in (call, *call.children())]
                     memory_mb.append(sum(sizes) / 1e6)
-                    own_cpu_s = sum(call.cpu_times()[:2])
             if len(lines) == kill_at:
                 max(call.children(), key=lambda child: child.memory_info().rss).kill()
-    after = os.times()
-    cpu_s = sum(after[2:4]) - sum(before[2:4])
-    return _Call(lines, time.monotonic() - started_s, cpu_s, own_cpu_s, memory_mb)
+    return _Call(lines, times_s, memory_mb)
 
 
-def run(count: int = 1000) -> Figures:
-    folder = Path(tempfile.mkdtemp())
-    try:
-        bad = str(_lay_out(folder, count).relative_to(folder))
-        load = os.getloadavg()[0]
-        one = _check(folder, "--jobs", "1")
-        two = _check(folder, "--jobs", "2", kill_at=count // 20)
-    finally:
-        shutil.rmtree(folder)
+def run() -> Figures:
+    """One worker checks only the first of the logs, as they repeat. Its start does not count."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        bad = str(_lay_out(folder, _LOGS).relative_to(folder))
+        two = _check(folder, "logs", "--jobs", "2", kill_at=_LOGS // 20)
+        first = two.lines[: _LOGS // 5]
+        one = _check(folder, *(line["file"] for line in first), "--jobs", "1")
+    one_log_s = (one.times_s[-1] - one.times_s[0]) / (len(one.lines) - 1)
     errors = [line["file"] for line in two.lines if "error" in line]
     judged = sum("verdict" in line for line in two.lines)
     fifth = max(1, len(two.memory_mb) // 5)
     early_mb, late_mb = max(two.memory_mb[fifth : 2 * fifth]), max(two.memory_mb[-fifth:])
-    speed_up, growth = one.wall_s / two.wall_s, late_mb / early_mb
     return {
-        "goals": [
-            goal("must: logs in one call", 1000, len(two.lines), len(two.lines) >= 1000),
-            goal(
-                "must: flat memory (last fifth over second)",
-                _MOST_GROWTH,
-                growth,
-                growth <= _MOST_GROWTH,
-            ),
-            goal(
-                "must: speed on two cores", _LEAST_SPEED_UP, speed_up, speed_up >= _LEAST_SPEED_UP
-            ),
-            goal(
-                "must: logs lost to one bad log and a killed worker",
-                1,
-                count - judged,
-                errors == [bad] and judged == count - 1 and two.lines == one.lines,
-            ),
-        ],
-        "calls": [
-            {
-                "workers": workers,
-                "wall_s": call.wall_s,
-                "cpu_s": call.cpu_s,
-                "cpu_s_outside_workers": call.own_cpu_s,
-                "most_memory_mb": max(call.memory_mb),
-            }
-            for workers, call in ((1, one), (2, two))
-        ],
-        "machine_load_before": load,  # the speed-up means little unless this is near 0
+        "logs": len(two.lines),
+        "wall_s": two.times_s[-1],
+        "speed_up": _LOGS * one_log_s / two.times_s[-1],
+        "most_mb": max(two.memory_mb),
+        "memory_growth": late_mb / early_mb,
+        "only_the_bad_log_lost": errors == [bad] and judged == _LOGS - 1 and first == one.lines,
     }

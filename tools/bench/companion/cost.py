@@ -8,7 +8,7 @@ import psutil
 
 from rotorwatch.companion.links import open_link
 from rotorwatch.sim import Fault, Formation, Run, Scenario, simulate
-from tools.bench import Figures, goal
+from tools.bench import Figures
 from tools.bench.companion.flights import (
     WIND,
     Squadron,
@@ -21,8 +21,6 @@ from tools.companion_process import FarEnd, companion_process, free_port
 from tools.companion_rig import stretch
 
 _WARM_UP_S, _MEASURED_S, _FAULT_BEFORE_END_S = 10.0, 30.0, 8.0
-_MOST_SHARE, _MOST_MB = 0.1, 250
-_KEEPING_UP_S = 2.0
 _FORMATION = 25
 
 
@@ -56,29 +54,12 @@ def measure(folder: Path, profile: Path, flown: Run) -> Figures:
         "motors_hz": crew[0][0].rates_hz["SERVO_OUTPUT_RAW"],
         "share_of_a_core": share,
         "memory_mb": memory_mb,
-        "judged_normal": len(judged),
+        "judged_normal": (len(judged), count),
         "alarm_delay_s": delay_s(far.heard, flown.truth.faults[-1], count),
         "wrongly_warned": len({m.get_srcSystem() for _, m in warnings(far.heard)} - {count}),
     }
 
 
-def run(squadron: Squadron) -> Figures:
-    one, many = (
-        measure(squadron.folder, squadron.profiles[0], _flight(squadron, count))
-        for count in (1, _FORMATION)
-    )
-    share, memory_mb, all_share = one["share_of_a_core"], one["memory_mb"], many["share_of_a_core"]
-    keeps_up = many["judged_normal"] == _FORMATION and many["alarm_delay_s"] < _KEEPING_UP_S
-    return {
-        "goals": [
-            goal("must: one vehicle, share of a core", _MOST_SHARE, share, share < _MOST_SHARE),
-            goal("must: one vehicle, MB", _MOST_MB, memory_mb, memory_mb < _MOST_MB),
-            goal(
-                "must: 25 vehicles at 20 Hz keep up, share of a core",
-                1.0,
-                all_share,
-                all_share < 1 and keeps_up,
-            ),
-        ],
-        "runs": [one, many],
-    }
+def run(squadron: Squadron) -> list[Figures]:
+    flights = (_flight(squadron, count) for count in (1, _FORMATION))
+    return [measure(squadron.folder, squadron.profiles[0], flown) for flown in flights]

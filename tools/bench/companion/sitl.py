@@ -11,13 +11,12 @@ from rotorwatch.logs import read_log
 from rotorwatch.monitor import check
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.profile import save_profile
-from tools.bench import Figures, goal
+from tools.bench import Figures, count_of
 from tools.bench.companion.flights import warnings
 from tools.bench.field.labels import SIMULATED, Stretch, calibration_files, stretches_by_file
 from tools.companion_replay import replay
 from tools.data import real_data
 
-_MUST_S = 0.6
 _SPEED = 8.0
 _IDENTITY = ("method", "state", "code", "actuator", "kind")
 
@@ -43,10 +42,8 @@ def measure(name: str, folder: Path) -> Figures:
     agree = len(live) == len(original) and all(a[k] == b[k] for a, b in pairs for k in _IDENTITY)
     first_s, first = next(iter(warnings(played.heard)), (math.inf, None))
     return {
-        "log": Path(name).stem,
         "findings": len(original),
         "same_as_check": agree and live == again,
-        "apart_s": max((abs(a["time_s"] - b["time_s"]) for a, b in pairs), default=0.0),
         "first_text": first and first.text,
         "delay_s": first_s - loss_s if loss_s < math.inf else None,
     }
@@ -62,15 +59,9 @@ def run() -> Figures:
     names = [n for n in stretches_by_file() if n.startswith(SIMULATED) and n.endswith(".tlog")]
     with tempfile.TemporaryDirectory() as scratch:
         rows = [measure(name, Path(scratch)) for name in names]
-    same = sum(row["same_as_check"] for row in rows)
     delays_s = [row["delay_s"] for row in rows if row["delay_s"] is not None]
-    in_time = all(0 < delay_s <= _MUST_S for delay_s in delays_s)
     return {
-        "goals": [
-            goal(
-                "must: replayed logs with the findings of check", len(rows), same, same == len(rows)
-            ),
-            goal("must: their seconds to STATUSTEXT, at worst", _MUST_S, max(delays_s), in_time),
-        ],
-        "logs": rows,
+        "same_as_check": count_of(row["same_as_check"] for row in rows),
+        # A warning before the loss is no warning of it.
+        "worst_s": max(delays_s) if min(delays_s) > 0 else math.inf,
     }

@@ -77,7 +77,7 @@ def _against_one(aircraft: str, trials: Sequence[Trial] | None = None) -> list[T
     ]
 
 
-def by_case(aircraft: str) -> list[Figures]:
+def by_case(aircraft: str) -> Figures:
     as_flown = damaged_trials(aircraft, LARGE)[:: len(SYMMETRIES)]
     cases = {
         HEALTHY: left_out_trials(aircraft),
@@ -85,4 +85,4 @@ def by_case(aircraft: str) -> list[Figures]:
         f"{LARGE}, against one flight": _against_one(aircraft, as_flown),
         **{case: damaged_trials(aircraft, case) for case in _CASES},
     }
-    return [score_case(case, trials) for case, trials in cases.items() if trials]
+    return {case: score_case(trials) for case, trials in cases.items() if trials}

@@ -1,21 +1,20 @@
 """Small faults planted in real flights of aircraft that the ensemble was not trained on."""
 
-from functools import cache
-
 from rotorwatch.detectors import cascade, ensemble
 from rotorwatch.monitor.methods import METHODS
-from tools.bench import Figures
-from tools.bench.ensemble.trials import Trial, by_one_member, profile_of
+from tools.bench import Figures, count_of
+from tools.bench.ensemble.trials import Trial, by_one_member, profile_of, score_case
 from tools.bench.field import counts_of
 from tools.bench.field.pairs import healthy_pairs, with_weak_motor
-from tools.bench.field.running import score_all
+from tools.bench.field.running import real_aircraft, score_aircraft
 
 HEALTHY = "healthy"
 GAINS = {"a twentieth more command": 1.05, "a tenth more command": 1.1}
+LEFT_OUT = ("nothing", ensemble.NAME, cascade.NAME)
+_MEMBERS = 4
 
 
-@cache
-def trials() -> dict[str, list[Trial]]:
+def _trials() -> dict[str, list[Trial]]:
     cases: dict[str, list[Trial]] = {name: [] for name in (HEALTHY, *GAINS)}
     for turn, (taught, flight, start_s) in enumerate(healthy_pairs(ensemble.NAME)):
         profile = profile_of([taught])
@@ -26,25 +25,18 @@ def trials() -> dict[str, list[Trial]]:
     return cases
 
 
-def members_alone(members: int = 4) -> list[Figures]:
-    """What the vote buys over the first few of its members, each held to the same bar."""
-    sound, small = trials()[HEALTHY], trials()[[*GAINS][-1]]
-    return [
-        {
-            "member": member + 1,
-            "alarms when healthy": by_one_member(member, sound).count("wrong"),
-            "named": (outcomes := by_one_member(member, small)).count("named"),
-            "wrong": outcomes.count("wrong"),
-        }
-        for member in range(members)
-    ]
+def planted() -> Figures:
+    """And what the vote buys over the first few of its members, each held to the same bar."""
+    cases = _trials()
+    alone = [by_one_member(member, cases[[*GAINS][-1]]) for member in range(_MEMBERS)]
+    return {
+        "cases": {case: score_case(trials) for case, trials in cases.items()},
+        "members": {o: count_of(x == o for own in alone for x in own) for o in ("named", "wrong")},
+    }
 
 
-def each_left_out() -> list[Figures]:
+def without(left_out: str) -> Figures:
     """The field benchmark's real flights with a profile, where the networks have a say."""
-    rows = []
-    for name, out in {"nothing": None, ensemble.NAME: ensemble, cascade.NAME: cascade}.items():
-        methods = [method.NAME for method in METHODS if method is not out]
-        counts = counts_of(score_all(methods=methods, profiled_only=True))["real, with a profile"]
-        rows.append({"left out": name} | {k: "{} of {}".format(*v) for k, v in counts.items()})
-    return rows
+    methods = [method.NAME for method in METHODS if left_out != method.NAME]
+    scores = (score_aircraft(logs, methods, profiled_only=True) for logs in real_aircraft())
+    return counts_of([score for aircraft in scores for score in aircraft])["real, with a profile"]

@@ -21,7 +21,7 @@ _WINDS_MS = (0.0, 5.0, 9.0)
 _LOSSES = (0.0, 0.15, 0.3)
 
 
-def rotorpy() -> list[Figures]:
+def rotorpy() -> Figures:
     """Each vehicle is calibrated on one calm flight."""
     plans = list(product(VEHICLES, _WINDS_MS, _LOSSES, _MOTORS))
     faults = [Fault(m, Kind.EFFICIENCY_LOSS, loss) if loss else None for _, _, loss, m in plans]
@@ -34,10 +34,10 @@ def rotorpy() -> list[Figures]:
     )
     profiles = dict(zip(VEHICLES, (profile_of([first]), profile_of([second])), strict=True))
     cases: dict[str, list[Trial]] = {}
-    for (vehicle, wind_ms, loss, motor), flight in zip(plans, flights, strict=True):
-        case = f"{wind_ms:g} m/s, " + (f"{loss:.0%} loss" if loss else "healthy")
+    for (vehicle, _, loss, motor), flight in zip(plans, flights, strict=True):
+        case = f"{loss:.0%} loss" if loss else "healthy"
         cases.setdefault(case, []).append(Trial(flight, profiles[vehicle], (motor,) * (loss > 0)))
-    return [score_case(case, trials) for case, trials in cases.items()]
+    return {case: score_case(trials) for case, trials in cases.items()}
 
 
 def cpu_ms_a_moment() -> float:

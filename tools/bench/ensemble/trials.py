@@ -41,12 +41,12 @@ class Trial:
         return ("named" if named and named <= {*self.damaged} else "wrong") if found else None
 
 
-def score_case(case: str, trials: Sequence[Trial]) -> Figures:
-    row: Figures = {"case": case, "flights": len(trials)}
+def score_case(trials: Sequence[Trial]) -> Figures:
+    row: Figures = {}
     names = {"ensemble": (ensemble.NAME,), "without it": (anomaly.NAME,)}
     for who, methods in {**names, "with it": (anomaly.NAME, ensemble.NAME)}.items():
         outcomes = [trial.outcome(*methods) for trial in trials]
-        row |= {f"{who}: {outcome}": outcomes.count(outcome) for outcome in ("named", "wrong")}
+        row |= {f"{who}: {o}": (outcomes.count(o), len(trials)) for o in ("named", "wrong")}
     return row
 
 

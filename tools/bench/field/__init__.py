@@ -6,22 +6,22 @@
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from statistics import median
 
-from tools.bench import Figures, goal
+from tools.bench import Count, Figures, count_of
 from tools.bench.field import halves, timing
 from tools.bench.field.labels import SIMULATED
-from tools.bench.field.running import score_all
-from tools.bench.field.scoring import PLANTED, PLANTED_SMALL, Score
+from tools.bench.field.running import scoring_jobs
+from tools.bench.field.scoring import Score
+from tools.bench.processes import spread
 
 RECORDED = Path(__file__).with_name("recorded.json")
 
-_MUSTS = ("read", "quiet when ground", "crash found", "no wrong motor")
+_CUT_PROPELLERS = "uavfd/"  # the only ones whose motor is labelled
 _NORMAL_S = "normal_s"
 _ROUNDING_SHARE = 0.002  # another processor's rounding may move a state's edge by a tick
 
 # By group of logs, then by figure: how much came out right, and of how much.
-Counts = dict[str, dict[str, tuple[int, int]]]
+Counts = dict[str, dict[str, Count]]
 
 
 def _groups(scores: Sequence[Score]) -> Iterator[tuple[str, list[Score]]]:
@@ -36,7 +36,7 @@ def counts_of(scores: Sequence[Score]) -> Counts:
     for name, group in _groups(scores):
         cases = [case for score in group for case in score.cases]
         counts[name] = {
-            figure: (sum(rights := [c.right for c in cases if c.figure == figure]), len(rights))
+            figure: count_of(case.right for case in cases if case.figure == figure)
             for figure in sorted({case.figure for case in cases})
         }
         normal_s, healthy_s = sum(s.normal_s for s in group), sum(s.healthy_s for s in group)
@@ -61,67 +61,31 @@ def recorded_counts() -> Counts:
     return counts
 
 
-def goals_of(counts: Counts) -> list[Figures]:
-    goals = [
-        goal(f"must: {figure} ({group})", total, right, right == total)
-        for group, figures in counts.items()
-        for figure, (right, total) in figures.items()
-        if figure in _MUSTS
-    ]
-    worse = worse_than(recorded_counts(), counts)
-    return [*goals, goal("must: no figure is worse than recorded", [], worse, not worse)]
-
-
-def _decision_goals(scores: Sequence[Score], counts: Counts) -> Iterator[Figures]:
-    for how, allowed in (("no profile", 1), ("with a profile", 0)):
-        groups = [figures for name, figures in counts.items() if name.endswith(how)]
-
-        def both(figure: str, groups: Sequence[dict[str, tuple[int, int]]] = groups) -> list[int]:
-            return [sum(each) for each in zip(*(group[figure] for group in groups), strict=True)]
-
-        quiet, stretches = both("quiet when healthy")
-        alarms = stretches - quiet
-        yield goal(f"must: healthy alarms ({how})", f"<= {allowed}", alarms, alarms <= allowed)
-        for need, figure, least in (
-            ("must", PLANTED, 0.85),
-            ("aim", PLANTED, 0.95),
-            ("aim", PLANTED_SMALL, 0.95),
-        ):
-            named, planted = both(figure)
-            yield goal(
-                f"{need}: {figure} ({how})",
-                f">= {least}",
-                f"{named} of {planted}",
-                named >= least * planted,
-            )
-    judged = [score for score in scores if score.profiled]
-    share = sum(score.normal_s for score in judged) / sum(score.healthy_s for score in judged)
-    yield goal("must: healthy time that is normal, with a profile", ">= 0.9", share, share >= 0.9)
+def _propellers_named(scores: Sequence[Score]) -> Count:
+    own = (score for score in scores if score.file.startswith(_CUT_PROPELLERS))
+    return count_of(c.right for score in own for c in score.cases if c.figure == "right motor")
 
 
 def run() -> Figures:
-    scores = score_all()
+    done = spread({"timed": timing.jobs(), "scores": scoring_jobs()})
+    scores = [score for aircraft in done["scores"] for score in aircraft]
     counts = counts_of(scores)
-    timed = timing.run()
-    figures = sorted({figure for each in counts.values() for figure in each})
     return {
+        "groups": {
+            name: {
+                **counts[name],
+                "false alarms": sum(score.false_alarms for score in group),
+                "propellers named": _propellers_named(group),
+            }
+            for name, group in _groups(scores)
+        },
+        "worse than recorded": worse_than(recorded_counts(), counts),
+        "timed": timing.summaries(done["timed"]),
+        "halves": halves.run(scores),
         "wrong": [
-            {"profile": score.profiled, "figure": case.figure, "case": case.what}
+            f"{case.figure}, {'with a' if score.profiled else 'no'} profile: {case.what}"
             for score in scores
             for case in score.cases
             if not case.right
         ],
-        "figures": [
-            {"figure": figure}
-            | {name: "{} of {}".format(*of[figure]) for name, of in counts.items() if figure in of}
-            for figure in figures
-        ],
-        "median delay to the right motor, s": {
-            name: median(delays_s)
-            for name, group in _groups(scores)
-            if (delays_s := [delay_s for score in group for delay_s in score.delays_s])
-        },
-        "timed": timed,
-        "threshold chosen on half of the aircraft, scored on the rest": halves.run(),
-        "goals": [*goals_of(counts), *_decision_goals(scores, counts), *timing.goals(timed)],
     }

@@ -4,20 +4,20 @@ The thresholds are chosen again on half of the real aircraft, and scored on the 
 the variance are not: they were chosen with every aircraft in view.
 """
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from functools import cache, partial
+from itertools import pairwise
 from unittest.mock import patch
 
 from rotorwatch.detectors.anomaly.rotor import model
-from tools.bench import Figures
-from tools.bench.field.labels import SIMULATED, Stretch
-from tools.bench.field.running import logs_by_aircraft, score_aircraft
+from tools.bench import Count, Figures, count_of
+from tools.bench.field.labels import Stretch
+from tools.bench.field.running import real_aircraft, score_aircraft
 from tools.bench.field.scoring import PLANTED, Score
+from tools.bench.processes import spread
 
 _FACTORS = (0.7, 0.8, 0.9, 1.0, 1.15, 1.35)  # times the thresholds that ship
-_MARGIN_STEPS = 1  # above the lowest that is quiet
+_QUIET = "quiet when healthy"
 
 
 def _scores(factor: float, logs: Sequence[Sequence[Stretch]]) -> list[Score]:
@@ -26,38 +26,34 @@ def _scores(factor: float, logs: Sequence[Sequence[Stretch]]) -> list[Score]:
         return score_aircraft(logs)
 
 
-def _rights(scores: Sequence[Score], figure: str, profiled: bool | None = None) -> list[bool]:
-    own = (score for score in scores if profiled in (None, score.profiled))
-    return [case.right for score in own for case in score.cases if case.figure == figure]
+def _count(scores: Sequence[Score], figure: str) -> Count:
+    return count_of(case.right for s in scores for case in s.cases if case.figure == figure)
 
 
-def run() -> list[Figures]:
+def run(as_shipped: Sequence[Score]) -> list[Figures]:
     flown = [
         logs
-        for _, logs in sorted(logs_by_aircraft().items())
-        if not logs[0][0].file.startswith(SIMULATED)
-        and any(stretch.label == "healthy" for log in logs for stretch in log)
+        for logs in real_aircraft()
+        if any(stretch.label == "healthy" for log in logs for stretch in log)
     ]
-    with ProcessPoolExecutor(os.cpu_count(), get_context("spawn")) as pool:
-        scored = [list(pool.map(_scores, [factor] * len(flown), flown)) for factor in _FACTORS]
+
+    @cache
+    def scored(factor: float, half: int) -> list[Score]:
+        if factor == 1:
+            files = {log[0].file for logs in flown[half::2] for log in logs}
+            return [score for score in as_shipped if score.file in files]
+        done = spread([partial(_scores, factor, logs) for logs in flown[half::2]])
+        return [score for aircraft in done for score in aircraft]
+
+    def chosen(half: int) -> float:
+        for lower, factor in pairwise(_FACTORS):
+            quiet, stretches = _count(scored(lower, half), _QUIET)
+            if stretches - quiet <= 1:
+                return factor  # a step above the lowest that is quiet
+        return _FACTORS[-1]
+
     rows = []
     for half in (0, 1):
-        taught, held_out = (
-            [[score for aircraft in each[first::2] for score in aircraft] for each in scored]
-            for first in (half, 1 - half)
-        )
-        quiet = [_rights(scores, "quiet when healthy").count(False) <= 1 for scores in taught]
-        chosen = min([*quiet, True].index(True) + _MARGIN_STEPS, len(_FACTORS) - 1)
-        for profiled in (False, True):
-            healthy = _rights(held_out[chosen], "quiet when healthy", profiled)
-            planted = _rights(held_out[chosen], PLANTED, profiled)
-            rows.append(
-                {
-                    "half": half + 1,
-                    "factor": _FACTORS[chosen],
-                    "profile": profiled,
-                    "healthy_alarms": f"{healthy.count(False)} of {len(healthy)}",
-                    "planted_named": f"{sum(planted)} of {len(planted)}",
-                }
-            )
+        held_out = scored(factor := chosen(half), 1 - half)
+        rows.append({"factor": factor} | {f: _count(held_out, f) for f in (_QUIET, PLANTED)})
     return rows

@@ -1,10 +1,7 @@
 """Checks every labelled log with no profile, and with its aircraft's where there is one."""
 
-import os
-from collections.abc import Collection, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from multiprocessing import get_context
 
 from rotorwatch.errors import FileError, RotorwatchError
 from rotorwatch.flight import Flight
@@ -15,9 +12,10 @@ from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.profile import Profile
 from tools.bench.field.cache import flights_of
-from tools.bench.field.labels import Stretch, calibration_files, stretches_by_file
+from tools.bench.field.labels import SIMULATED, Stretch, calibration_files, stretches_by_file
 from tools.bench.field.planting import GAIN, SMALL_GAIN, plant
 from tools.bench.field.scoring import PLANTED, PLANTED_SMALL, Case, Score
+from tools.bench.processes import spread
 
 
 def logs_by_aircraft() -> dict[str, list[list[Stretch]]]:
@@ -27,16 +25,20 @@ def logs_by_aircraft() -> dict[str, list[list[Stretch]]]:
     return aircraft
 
 
-def score_all(
-    jobs: int | None = None, methods: Collection[str] | None = None, profiled_only: bool = False
-) -> list[Score]:
-    """With these methods alone, if any are named."""
-    aircraft = logs_by_aircraft().values()
-    scored = partial(score_aircraft, methods=methods, profiled_only=profiled_only)
-    if (jobs := jobs or os.cpu_count()) == 1:
-        return [score for logs in aircraft for score in scored(logs)]
-    with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
-        return [score for each in pool.map(scored, aircraft) for score in each]
+def real_aircraft() -> list[list[list[Stretch]]]:
+    """Each one's logs, in the order of their names."""
+    by_name = sorted(logs_by_aircraft().items())
+    return [logs for _, logs in by_name if not logs[0][0].file.startswith(SIMULATED)]
+
+
+def scoring_jobs() -> list[Callable[[], list[Score]]]:
+    return [partial(score_aircraft, logs) for logs in logs_by_aircraft().values()]
+
+
+def score_all(jobs: int | None = None) -> list[Score]:
+    """In this process if `jobs` is 1."""
+    done = [job() for job in scoring_jobs()] if jobs == 1 else spread(scoring_jobs())
+    return [score for aircraft in done for score in aircraft]
 
 
 def score_aircraft(
@@ -44,6 +46,7 @@ def score_aircraft(
     methods: Collection[str] | None = None,
     profiled_only: bool = False,
 ) -> list[Score]:
+    """With these methods alone, if any are named."""
     options = Options([method for method in METHODS if not methods or method.NAME in methods])
     scores = [_score(each, None, options, profiled=False) for each in logs if not profiled_only]
     if healthy := calibration_files().get(logs[0][0].aircraft):

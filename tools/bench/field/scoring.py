@@ -29,6 +29,7 @@ class Score:
     delays_s: list[float] = field(default_factory=list)  # until the right motor was named
     healthy_s: float = 0.0
     normal_s: float = 0.0
+    false_alarms: int = 0  # in healthy flight
 
     def add_log(self, stretches: Sequence[Stretch], results: Sequence[Result]) -> None:
         self.cases.append(Case("read", self.file, bool(results)))
@@ -42,6 +43,9 @@ class Score:
                 what = "".join([str(stretch), *(f": {_told(f)}" for f in raised[:1])])
                 self.cases.append(Case(f"quiet when {stretch.label}", what, not raised))
             if stretch.label == "healthy":
+                starts_s = [start_s for result in results for start_s in alarm_starts_s(result)]
+                begun = sum(from_s <= start_s <= stretch.end_s for start_s in starts_s)
+                self.false_alarms += max(1, begun) if raised else 0
                 self.healthy_s += stretch.end_s - stretch.start_s
                 self.normal_s += _time_in_s(stretch, results, State.NORMAL)
             if stretch.label in ("damaged", "crash"):
@@ -74,6 +78,13 @@ class Score:
         right = named == {planted.motor} and any(f.suspect.actuator in named for f in late)
         what = f"{self.file} {planted.motor}: {sorted(named)}"
         self.cases.append(Case(figure, what, right))
+
+
+def alarm_starts_s(result: Result) -> list[float]:
+    """An alarm that grows worse is still one alarm."""
+    were_alarms = (False, *(span.state.is_alarm for span in result.spans))
+    spans = zip(result.spans, were_alarms, strict=False)
+    return [span.start_s for span, was_alarm in spans if span.state.is_alarm and not was_alarm]
 
 
 def _alarms(results: Sequence[Result]) -> list[Finding]:

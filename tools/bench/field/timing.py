@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from statistics import median
 
 from rotorwatch.finding import State
@@ -10,7 +11,7 @@ from rotorwatch.flight import Flight
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.profile import Profile
-from tools.bench import Figures, goal
+from tools.bench import Figures, count_of
 from tools.bench.field.cache import flights_of
 from tools.bench.field.labels import Stretch, calibration_files, stretches_by_file
 from tools.symmetry import SYMMETRIES, Symmetry
@@ -85,41 +86,25 @@ def losses() -> list[Figures]:
     return rows
 
 
-def run() -> list[Figures]:
-    rows, summaries = [*cuts(), *losses()], []
-    for group in (CUTS, CUTS_ALONE, LOSSES):
-        own = [row for row in rows if row["group"] == group]
-        delays_s = [row["delay_s"] for row in own]
-        summaries.append(
-            {
-                "group": group,
-                "faults": len(own),
-                "in_time": sum(0 <= delay_s <= _IN_TIME_S for delay_s in delays_s),
-                "median_s": median(delays_s),
-                "longest_s": max(delays_s),
-                "failure_in_time": sum(row["failure_after_s"] <= _IN_TIME_S for row in own),
-                "sized": sum(row.get("error", math.inf) <= 0.05 for row in own),
-            }
-        )
-    return summaries
+def jobs() -> list[Callable[[], list[Figures]]]:
+    return [*(partial(cuts, [symmetry]) for symmetry in SYMMETRIES), losses]
 
 
-def goals(summaries: Sequence[Figures]) -> Iterator[Figures]:
-    rows = {row["group"]: row for row in summaries}
-    for group, figure, share in (
-        (CUTS, "in_time", 1.0),
-        (CUTS, "failure_in_time", 1.0),
-        (CUTS_ALONE, "in_time", 0.9),
-        (CUTS_ALONE, "failure_in_time", 0.9),
-        (LOSSES, "in_time", 1.0),
-        (LOSSES, "sized", 1.0),
-    ):
-        count, least = rows[group][figure], math.ceil(share * rows[group]["faults"])
-        yield goal(
-            f"must: {figure.replace('_', ' ')} ({group})", f">= {least}", count, count >= least
-        )
-    median_s = rows[CUTS]["median_s"]
-    for need, most_s in (("must", 0.2), ("aim", 0.1)):
-        yield goal(
-            f"{need}: median delay, s ({CUTS})", f"<= {most_s}", median_s, median_s <= most_s
-        )
+def summaries(done: Sequence[Sequence[Figures]]) -> Figures:
+    """Of what `jobs` gave. The first symmetry is the flights as they were flown."""
+    rows = [row for each in done for row in each]
+    groups = {name: [r for r in rows if r["group"] == name] for name in (CUTS, CUTS_ALONE, LOSSES)}
+    for name in (CUTS, CUTS_ALONE):
+        groups[f"{name}, as flown"] = [row for row in done[0] if row["group"] == name]
+    return {name: _summary(own) for name, own in groups.items()}
+
+
+def _summary(rows: Sequence[Figures]) -> Figures:
+    delays_s = [row["delay_s"] for row in rows]
+    return {
+        "in_time": count_of(0 <= delay_s <= _IN_TIME_S for delay_s in delays_s),
+        "median_s": median(delays_s),
+        "longest_s": max(delays_s),
+        "failure_in_time": count_of(row["failure_after_s"] <= _IN_TIME_S for row in rows),
+        "sized": count_of(row["error"] <= 0.05 for row in rows if "error" in row),
+    }

@@ -64,6 +64,5 @@ RULES: dict[str, Rule] = {
     "PX4 Flight Review, amber": _on_accel(flight_review, 4.905),
     "PX4 Flight Review, red": _on_accel(flight_review, 9.81),
     "ArduPilot VIBE over 30": _on_accel(vibe, 30.0),
-    "ArduPilot VIBE over 60": _on_accel(vibe, 60.0),
     "ArduPilot thrust loss": thrust_loss,
 }

@@ -11,7 +11,7 @@ from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.profile import Profile
 from tools import crazypad
-from tools.bench import Figures
+from tools.bench import Figures, count_of
 from tools.bench.logs.autopilots import RULES
 from tools.data import real_data
 
@@ -50,13 +50,13 @@ def _trials() -> Iterator[_Trial]:
     for name, other in _CALIBRATED_ON.items():
         (flight,) = read_log(real_data(name))
         profile = _profile(read_log(real_data(other))[0])
-        yield _Trial("tii, udesa", "healthy" not in name, flight, profile)
+        yield _Trial("imu", "healthy" not in name, flight, profile)
     for path in sorted(real_data("f450").glob("*.txt")):
         # There is one recording of each mounting place, so its halves stand for two flights.
         (flight,) = read_log(path, F450)
         middle_s = flight.start_s + flight.duration_s / 2
         profile = _profile(flight.between(-1.0, middle_s - _APART_S / 2))
-        yield _Trial("f450", False, flight.between(middle_s + _APART_S / 2, flight.end_s), profile)
+        yield _Trial("imu", False, flight.between(middle_s + _APART_S / 2, flight.end_s), profile)
     for aircraft in ("E8", "E9"):
         recordings = crazypad.recordings(aircraft)
         first, second, *_ = (r for r in recordings if r.damage == "none")
@@ -67,25 +67,17 @@ def _trials() -> Iterator[_Trial]:
                 yield _Trial("crazypad", recording.damage == "cut", recording.read(), profile)
 
 
-def run() -> list[Figures]:
-    alarms: dict[tuple[str, str], list[tuple[bool, bool]]] = defaultdict(list)
+def run() -> Figures:
+    """By judge, the alarms on each set of flights."""
+    alarms: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for trial in _trials():
         answers = {name: rule(trial.flight) for name, rule in RULES.items()}
         answers["Rotorwatch, no profile"] = judge(trial.flight).verdict.is_alarm
-        calibrated = "calibrated" if trial.profile else "calibration refused"
-        answers[f"Rotorwatch, {calibrated}"] = judge(trial.flight, trial.profile).verdict.is_alarm
+        if trial.profile:
+            verdict = judge(trial.flight, trial.profile).verdict
+            answers["Rotorwatch, one healthy flight"] = verdict.is_alarm
+        flights = f"{trial.data}, {'damaged' if trial.damaged else 'healthy'}"
         for name, alarm in answers.items():
             if alarm is not None:
-                alarms[trial.data, name].append((trial.damaged, alarm))
-    return [
-        {
-            "data": data,
-            "judge": name,
-            "damaged": sum(damaged for damaged, _ in answers),
-            "flagged": answers.count((True, True)),
-            "missed": answers.count((True, False)),
-            "healthy": sum(not damaged for damaged, _ in answers),
-            "false": answers.count((False, True)),
-        }
-        for (data, name), answers in alarms.items()
-    ]
+                alarms[name][flights].append(alarm)
+    return {name: {key: count_of(v) for key, v in own.items()} for name, own in alarms.items()}

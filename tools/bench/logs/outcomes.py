@@ -81,7 +81,3 @@ def score(case: Case) -> Figures:
         "measured": ", ".join((*told, *causes)) or "no alarm",
         "met": bool(results) and case.holds(results),
     }
-
-
-def run() -> list[Figures]:
-    return [score(case) for case in CASES]

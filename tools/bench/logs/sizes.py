@@ -2,15 +2,19 @@
 
 import struct
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from rotorwatch.flight import ACCEL, GYRO, Flight, Signal
 from rotorwatch.logs import read_log
 from rotorwatch.monitor.verdict import judge
+from tools.bench.processes import spread
 from tools.log_writers import DataFlashWriter, ULogWriter, telemetry
 
+_LOG_BYTES = 500 * 10**6
 _RATE_HZ = 1000
 _BLOCK = 100_000
 _RANDOM = np.random.default_rng(4)
@@ -68,21 +72,21 @@ MAKERS: dict[str, Callable[[int], Iterator[bytes]]] = {
 }
 
 
-def write(kind: str, size: int, path: Path) -> None:
+def check_mb(kind: str) -> int:
+    """The peak of reading and judging such a log, in a process that does nothing else."""
+    with TemporaryDirectory() as folder:
+        spread(partial(_write, kind, path := Path(folder, "large")))
+        return spread(partial(_peak_mb, path))
+
+
+def _write(kind: str, path: Path) -> None:
     with path.open("wb") as file:
-        file.writelines(MAKERS[kind](size))
+        file.writelines(MAKERS[kind](_LOG_BYTES))
 
 
-def peaks_mb(path: Path) -> tuple[int, int]:
-    """After reading, and after judging too. Call it in a fresh process."""
-
+def _peak_mb(path: Path) -> int:
     import resource  # POSIX only, and tests that run anywhere import this file
 
-    def peak_mb() -> int:
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 // 10**6
-
-    flights = read_log(path)
-    after_reading = peak_mb()
-    for flight in flights:
+    for flight in read_log(path):
         judge(flight, None)
-    return after_reading, peak_mb()
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 // 10**6

@@ -1,11 +1,13 @@
 """Each rotor's own vibration: on the real hexa, in simulation, in the demo, and what it costs."""
 
+import math
 import os
 import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from rotorwatch.detectors import orders
 from rotorwatch.finding import Kind
@@ -15,31 +17,44 @@ from rotorwatch.monitor.methods import METHODS
 from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Options
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.sim.demo_flight import CHIPS, demo_flights
-from tools.bench import Figures, goal
+from tools.bench import Figures, count_of
 from tools.bench.orders import real, simulated
+from tools.bench.processes import spread
 from tools.data import real_data
 
 _AIRCRAFT, _SEED = 30, 77  # of each airframe; the defaults were chosen on other seeds
 _REPEATS = 7
 
 
-def _counted(rows: Iterable[Figures], *keys: str) -> list[Figures]:
-    counts: dict[tuple[str, ...], Counter[str]] = {}
-    for row in rows:
-        counts.setdefault(tuple(row[key] for key in keys), Counter())[row["outcome"]] += 1
-    return [dict(zip(keys, key, strict=True)) | counts[key] for key in sorted(counts)]
+def _counted(trials: Callable[[], Iterable[Figures]], key: str) -> dict[str, Counter[str]]:
+    """How often each outcome came, by that key."""
+    counts: dict[str, Counter[str]] = {}
+    for row in trials():
+        counts.setdefault(row[key], Counter())[row["outcome"]] += 1
+    return counts
 
 
-def _all(what: str, rows: Iterable[Figures], outcome: str, least: float = 1.0) -> Figures:
-    words = [row["outcome"] for row in rows]
-    count = words.count(outcome)
-    return goal(what, f"{least:.0%}", f"{count} of {len(words)}", count >= least * len(words))
+def _as_flown() -> Figures:
+    flown, figures = list(real.as_flown()), {}
+    for source in real.SOURCES:
+        own = [row for row in flown if row["speeds"] == source]
+        healthy, large, small = (
+            [row for row in own if part in row["flight"]] for part in ("healthy", "cut10", "cut5")
+        )
+        figures[source] = {
+            "quiet": count_of(row["outcome"] == "quiet" for row in healthy),
+            "large_cut_s": max(row["after_take_off_s"] or math.inf for row in large),
+            "small_cuts": count_of(row["outcome"] == "named" for row in small),
+            "wrong": count_of(row["outcome"] == "wrong motor" for row in own),
+        }
+    return figures
 
 
-def _demo_named() -> set[str | None]:
+def _demo_named() -> bool:
     healthy, damaged = demo_flights()
     findings = judge(damaged, calibrate([healthy]).profile).findings
-    return {each.suspect.actuator for each in findings if each.suspect.kind is Kind.IMBALANCE}
+    named = {each.suspect.actuator for each in findings if each.suspect.kind is Kind.IMBALANCE}
+    return named == {chip.motor for chip in CHIPS}
 
 
 def _start_up_s() -> float:
@@ -63,50 +78,23 @@ def _cost(source: str | None, start_up_s: float) -> Figures:
     pairs = [(cpu_s(without), cpu_s(DEFAULT_OPTIONS)) for _ in range(_REPEATS)]
     before_s, after_s = map(min, zip(*pairs, strict=True))
     return {
-        "speeds": source or "no profile",
-        "added_s": after_s - before_s,
         "share_of_a_check": (after_s - before_s) / (before_s + start_up_s),
         "share_in_a_batch": after_s / before_s - 1,
     }
 
 
 def run() -> Figures:
-    flown, planted = list(real.as_flown()), list(real.with_planted_lines())
-    trials = [
-        row for name in simulated.AIRFRAMES for row in simulated.trials(name, _AIRCRAFT, _SEED)
-    ]
-    chips, sound = ([row for row in trials if (row["case"] == "chip") is b] for b in (True, False))
-    healthy, large, small = (
-        [row for row in flown if part in row["flight"]] for part in ("healthy", "cut10", "cut5")
+    figures = spread(
+        {
+            "simulated": {
+                name: partial(_counted, partial(simulated.trials, name, _AIRCRAFT, _SEED), "case")
+                for name in simulated.AIRFRAMES[::-1]
+            },
+            "planted": partial(_counted, real.with_planted_lines, "speeds"),
+            "as_flown": _as_flown,
+            "demo_chips_named": _demo_named,
+        }
     )
-    slowest_s = max(row["after_take_off_s"] or float("inf") for row in large)
-    wrong = sum(row["outcome"] == "wrong motor" for row in flown)
-    named, start_up_s = _demo_named(), min(_start_up_s() for _ in range(3))
-    costs = [_cost(source, start_up_s) for source in (*real.SOURCES, None)]
-    added = max(row["share_of_a_check"] for row in costs)
-    return {
-        "uavfd": flown,
-        "planted_on_uavfd": _counted(planted, "speeds", "motor"),
-        "simulated": _counted(trials, "case", "airframe"),
-        "check_cost": costs,
-        "goals": [
-            _all("must: healthy uavfd flights without an alarm", healthy, "quiet"),
-            goal("must: the 10% cut named, s after take-off", "15", slowest_s, slowest_s <= 15),
-            goal("must: wrong motors on uavfd", "0", wrong, not wrong),
-            *(
-                _all(
-                    f"must: lines planted at {real.PLANTED_TIMES} times named ({source})",
-                    [row for row in planted if row["speeds"] == source],
-                    "named",
-                )
-                for source in real.SOURCES
-            ),
-            _all("aim: the 5% cuts named", small, "named"),
-            _all("must: simulated threefold imbalances named", chips, "named", 0.95),
-            _all("aim: simulated sound propellers without an alarm", sound, "quiet"),
-            goal(
-                "must: the demo's chips named", "2", len(named), named == {c.motor for c in CHIPS}
-            ),
-            goal("must: share added to a check", "0.2", added, added <= 0.2),
-        ],
-    }
+    start_up_s = min(_start_up_s() for _ in range(3))
+    costs = {source or "no profile": _cost(source, start_up_s) for source in (*real.SOURCES, None)}
+    return figures | {"cost": costs}

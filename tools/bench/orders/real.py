@@ -58,15 +58,12 @@ def as_flown() -> Iterator[Figures]:
                 motor = name.split("_")[0] if name in CUTS else None
                 log = logged(flight(name), source)
                 outcome = outcome_of(log, profile(healthy, source), motor, DEFAULT_OPTIONS)
-                suspect, named_s = outcome.result.suspect, outcome.named_s
+                named_s = outcome.named_s
                 yield {
                     "speeds": source,
-                    "profile": healthy,
                     "flight": name,
-                    "verdict": outcome.result.verdict,
                     "outcome": outcome.word,
                     "after_take_off_s": named_s and named_s - airborne_s(name)[0],
-                    "times": suspect and suspect.severity,
                 }
 
 
@@ -78,7 +75,7 @@ def with_planted_lines() -> Iterator[Figures]:
                 for source in SOURCES:
                     log, motor = logged(grown, source), MOTORS[rotor]
                     word = outcome_of(log, profile(healthy, source), motor).word
-                    yield {"speeds": source, "motor": motor, "outcome": word}
+                    yield {"speeds": source, "outcome": word}
 
 
 def planted(name: str, rotor: int, healthy: str, times: float = PLANTED_TIMES) -> Flight:

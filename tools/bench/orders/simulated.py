@@ -86,4 +86,4 @@ def trials(airframe: str, count: int, seed: int) -> Iterator[Figures]:
         for case, vehicle, motor in [*flights, *(("chip", count + number, m) for m in chipped)]:
             chips = [Fault(motor, Kind.IMBALANCE, TIMES)] if motor else []
             outcome = outcome_of(as_logged(run, vehicle, structure, imu, chips), profile, motor)
-            yield {"airframe": airframe, "case": case, "outcome": outcome.word}
+            yield {"case": case, "outcome": outcome.word}
