@@ -34,10 +34,10 @@ def run() -> Figures:
     healthy, taught = cruise_counts(_HEALTHY, 0, _STEADY_S + 1), section(_TAUGHT)
     return spread(
         {
+            "doctor_names": doctor.faults_named,
             "steady": partial(measures.steady_flight, healthy, taught, _STEADY_S),
             "heap_bytes_per_s": partial(measures.heap_bytes_per_s, healthy, taught),
             "doctor": partial(doctor.on_a_sound_board, board_files(taught)),
-            "doctor_names": doctor.faults_named,
             "alarm_delays_s": {name: partial(_alarm_delay_s, *c) for name, c in _ALARMS.items()},
             "with_usb": partial(measures.steady_flight, healthy, taught, 0.96, usb_cable=True),
             "polling_rate_hz": polling_rate_hz,

@@ -86,11 +86,11 @@ def _cost(source: str | None, start_up_s: float) -> Figures:
 def run() -> Figures:
     figures = spread(
         {
+            "planted": partial(_counted, real.with_planted_lines, "speeds"),
             "simulated": {
                 name: partial(_counted, partial(simulated.trials, name, _AIRCRAFT, _SEED), "case")
                 for name in simulated.AIRFRAMES[::-1]
             },
-            "planted": partial(_counted, real.with_planted_lines, "speeds"),
             "as_flown": _as_flown,
             "demo_chips_named": _demo_named,
         }
