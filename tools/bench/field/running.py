@@ -1,6 +1,6 @@
 """Checks every labelled log with no profile, and with its aircraft's where there is one."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
 from rotorwatch.errors import FileError, RotorwatchError
@@ -16,6 +16,8 @@ from tools.bench.field.labels import SIMULATED, Stretch, calibration_files, stre
 from tools.bench.field.planting import GAIN, SMALL_GAIN, plant
 from tools.bench.field.scoring import PLANTED, PLANTED_SMALL, Case, Score
 from tools.bench.processes import spread
+
+GAINS = {PLANTED: GAIN, PLANTED_SMALL: SMALL_GAIN}  # by the figure that each is planted for
 
 
 def logs_by_aircraft() -> dict[str, list[list[Stretch]]]:
@@ -45,10 +47,13 @@ def score_aircraft(
     logs: Sequence[Sequence[Stretch]],
     methods: Collection[str] | None = None,
     profiled_only: bool = False,
+    gains: Mapping[str, float] = GAINS,
 ) -> list[Score]:
     """With these methods alone, if any are named."""
     options = Options([method for method in METHODS if not methods or method.NAME in methods])
-    scores = [_score(each, None, options, profiled=False) for each in logs if not profiled_only]
+    scores = [
+        _score(each, None, options, gains, profiled=False) for each in logs if not profiled_only
+    ]
     if healthy := calibration_files().get(logs[0][0].aircraft):
         try:
             profile, refusal = calibrate(flights_of(healthy), options).profile, ""
@@ -57,12 +62,17 @@ def score_aircraft(
         case = Case("calibrated", f"{healthy}: {refusal}", profile is not None)
         scores.append(Score(healthy, True, [case]))
         others = (each for each in logs if each[0].file != healthy)
-        scores += [_score(each, profile, options, profiled=True) for each in others]
+        scores += [_score(each, profile, options, gains, profiled=True) for each in others]
     return scores
 
 
 def _score(
-    stretches: Sequence[Stretch], profile: Profile | None, options: Options, *, profiled: bool
+    stretches: Sequence[Stretch],
+    profile: Profile | None,
+    options: Options,
+    gains: Mapping[str, float],
+    *,
+    profiled: bool,
 ) -> Score:
     score = Score(stretches[0].file, profiled)
 
@@ -76,7 +86,7 @@ def _score(
         score.add_log(stretches, [])
         return score
     score.add_log(stretches, checked(flights))
-    for figure, gain in ((PLANTED, GAIN), (PLANTED_SMALL, SMALL_GAIN)):
+    for figure, gain in gains.items():
         if planted := plant(stretches, gain):
             score.add_planted(figure, planted, checked(planted.flights))
     return score
