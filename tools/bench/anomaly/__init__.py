@@ -33,7 +33,6 @@ def _faults(fleet: Fleet, count: int) -> Figures:
     hidden = [outcome for outcome in found if not outcome.brought_out]
     figures = {
         **faults.summary(shown),
-        "by_kind": faults.in_time_by_kind(shown),
         "apart": {**faults.apart(fleet, flown, _APART), "hidden": faults.localised(hidden)},
     }
     if fleet.name == "quad-x":

@@ -117,13 +117,6 @@ def localised(found: Sequence[Outcome]) -> Count:
     return count_of(outcome.localised for outcome in found)
 
 
-def in_time_by_kind(found: Sequence[Outcome]) -> dict[str, Count]:
-    return {
-        kind: count_of(o.delay_s <= IN_TIME_S for o in found if o.fault.kind == kind)
-        for kind in sorted({outcome.fault.kind for outcome in found})
-    }
-
-
 def apart(fleet: Fleet, sudden_run: Run, count: int) -> dict[str, Count]:
     """The faults that the requirement leaves out."""
     short_s, long_s = (20, 45) if fleet.is_plane else (10, 32)

@@ -6,7 +6,6 @@ from rwboard.pins import PICO
 from tools.bench import Figures
 from tools.bench.board import decoding, doctor, measures
 from tools.bench.board.flights import cruise_counts, section
-from tools.bench.board.polling import polling_rate_hz
 from tools.bench.processes import spread
 from tools.unix_port.harness import board_files
 
@@ -40,7 +39,6 @@ def run() -> Figures:
             "doctor": partial(doctor.on_a_sound_board, board_files(taught)),
             "alarm_delays_s": {name: partial(_alarm_delay_s, *c) for name, c in _ALARMS.items()},
             "with_usb": partial(measures.steady_flight, healthy, taught, 0.96, usb_cable=True),
-            "polling_rate_hz": polling_rate_hz,
             "decoding": decoding.run,
         }
     )

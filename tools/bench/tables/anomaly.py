@@ -6,16 +6,11 @@ from tools.bench import Figures, summed
 from tools.bench.tables import BLANK, NONE, Row, Table, Tables, across
 
 _FRAMES = {"quad-x": "Quad", "hexa-x": "Hexa", "plane": "Plane"}
-_DISTURBANCES = {
-    "parcel": "A parcel picked up",
-    "dropped_parcel": "A parcel dropped",
-    "slung_load": "A slung load",
-    "arm_weight": "A weight on an arm",
-    "tether": "A tether",
-    "hand_catch": "A hand catch",
-    "own_wash": "Its own wash",
-    "new_propellers": "New propellers",
-    "tired_pack": "A tired pack",
+_FAULTS = {
+    "two motors at once": ("Two motors of one spin at once", ">= 0.95"),
+    "two motors at once, of opposite spin": ("Two of opposite spin, which is like a load", ""),
+    "two motors in turn": ("Any two in turn", ">= 0.95"),
+    "a twisted motor": ("A motor twisted by 5 to 12°", ""),
 }
 _HEALTHY, _LARGE = "healthy, left out", "one motor, 3.5 mm or more"
 
@@ -34,13 +29,12 @@ def tables(figures: Figures) -> Tables:
 
 
 def _sudden(frames: list[Figures]) -> Table:
-    row, by_kind = partial(across, frames), partial(across, [f["by_kind"] for f in frames])
+    row = partial(across, frames)
     return Table(
         ("Sudden faults", *_FRAMES.values()),
         row("Faults that the flight brings out", "count", must=">= 1000"),
         row("Found within 0.5 s of the start", "in_time_from_injection", unit="%"),
         row("Found within 0.5 s of showing", "in_time", unit="%", must=">= 0.99"),
-        by_kind("Losses alone", "efficiency_loss"),
         row("Found at all", "ever", unit="%"),
         row("Mean delay from showing", "mean_s", unit="s", aim="<= 0.1"),
         row("Right part alone", "localised", unit="%", must=">= 0.98"),
@@ -63,16 +57,14 @@ def _other(frames: list[Figures]) -> Table:
 
 
 def _scenes(frames: list[Figures]) -> Table:
-    def row(what: str, scene: str, must: str = "") -> Row:
-        return Row(what, summed(own[scene]["right"] for own in frames if scene in own), must=must)
+    def right(scene: str) -> Count:
+        return summed(own[scene]["right"] for own in frames if scene in own)
 
+    worst = min(right(scene) for scene in frames[0] if scene not in _FAULTS)
     return Table(
         ("Scenes on quads and hexas", "Right"),
-        *(row(what, scene, ">= 0.98") for scene, what in _DISTURBANCES.items()),
-        row("Two motors of one spin at once", "two motors at once", ">= 0.95"),
-        row("Two of opposite spin, which is like a load", "two motors at once, of opposite spin"),
-        row("Any two in turn", "two motors in turn", ">= 0.95"),
-        row("A motor twisted by 5 to 12°", "a twisted motor"),
+        Row("The worst of the harmless disturbances", worst, must=">= 0.98"),
+        *(Row(what, right(scene), must=must) for scene, (what, must) in _FAULTS.items()),
     )
 
 

@@ -21,11 +21,6 @@ def tables(figures: Figures) -> Tables:
         alarm("First damaged sample to yellow", yellow_s, aim="<= 0.25"),
         alarm("To the failure pin", delays_s["failure"], aim="<= 0.25"),
         alarm("The same, calibrated on damaged flights too", delays_s["failure, labelled"]),
-        Row(
-            "A polling driver with no decision, lights or frames",
-            figures["polling_rate_hz"],
-            unit="Hz",
-        ),
         Row("`doctor`: checks that a sound board passes", figures["doctor"], must=ALL),
         Row(
             "`doctor`: swapped wires and wrong baud rates named", figures["doctor_names"], must=ALL
