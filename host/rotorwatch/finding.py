@@ -1,4 +1,4 @@
-"""What a detector says: a state from some moment on, and whom it suspects."""
+"""A detector's output: a state from some moment on, and the part that it suspects."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,7 +22,10 @@ class State(StrEnum):
     @property
     def rank(self) -> int:
         """Higher is worse; `unknown` is lowest because it does not vote."""
-        return list(State).index(self)
+        return _RANKS[self]
+
+
+_RANKS = {state: rank for rank, state in enumerate(State)}
 
 
 class Evidence(StrEnum):
@@ -67,17 +70,17 @@ class Suspect:
     component: Component | None = None
 
     @property
-    def accused(self) -> tuple[str, ...]:
+    def actuators(self) -> tuple[str, ...]:
         return (self.actuator,) if self.actuator else self.candidates
 
     @property
     def parts(self) -> frozenset[str]:
-        """What two accusations must share to be of one fault. A yaw imbalance is no one motor's."""
+        """Two suspects are one fault if these overlap. A yaw imbalance is no one motor's."""
         is_twist = self.kind is Kind.YAW_IMBALANCE
-        return frozenset(self.accused or ([Kind.YAW_IMBALANCE] if is_twist else []))
+        return frozenset(self.actuators or ([Kind.YAW_IMBALANCE] if is_twist else []))
 
     def names(self) -> str:
-        return " or ".join(map(actuator_in_words, self.accused))
+        return " or ".join(map(actuator_in_words, self.actuators))
 
     def describe(self) -> str:
         """For example "motor 3, front left, about 20% weak"."""
@@ -151,7 +154,7 @@ class Crash:
 
     cause: Cause
     because: Statement
-    upset_s: float  # what the aircraft does after this says nothing of its motors
+    upset_s: float  # when control was lost; later motion says nothing of the motors
     events: tuple[tuple[float, Statement], ...] = ()  # in order of time
     autopilot_errors: tuple[tuple[float, str], ...] = ()
 

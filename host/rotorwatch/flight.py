@@ -96,7 +96,7 @@ def aligned(signals: Sequence[Signal]) -> tuple[Floats, Floats]:
 
 
 def joined_signals(parts: Iterable[Mapping[str, Signal]]) -> dict[str, Signal]:
-    """Stretches that follow each other, as one."""
+    """Concatenates consecutive stretches of the same signals."""
     pieces: dict[str, list[Signal]] = {}
     for signals in parts:
         for name, signal in signals.items():
@@ -110,7 +110,7 @@ def joined_signals(parts: Iterable[Mapping[str, Signal]]) -> dict[str, Signal]:
 
 
 class Topic(StrEnum):
-    """What an autopilot's report means. Readers tell it once, so no detector reads words."""
+    """The meaning of an autopilot's report. Readers set it, so no detector parses text."""
 
     PROPULSION = "propulsion"  # a warning about a motor, an ESC or a propeller
     POWER = "power"
@@ -158,6 +158,7 @@ class FlightInfo:
     gyro_filtered: bool | None = None  # GYRO, by filters that are meant to take the rotors out
     block_sample_rate_hz: int | None = None  # of the samples behind the BLOCK signals
     quality: tuple[str, ...] = ()  # what the reader lost, mended or assumed, a sentence each
+    imu_filters: str | None = None  # that ACCEL and GYRO have passed: see `imu_filters`
 
 
 @dataclass(frozen=True)
@@ -201,13 +202,23 @@ class Flight:
 
     @property
     def rates_hz(self) -> dict[str, float]:
-        return {name: signal.rate_hz for name, signal in self.signals.items()}
+        of_clocks = {id(signal.time_s): signal for signal in self.signals.values()}
+        rates_hz = {clock: signal.rate_hz for clock, signal in of_clocks.items()}
+        return {name: rates_hz[id(signal.time_s)] for name, signal in self.signals.items()}
 
     def has(self, *names: str) -> bool:
         return all(name in self.signals for name in names)
 
     def between(self, after_s: float, until_s: float) -> Self:
-        signals = {name: s.between(after_s, until_s) for name, s in self.signals.items()}
+        """Signals that share a time array go on sharing one, so work on it is done once."""
+        cuts: dict[int, tuple[slice, Floats]] = {}
+        signals = {}
+        for name, signal in self.signals.items():
+            if (clock := id(signal.time_s)) not in cuts:
+                part = slice(*signal.time_s.searchsorted((after_s, until_s), side="right"))
+                cuts[clock] = part, signal.time_s[part]
+            part, time_s = cuts[clock]
+            signals[name] = Signal(time_s, signal.values[part])
         events = [event for event in self.events if after_s < event.time_s <= until_s]
         return replace(self, signals=signals, events=events)
 

@@ -1,6 +1,7 @@
-"""What a detector or the monitor has to say: a code and its numbers.
+"""The messages of the detectors and the monitor, each a code and its numbers.
 
-The words are made here and nowhere else. Code decides by `Code`, never by the words.
+The text is made here and nowhere else. Logic decides by `Code`, never by the text. A code's name
+and its numbers' names are keys of the JSON output.
 """
 
 from collections.abc import Mapping
@@ -121,6 +122,12 @@ class Code(Enum):
     # Why a detector stands aside.
     NO_SENSOR_PROFILE = "no profile for this sensor"
     DAMAGED_SECTION = "its part of the profile is damaged or newer ({problem}); calibrate again"
+    OTHER_AIRCRAFT = (
+        "the profile does not describe this aircraft: {how}; if it is the same one, calibrate again"
+    )
+    MORE_MOTORS = "it has more than the profile's {motors} motors"
+    OTHER_HOVER = "it flies on {hover:.0%} of full output, and the profile's on {learnt:.0%}"
+    OTHER_RESPONSE = "the same commands make it {turn} {times:.1f} times as quickly"
     OTHER_RATE = "the profile was learnt at {learnt_hz} Hz, and this sensor runs at {rate_hz} Hz"
     TOO_SLOW = (
         "the IMU comes at {rate_hz} Hz, too slow to show rotor vibration "
@@ -128,6 +135,7 @@ class Code(Enum):
     )
     NO_GYRO = "the profile was learnt with a gyro, and this log has none at that rate"
     FILTERED = "the IMU is filtered more than when the profile was learnt, which hides vibration"
+    OTHER_FILTERS = "the IMU's filters are not the profile's ({change}); calibrate again"
     GYRO_FILTERED = "the gyro is logged after its filters, and the profile's was not; {remedy}"
     UNFILTERED = "the gyro is logged unfiltered, and the profile's was not; calibrate again"
     GYRO_NOT_LOGGED = "the log has no gyro; set blackbox_disable_gyro = OFF"
@@ -154,6 +162,12 @@ class Code(Enum):
     REMOUNTED = "the sensor is mounted another way than in the profile; calibrate again"
     LEARNING = "with no profile it first learns from the flight's beginning"
     SIGNALS_STOPPED = "the signals that it judges by stopped or froze"
+    OUTSIDE_THE_MODEL = "it flew too wildly, too slowly or too near the ground for its model"
+    OUTPUT_FROZEN = "a control surface moved while its logged output stood still"
+    SATURATED = (
+        "the commands were far from a hover's, and the log has no gyro or attitude to show that "
+        "the aircraft stayed under control"
+    )
     ESCS_UNEVEN = (
         "several ESCs differ from the rest, which no one motor explains; inspect the motors, and "
         "check that the ESCs report in the motors' order"
@@ -188,14 +202,16 @@ class Code(Enum):
     ENDS_IN_A_TUMBLE = "The recording ends in a tumble or a flip, and does not show a recovery."
     NO_PROFILE = "Nothing found, but {lack}."
     NOTHING_JUDGED = "Nothing found, but none of it could be judged ({why})."
+    SOME_KINDS_JUDGED = "Nothing found in {judged}, but {what} could not be judged ({why})."
     PARTLY_JUDGED = "Nothing found, but only {percent}% of the flight could be judged ({why})."
     BLIND_AT_THE_END = "Nothing found, but the flight's end could not be judged ({why})."
     TOO_SHORT = "Nothing found, but {airborne_s:.1f} s is too little time in the air to tell."
     HEALTHY = (
         "Like the healthy profile, over {normal_s:.0f} s in the air. This covers {covered}"
-        "{uncovered}.{rest}"
+        "{uncovered}{caveat}.{rest}"
     )
     UNCOVERED = ", and not {kinds}"
+    NO_FLUCTUATION_TEST = ". An unsteady motor can pass without the gyro and commands at 50 Hz"
     REST_UNJUDGED = " Another {unknown_s:.0f} s could not be judged ({why})."
 
     # Notes.

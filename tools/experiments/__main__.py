@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from rotorwatch.airframe import load_airframe
-from rotorwatch.detectors.cascade.windows import Network
+from rotorwatch.detectors.cascade.windows import WindowNetwork
 from rotorwatch.files import atomic_path
 from rotorwatch.learn.card import as_markdown
 from rotorwatch.learn.cascade import scores
@@ -28,7 +28,7 @@ SCORED_FLIGHTS = 48  # formations of 5, at each wind speed
 
 
 @cache
-def _scored_flights(wind_ms: float) -> flights.Flown:
+def _scored_flights(wind_ms: float) -> flights.FormationFlights:
     rng = np.random.default_rng((SCORING, 0, 3, round(wind_ms)))
     craft = draw_multirotors(load_airframe("quad-x"), 5 * SCORED_FLIGHTS, rng)
     return flights.fly(craft, paper_wind(wind_ms, len(craft), rng), 5, rng)
@@ -37,7 +37,7 @@ def _scored_flights(wind_ms: float) -> flights.Flown:
 def _run(name: str, seed: int) -> dict[str, Any]:
     with TemporaryDirectory() as folder:
         recipe = load_recipe(RECIPES / f"{name}.toml", {"seed": seed})
-        network = Network(train(recipe, Path(folder, "model.onnx"), make_task=ExperimentTask))
+        network = WindowNetwork(train(recipe, Path(folder, "model.onnx"), make_task=ExperimentTask))
     by_wind = {}
     for wind_ms in WINDS_MS:
         every = score(network, _scored_flights(wind_ms))

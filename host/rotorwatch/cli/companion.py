@@ -14,15 +14,15 @@ from rotorwatch.airframe import load_airframe
 from rotorwatch.cli.options import model_option, profile_option
 from rotorwatch.cli.output import reader_has_left
 from rotorwatch.cli.stopping import stop_signals
+from rotorwatch.companion.backlog import Backlog
 from rotorwatch.companion.hook import hand_over, made_up_emergency
 from rotorwatch.companion.links import open_link
-from rotorwatch.companion.loop import STEP_S, Choices, Companion
+from rotorwatch.companion.loop import STEP_S, Companion, CompanionOptions
 from rotorwatch.companion.news import Notice
 from rotorwatch.companion.recording import recording_stem
 from rotorwatch.detectors.model import load_model
 from rotorwatch.errors import RotorwatchError
 from rotorwatch.monitor.stream import Options
-from rotorwatch.report.backlog import Backlog
 from rotorwatch.report.companion_view import Printer, live_view
 from rotorwatch.report.terminal import console
 
@@ -91,7 +91,7 @@ def command(
     or tcpin:HOST:PORT. With --board it may be left out.
     """
     if try_on_failure:
-        _try(on_failure, system_id or 1)
+        _try_on_failure(on_failure, system_id or 1)
         return
     if connection is None and board is None:
         raise click.UsageError("name a CONNECTION, such as udpin:127.0.0.1:14550, or a --board")
@@ -113,7 +113,7 @@ def command(
             from rotorwatch.board import sources
 
             board_link = opened.enter_context(closing(sources.open_link(board)))
-        choices = Choices(
+        choices = CompanionOptions(
             profile=profile,
             airframe=load_airframe(airframe) if airframe else None,
             options=Options(models=models),
@@ -150,7 +150,7 @@ def _stop_on_signal(stop: threading.Event) -> None:
         signal.signal(number, handle)
 
 
-def _try(on_failure: str | None, vehicle: int) -> None:
+def _try_on_failure(on_failure: str | None, vehicle: int) -> None:
     if on_failure is None:
         raise click.UsageError("name the command to try, with --on-failure COMMAND")
     if problem := hand_over(on_failure, made_up_emergency(vehicle)):

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from rotorwatch.detectors import vibration
-from rotorwatch.errors import FileError
+from rotorwatch.errors import writing
 from rotorwatch.finding import actuator_in_words
 from rotorwatch.flight import ACCEL, GYRO
 from rotorwatch.logs import write_csv
@@ -15,7 +15,7 @@ from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.profile import save_profile
 from rotorwatch.report.demo_view import play
-from rotorwatch.report.html import Report, sheet_of
+from rotorwatch.report.html import Report, flight_section_of
 from rotorwatch.report.terminal import console, result_view
 from rotorwatch.sim.demo_flight import CHIPS, demo_flights
 
@@ -40,10 +40,8 @@ To build the board, read docs/build-a-board.md."""
 def command(output: Path) -> None:
     """Watch a simulated quad chip one propeller and then another, as the board's LEDs see it."""
     terminal = console()
-    try:
+    with writing(output, "cannot be made: {}"):
         output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise FileError(output, f"cannot be made: {error.strerror}") from error
     paths = {name: output / f"demo-{name}.csv" for name in ("healthy", "damaged")}
     paths["profile"] = output / "demo-profile.json"
     paths["report"] = output / "demo-report.html"
@@ -66,6 +64,6 @@ def command(output: Path) -> None:
     terminal.print("What `rotorwatch check` makes of its log, motor commands and all:\n")
     result = replace(judge(damaged, profile, keep_traces=True), file=str(paths["damaged"]))
     terminal.print(result_view(result, terminal), end="\n\n")
-    report.add(sheet_of(damaged, result))
+    report.add(flight_section_of(damaged, result))
     report.write()
     terminal.print(_NEXT.format(**paths))

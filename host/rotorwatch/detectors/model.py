@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
-from rotorwatch.errors import FileError, first_problem
+from rotorwatch.errors import FileError, first_problem, reading
 from rotorwatch.files import shipped_path
 
 CARD_KEY = "rotorwatch.card"
@@ -32,7 +32,7 @@ class Card(BaseModel):
     recipe: dict[str, Any]
     inputs: dict[str, Shape]
     outputs: dict[str, Shape]
-    settings: dict[str, Any]  # how to feed it; only its own detector looks inside
+    settings: dict[str, Any]  # input settings, read only by its own detector
     validity: dict[str, str] = {}
     training: dict[str, Any] = {}
     figures: dict[str, Any] = {}
@@ -59,7 +59,7 @@ def shapes_of(tensors: Sequence[Any]) -> dict[str, Shape]:
     return {tensor.name: tuple(size or "any" for size in tensor.shape) for tensor in tensors}
 
 
-class Model:
+class OnnxModel:
     def __init__(self, path: Path, content: bytes) -> None:
         self.path = path
         try:
@@ -108,27 +108,25 @@ def _parse_card(path: Path, text: str | None) -> Card:
         raise FileError(path, f"has a damaged card: {error}") from error
 
 
-def load_model(path: Path | str) -> Model:
+def load_model(path: Path | str) -> OnnxModel:
     """A file is loaded once, however many detectors ask for it."""
     path = Path(path)
-    try:
+    with reading(path):
         status = path.stat()
         if path.is_dir():
             raise FileError(path, "is a folder, not a model file")
         if status.st_size > MAX_FILE_BYTES:
             raise FileError(path, f"is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
         return _load(path, (status.st_ino, status.st_mtime_ns, status.st_size))
-    except OSError as error:
-        raise FileError(path, error.strerror or str(error)) from error
 
 
 @lru_cache(maxsize=8)
-def _load(path: Path, _revision: tuple[int, ...]) -> Model:
+def _load(path: Path, _revision: tuple[int, ...]) -> OnnxModel:
     with path.open("rb") as file:
-        return Model(path, file.read(MAX_FILE_BYTES))
+        return OnnxModel(path, file.read(MAX_FILE_BYTES))
 
 
-def find_model(method: str, users_models: Sequence[Path] = ()) -> Model:
+def find_model(method: str, users_models: Sequence[Path] = ()) -> OnnxModel:
     """The user's model for this method, or else the shipped one."""
     own = [model for model in map(load_model, users_models) if model.card.method == method]
     if len(own) > 1:

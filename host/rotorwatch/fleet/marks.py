@@ -10,10 +10,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rotorwatch.errors import FileError, RotorwatchError
+from rotorwatch.errors import FileError, RotorwatchError, reading
 from rotorwatch.files import read_small_text
 from rotorwatch.fleet.dates import day_comes_first, parse_date
-from rotorwatch.logs.table import workbook
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -64,17 +63,14 @@ def parse_mark(text: str, logs: Collection[str]) -> Mark:
 
 
 def read_marks(path: Path, logs: Collection[str]) -> list[Mark]:
-    try:
-        tables = [records for text in _texts(path) if (records := _records(text)) is not None]
+    with reading(path):
+        try:
+            tables = [records for text in _texts(path) if (records := _records(text)) is not None]
+        except csv.Error as error:
+            raise RotorwatchError(str(error)) from error
         if not tables:
             raise RotorwatchError("needs a row of headings such as: date, aircraft, note")
         return [mark for records in tables for mark in _marks(records, logs)]
-    except FileError:
-        raise
-    except OSError as error:
-        raise FileError(path, error.strerror or str(error)) from error
-    except (RotorwatchError, csv.Error) as error:
-        raise FileError(path, str(error)) from error
 
 
 def _texts(path: Path) -> list[str]:
@@ -82,7 +78,9 @@ def _texts(path: Path) -> list[str]:
         return [read_small_text(path, MAX_FILE_BYTES)]
     if path.stat().st_size > MAX_FILE_BYTES:
         raise FileError(path, f"is larger than the limit of {MAX_FILE_BYTES // 1024} kB")
-    return [sheet.read().decode() for _, sheet in workbook.sheets_of(path)]
+    from rotorwatch.logs.table.workbook import sheets_of  # it loads Arrow, which is slow
+
+    return [sheet.decode() for _, sheet in sheets_of(path)]
 
 
 def _records(text: str) -> list[tuple[int, dict[str, str]]] | None:

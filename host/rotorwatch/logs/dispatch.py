@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.errors import FileError
+from rotorwatch.errors import FileError, reading
 from rotorwatch.flight import MAX_DURATION_S, Flight
 from rotorwatch.logs import capture
 from rotorwatch.logs.options import ReadOptions
@@ -29,7 +29,7 @@ _SIGNATURES = {
     "betaflight": re.compile(rb"H Product:Blackbox"),
     "dataflash": re.compile(
         rb"\xa3\x95\x80..(FMT\0BBnNZ|[A-Z]\w{3}[A-Za-z]{2})"
-        rb"|F\0?M\0?T\0?,[ \0]*(\d\0?){1,3},[ \0]*(\d\0?){1,3},",
+        rb"|FMT, *\d{1,3}, *\d{1,3},",
         re.DOTALL,
     ),
     # A time stamp, and then a packet at the very start or a heartbeat anywhere.
@@ -59,12 +59,9 @@ _NO_SAMPLES = "holds no IMU, attitude, position or motor samples"
 def read_log(path: str | PathLike[str], options: ReadOptions = _DEFAULTS) -> list[Flight]:
     """Every flight in the file, at least one. Raises FileError with the cause otherwise."""
     path = Path(path)
-    try:
-        # Damaged bytes make NaNs and overflows, which the readers go on to leave out.
-        with np.errstate(all="ignore"):
-            flights = _read(path, options)
-    except OSError as error:
-        raise FileError(path, error.strerror or str(error)) from error
+    # Damaged bytes make NaNs and overflows, which the readers go on to leave out.
+    with reading(path), np.errstate(all="ignore"):
+        flights = _read(path, options)
     flights = [flight for flight in flights if flight.signals]
     if not flights:
         raise FileError(path, _NO_SAMPLES)

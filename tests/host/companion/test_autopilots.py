@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from rotorwatch.airframe import load_airframe
-from rotorwatch.companion.loop import Choices
+from rotorwatch.companion.loop import CompanionOptions
 from rotorwatch.logs import read_log
 from rotorwatch.logs.mavlink.packets import FOREIGN, Splitter
-from rotorwatch.logs.mavlink.settings import Settings
+from rotorwatch.logs.mavlink.settings import VehicleSettings
 from rotorwatch.sim import Scenario, draw_aircraft, simulate
 from rotorwatch.sim.autopilot_settings import Px4Wiring
 from rotorwatch.sim.telemetry import Autopilot
@@ -25,7 +25,7 @@ GENERATED = (
 @pytest.mark.parametrize("lost_share", [0.0, 0.2])
 def test_an_arduplane_that_denies_50_hz_still_has_its_engine_loss_announced(plane, lost_share):
     (profile, broken), autopilot = plane, Autopilot(PLANE, 1, "ardupilot")
-    rig = Rig(Choices(profile), Weather(lost_share))
+    rig = Rig(CompanionOptions(profile), Weather(lost_share))
     rig.fly(broken, [(autopilot, 0)], step_s=0.1)
     (time_s, first), *_ = ((s, m) for s, m in rig.sent("STATUSTEXT") if m.severity <= 4)
     assert first.text.startswith("Engine") and time_s > broken.truth.faults[0].start_s
@@ -34,7 +34,7 @@ def test_an_arduplane_that_denies_50_hz_still_has_its_engine_loss_announced(plan
 
 
 def test_a_message_that_the_firmware_lacks_slows_no_other(flights):
-    rig, ((autopilot, _),) = Rig(Choices()), flights.crew(0, flavour="ardupilot")
+    rig, ((autopilot, _),) = Rig(CompanionOptions()), flights.crew(0, flavour="ardupilot")
     del autopilot.rates_hz["ATTITUDE_TARGET"], autopilot._streams["ATTITUDE_TARGET"]
     rig.fly(stretch(flights.aloft, 0, 600), [(autopilot, 0)], step_s=0.1)
     assert (autopilot.rates_hz["ATTITUDE"], autopilot.rates_hz["LOCAL_POSITION_NED"]) == (50, 10)
@@ -48,7 +48,7 @@ def hops(plane):
 
 
 def recorded(folder, flown, autopilot):
-    rig = Rig(Choices(recording=folder / "flown"))
+    rig = Rig(CompanionOptions(recording=folder / "flown"))
     rig.fly(flown, [(autopilot, 0)], step_s=0.1)
     rig.close()
     return rig, read_log(folder / "flown.tlog")[0]
@@ -112,7 +112,7 @@ def test_px4_s_esc_messages_are_as_mavlink_s_own_generator_packs_them():
     ],
 )
 def test_px4_s_escs_get_their_motors_or_are_not_read(version, functions, expected):
-    settings = Settings()
+    settings = VehicleSettings()
     airframe = QUAD if len(functions) == 4 else HEXA
     settings.parameters = Autopilot(airframe, wiring=Px4Wiring("dshot")).parameters
     settings.parameters |= {f"PWM_MAIN_FUNC{pin}": each for pin, each in enumerate(functions, 1)}

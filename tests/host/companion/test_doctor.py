@@ -7,12 +7,12 @@ from click.testing import CliRunner
 
 from rotorwatch.airframe import load_airframe
 from rotorwatch.board import ports
-from rotorwatch.checkup import Standing, has_passed
+from rotorwatch.checkup import CheckStatus, has_passed
 from rotorwatch.cli.main import main
 from rotorwatch.companion import raspberry_pi
 from rotorwatch.companion.doctor import TEST_TEXT
 from rotorwatch.companion.links import open_link
-from rotorwatch.companion.loop import Choices
+from rotorwatch.companion.loop import CompanionOptions
 from rotorwatch.companion.news import Notice
 from rotorwatch.flight import ACCEL
 from rotorwatch.logs.mavlink.packets import Packer
@@ -28,7 +28,7 @@ QUAD, PLANE = load_airframe("quad-x"), load_airframe("plane")
 
 def examined(run, autopilot, choices=None, *, answering=True):
     """The companion as it starts, and its checks by name."""
-    rig, first = Rig(choices or Choices()), 0
+    rig, first = Rig(choices or CompanionOptions()), 0
     rig.answering = answering
     while not rig.companion.checkups:
         assert first < len(run.time_s)
@@ -37,7 +37,7 @@ def examined(run, autopilot, choices=None, *, answering=True):
 
 
 def troubles(checks):
-    return [n for n, c in checks.items() if c.standing in (Standing.WARNING, Standing.FAILED)]
+    return [n for n, c in checks.items() if c.standing in (CheckStatus.WARNING, CheckStatus.FAILED)]
 
 
 def doctor(run, autopilot, link, *arguments):
@@ -100,14 +100,18 @@ def test_silence_and_wrong_usage():
 
 
 def test_a_sound_set_up_gets_no_warning_and_its_profile_is_checked(flights):
-    rig, checks = examined(flights.aloft, Autopilot(QUAD, 1, "ardupilot"), Choices(flights.profile))
+    rig, checks = examined(
+        flights.aloft, Autopilot(QUAD, 1, "ardupilot"), CompanionOptions(flights.profile)
+    )
     assert not troubles(checks) and "thrust" in checks["profile"].figure
     assert not any("Set-up" in notice.text for notice in rig.told(Notice))
 
 
 def test_a_profile_of_another_frame(flights):
     autopilot = Autopilot(load_airframe("quad-plus"), 1, "ardupilot")
-    assert troubles(examined(flights.aloft, autopilot, Choices(flights.profile))[1]) == ["profile"]
+    assert troubles(examined(flights.aloft, autopilot, CompanionOptions(flights.profile))[1]) == [
+        "profile"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -147,7 +151,7 @@ def test_outputs_that_arrive_and_cannot_be_judged_fail(flights, flavour, changes
     autopilot = Autopilot(QUAD, 1, flavour)
     autopilot.parameters |= changes
     checks = examined(flights.aloft, autopilot)[1]
-    assert [name for name, c in checks.items() if c.standing is Standing.FAILED] == expected
+    assert [name for name, c in checks.items() if c.standing is CheckStatus.FAILED] == expected
 
 
 def test_outputs_that_are_only_taken_in_order_warn(flights):
@@ -170,7 +174,7 @@ def test_an_imu_that_sends_only_zeros_fails(flights):
 
 
 def test_a_folder_without_this_aircraft_s_profile_fails(flights):
-    _, checks = examined(flights.aloft, Autopilot(QUAD), Choices(flights.profile.parent))
+    _, checks = examined(flights.aloft, Autopilot(QUAD), CompanionOptions(flights.profile.parent))
     assert troubles(checks) == ["profile"] and not has_passed(checks.values())
 
 
@@ -180,7 +184,7 @@ def test_escs_on_the_later_outputs_count(flights):
         rig.post([Packer(1, 1).pack("ESC_TELEMETRY_9_TO_12")])
         rig.fly(stretch(flights.aloft, first, first + 10, 10), [(autopilot, 0)], step_s=0.1)
     escs = next(check for check in rig.companion.examine(1) if check.name == "ESCs")
-    assert escs.standing is Standing.OK
+    assert escs.standing is CheckStatus.OK
     assert rig.companion.vehicles[1].rates.measured_hz["ESC_TELEMETRY_1_TO_4"] > 8
 
 
@@ -204,7 +208,7 @@ def test_a_port_that_forwards_nothing(flights, flavour, changes, remedy):
     autopilot.parameters |= changes
     rig, checks = examined(flights.aloft, autopilot)
     station = checks["ground station"]
-    assert station.standing is Standing.FAILED and remedy in station.cause + station.remedy
+    assert station.standing is CheckStatus.FAILED and remedy in station.cause + station.remedy
     assert link_in_words(rig.companion, rig.companion.verdicts[0]).endswith("no ground station")
 
 

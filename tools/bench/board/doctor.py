@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rotorwatch.board.doctor import examine_board
-from rotorwatch.checkup import Check, Standing
+from rotorwatch.checkup import Check, CheckStatus
 from rwboard.block import COUNTS_PER_G
 from rwboard.pins import PICO
 from tools.bench import Count, count_of
@@ -66,7 +66,7 @@ def examined(rig: Rig, module_baud: int | None = 9600, baud: int | None = None) 
 
 def on_a_sound_board(files: dict[str, bytes]) -> Count:
     """The checks that pass."""
-    return count_of(check.standing is Standing.OK for check in examined(rig_at_rest(files)))
+    return count_of(check.standing is CheckStatus.OK for check in examined(rig_at_rest(files)))
 
 
 def faults_named() -> Count:

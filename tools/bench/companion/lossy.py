@@ -2,8 +2,8 @@
 
 import math
 
-from rotorwatch.companion.loop import Choices
-from rotorwatch.companion.news import Alarm, Change
+from rotorwatch.companion.loop import CompanionOptions
+from rotorwatch.companion.news import Alarm, StateChange
 from rotorwatch.sim import Run, Scenario, simulate
 from tools.bench import Figures, count_of
 from tools.bench.companion.flights import ROUND_TRIP, WIND, Squadron, autopilot_of, delay_s
@@ -15,7 +15,7 @@ _QUICK_STEP_S = 0.2
 
 
 def _flown(squadron: Squadron, flight: Run, vehicle: int, step_s: float) -> Rig:
-    rig = Rig(Choices(squadron.profiles[vehicle]), _WEATHER, seed=vehicle)
+    rig = Rig(CompanionOptions(squadron.profiles[vehicle]), _WEATHER, seed=vehicle)
     rig.fly(flight, [(autopilot_of(vehicle), vehicle)], step_s=step_s)
     rig.close()
     return rig
@@ -29,7 +29,7 @@ def run(squadron: Squadron) -> Figures:
     for vehicle, fault in enumerate(broken.truth.faults):
         rig = _flown(squadron, broken, vehicle, 0.02)
         delays_s.append(delay_s(rig.heard, fault))
-        suspect = rig.told(Change)[-1].suspect
+        suspect = rig.told(StateChange)[-1].suspect
         right = bool(fault and suspect and suspect.actuator == fault.actuator)
         named += right and math.isfinite(delays_s[-1])
     return {"alarms": count_of(alarms), "named": (named, count), "worst_s": max(delays_s)}

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tools.bench import Figures, summed
+from tools.bench import Count, Figures, summed
 from tools.bench.tables import BLANK, NONE, Row, Table, Tables, across
 
 _FRAMES = {"quad-x": "Quad", "hexa-x": "Hexa", "plane": "Plane"}

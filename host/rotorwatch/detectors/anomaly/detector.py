@@ -29,7 +29,7 @@ _RECORD_S = 22.0
 _REPLAY_S = 20.0
 _NEW_SEVERITY = 0.02
 _HIGHEST_TRACED = 10.0
-_PROVEN = 0.75  # of the threshold; with no profile, flight past it teaches nothing
+_PROVEN = 0.75  # of the threshold; with no profile, flight beyond it is not learnt from
 
 
 @dataclass
@@ -44,8 +44,8 @@ class _Episode:
 
 
 def support_of(model: Model, residuals: Residuals, floor: Floats) -> tuple[Floats, Floats]:
-    """The best fault's standard deviations from healthy, and its lead over the harmless, as
-    (scales, ticks). They are worked out only where the whole residual passes `floor`."""
+    """The GLR test: the best fault's standard deviations from healthy, and its margin over the
+    harmless causes, as (scales, ticks). To save time, only where the residual passes `floor`."""
     sigmas = np.sqrt((residuals.mean**2 / residuals.variance).sum(axis=1))
     lead, far = np.zeros_like(sigmas), sigmas > floor[:, None]
     for scale in np.flatnonzero(far.any(axis=1)).tolist():
@@ -94,6 +94,11 @@ class ResidualDetector:
     def update(self, chunk: Chunk) -> list[Finding]:
         samples, findings = self._intake.update(chunk), list[Finding]()
         self.moments, self.scores, self.findings = [], [], findings
+        if samples:
+            self._take(samples, findings)
+        return findings
+
+    def _take(self, samples: Samples, findings: list[Finding]) -> None:
         while samples:
             proven, outdated = (
                 self._judge(samples, findings) if self._model else self._wait(samples, findings)
@@ -105,9 +110,11 @@ class ResidualDetector:
                 self._learner.stop()
             design = self._learner.take(done, proven) if self._learner else None
             if (design or outdated) and (design := design or self._design):
-                self._design, self._model = design, design(self._known)
-                self._record = self._model.measure(self._recent.samples()).record
-        return findings
+                self._go_by(design)
+
+    def _go_by(self, design: Design) -> None:
+        self._design, self._model = design, design(self._known)
+        self._record = self._model.measure(self._recent.samples()).record
 
     def notes(self) -> list[Statement]:
         return [] if self._has_alarmed else list(self._remarks.said.values())
@@ -119,7 +126,8 @@ class ResidualDetector:
         return flown[: self._learner.until_refit(flown)], False
 
     def _judge(self, samples: Samples, findings: list[Finding]) -> tuple[Flags, bool]:
-        """Up to where the model is outdated: whether each tick is proven healthy, and if it is."""
+        """Stops where the model must be rebuilt. Returns whether each tick up to there may be
+        learnt from, and whether to rebuild."""
         model = self._model
         assert model is not None
         residuals = model.measure(samples)
@@ -129,7 +137,7 @@ class ResidualDetector:
         past = sigmas > model.thresholds[:, None]
         holds = np.array([[ticks(scale.hold_s, self._rate_hz) + 1] for scale in model.scales])
         lasting = self._lasting(past & (lead > MARGIN))
-        # An upset that follows a fault is that fault's doing.
+        # An upset after a known fault is put down to that fault, and raises no second one.
         due = (lasting >= holds) & (samples.cruising if self._known else samples.flown > 0)
         steady = [scale.steady for scale in model.scales]
         suspected = (sigmas > _PROVEN * model.thresholds[:, None]) & (lead > 0)
@@ -196,14 +204,14 @@ class ResidualDetector:
             )
             if not model.isolate(self._until(at, len(samples)), detection, 0):
                 continue
-            findings += self._quiet(samples, residuals.judged, range(among.start, at))
+            findings += self._quiet(samples, residuals, range(among.start, at))
             tick, self._has_alarmed = self._tick + at, True
             onset_s = -math.inf if scale.steady else samples.time_s[at] - scale.lead_s * 0.7
             ages_s = _STEADY_REVIEWS_S if scale.steady else _REVIEWS_S
             reviews = [tick, *(tick + ticks(age_s, self._rate_hz) for age_s in ages_s)]
             self._episode = _Episode(detection, tick, onset_s, reviews)
             return at
-        findings += self._quiet(samples, residuals.judged, among)
+        findings += self._quiet(samples, residuals, among)
         return among.stop
 
     def _review(
@@ -238,27 +246,27 @@ class ResidualDetector:
         """All of this flight's. A motor that weakens again loses a share of what it had left."""
         joined: dict[object, Suspect] = {}
         for new in (*(known.suspect for known in self._known), *fresh):
-            old = joined.get(new.accused or new.kind)
+            old = joined.get(new.actuators or new.kind)
             if old and old.kind is new.kind is Kind.EFFICIENCY_LOSS:
                 new = replace(
                     new, severity=1 - (1 - (old.severity or 0)) * (1 - (new.severity or 0))
                 )
             elif old and old.kind:
                 continue
-            joined[new.accused or new.kind] = new
+            joined[new.actuators or new.kind] = new
         return tuple(joined.values())
 
-    def _quiet(self, samples: Samples, judged: Flags, among: range) -> list[Finding]:
+    def _quiet(self, samples: Samples, residuals: Residuals, among: range) -> list[Finding]:
         if self._is_alarmed or not among:
             return []
-        codes = (samples.flown[among] > 0) * (1 + judged[among])
+        cases = [samples.flown == 0, *residuals.gaps.values(), np.ones(len(samples), bool)]
+        codes = np.argmax(np.array(cases)[:, among], axis=0)
         says = [
-            (State.UNKNOWN, None),
-            (State.UNKNOWN, Code.SIGNALS_STOPPED),
+            *((State.UNKNOWN, why) for why in (None, *residuals.gaps)),
             (State.NORMAL, None if self._learner else Code.EXPLAINED),
         ]
         if self._learner and not self._learner.has_learnt:
-            says = [(State.UNKNOWN, Code.LEARNING)] * 3
+            says = [(State.UNKNOWN, Code.LEARNING)] * len(says)
         changes = np.flatnonzero(np.diff(codes, prepend=-1))
         times_s = samples.time_s[among]
         return [finding for at in changes for finding in self._say(times_s[at], *says[codes[at]])]
@@ -276,14 +284,14 @@ class ResidualDetector:
 
 
 def _is_blurred(new: Sequence[Suspect], old: Sequence[Suspect]) -> bool:
-    """What followed a fault can hide its kind."""
+    """Whether a later review has lost the kind, which the motion after a fault can hide."""
     if not (old and old[0].kind):
         return False
     return not new[0].kind or (old[0].kind is Kind.LOCK and new[0].kind is not Kind.LOCK)
 
 
 def _untied(new: Suspect, old: Sequence[Suspect]) -> Suspect:
-    """Evidence that cannot choose leaves the choice to the sized evidence before it."""
+    """A tie that includes the motor which was already sized keeps that motor."""
     if len(old) == 1 and old[0].kind and old[0].actuator in new.candidates:
         return replace(new, actuator=old[0].actuator, candidates=())
     return new
@@ -291,7 +299,7 @@ def _untied(new: Suspect, old: Sequence[Suspect]) -> Suspect:
 
 def _is_news(new: Suspect, before: Sequence[Suspect]) -> bool:
     return not any(
-        (old.accused, old.kind) == (new.accused, new.kind)
+        (old.actuators, old.kind) == (new.actuators, new.kind)
         and abs((new.severity or 0.0) - (old.severity or 0.0)) <= _NEW_SEVERITY
         for old in before
     )

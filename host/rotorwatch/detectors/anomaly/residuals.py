@@ -1,8 +1,10 @@
 """What the model of a multirotor, or of a plane, gives the decision."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
+
+import numpy as np
 
 from rotorwatch.detectors.anomaly.graph import States
 from rotorwatch.detectors.anomaly.intake import Samples
@@ -11,7 +13,7 @@ from rotorwatch.detectors.anomaly.scales import Scale
 from rotorwatch.detectors.signals.windows import Flags, Ticks
 from rotorwatch.finding import Suspect
 from rotorwatch.flight import Floats
-from rotorwatch.statement import Statement
+from rotorwatch.statement import Code, Statement
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,15 @@ class Residuals:
 
     mean: Floats  # zero where a window cannot be used
     variance: Floats
-    judged: Flags  # (ticks,): whether finding nothing means anything
+    gaps: Mapping[Code, Flags]  # the ticks that cannot be judged, by reason; the first one counts
     record: Floats  # (rows, ticks), for `isolate` and `is_novel`
-    calm: Floats | None = None  # how well each sudden window shows the noise alone, from 0 to 1
+    calm: Floats | None = None  # each sudden window's weight in the noise estimate, 0 to 1
     level: Level | None = None
+
+    @property
+    def judged(self) -> Flags:
+        """Whether finding nothing means anything."""
+        return ~np.any(list(self.gaps.values()), axis=0)
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Isolation:
 
 
 class Model(Protocol):
-    """It takes a stream, so it has state."""
+    """A residual generator and its hypotheses. It filters a stream, so it has state."""
 
     @property
     def scales(self) -> Sequence[Scale]: ...
@@ -67,7 +74,7 @@ class Model(Protocol):
     def measure(self, samples: Samples) -> Residuals: ...
 
     def explain(self, scale: int, mean: Floats, variance: Floats) -> Support:
-        """For residuals in the shape (axes, moments)."""
+        """For residuals in the shape (axes, ticks)."""
 
     def isolate(self, record: Floats, detection: Detection, age: int) -> Isolation | None:
         """`record` ends `age` ticks after the detection. None if it shows nothing to go by."""
@@ -76,7 +83,7 @@ class Model(Protocol):
         """What to tell of a residual that lasts, but is no fault."""
 
     def is_novel(self, record: Floats, ends: Ticks) -> Flags:
-        """Whether the moments before each of these ticks are unlike all healthy flight."""
+        """Whether the window before each of these ticks are unlike all healthy flight."""
 
 
 @dataclass(frozen=True)

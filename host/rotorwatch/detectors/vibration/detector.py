@@ -16,6 +16,7 @@ from rotorwatch.detectors.vibration.throttle import Throttle, ThrottleCurve
 from rotorwatch.detectors.vibration.units import rms_of, times
 from rotorwatch.finding import Finding, State
 from rotorwatch.flight import Chunk, Floats, Signal
+from rotorwatch.imu_filters import UNFILTERED, changed_filter
 from rotorwatch.statement import Code, Statement
 from rwboard import decision as decisions
 from rwboard.block import BLOCKS_PER_S, CODES_PER_DOUBLING, MIN_RATE_HZ
@@ -49,7 +50,7 @@ class Step(NamedTuple):
     told_rise: list[int] | None
 
 
-class Steps:
+class DecisionFeed:
     def __init__(self, setup: Setup, extras: Extras, least_rate_hz: int = MIN_RATE_HZ) -> None:
         self.source = BlockSource(setup, least_rate_hz, extras.gyro_alone)
         self._curve = extras.by_throttle
@@ -88,7 +89,9 @@ class VibrationDetector:
                 boundaries, extras = read_section(setup.section)
             except ValueError as error:
                 self._misfit = Code.DAMAGED_SECTION(problem=str(error))
-        self._steps = Steps(setup, extras, _ALIASED_FROM_HZ if setup.section else MIN_RATE_HZ)
+        self._steps = DecisionFeed(
+            setup, extras, _ALIASED_FROM_HZ if setup.section else MIN_RATE_HZ
+        )
         self._tracer, source = setup.tracer, self._steps.source
         if boundaries and not self._can_raise_alarms(boundaries, extras, setup):
             boundaries = None
@@ -113,6 +116,12 @@ class VibrationDetector:
         if extras.gyro_alone == "filtered" and source.gyro_alone == "unfiltered":
             self._misfit = Code.UNFILTERED()
             return False
+        change = changed_filter(extras.filters, source.filters)
+        # Samples from before the filters in the profile, and from after them now, only hide.
+        only_hides = extras.filters == UNFILTERED or extras.gyro_alone != source.gyro_alone
+        if change and not only_hides:
+            self._misfit = Code.OTHER_FILTERS(change=change)
+            return False
         if source.rate_hz < MIN_RATE_HZ:
             self._misfit = too_slow(source.rate_hz, setup)
         elif not boundaries.fits_rate(source.rate_hz):
@@ -122,6 +131,8 @@ class VibrationDetector:
             self._misfit = Code.NO_GYRO()
         elif extras.gyro_alone != source.gyro_alone:
             self._misfit = Code.GYRO_FILTERED(remedy=Code.LOG_THE_RAW_GYRO())
+        elif change:
+            self._misfit = Code.OTHER_FILTERS(change=change)
         return True
 
     def update(self, chunk: Chunk) -> list[Finding]:

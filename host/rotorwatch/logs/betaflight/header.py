@@ -13,7 +13,7 @@ _MOST_FIELDS = 200
 
 
 @dataclass(frozen=True)
-class Layout:
+class FieldLayout:
     names: list[str]
     encodings: list[Encoding]
     predictors: list[int]
@@ -24,10 +24,10 @@ class Header:
         found = _LINES.match(recording)
         self.size_bytes = found.end() if found else 0
         lines = _NOT_ASCII.sub(b"?", recording[: self.size_bytes]).decode().splitlines()
-        self._texts = dict(line[2:].partition(":")[::2] for line in lines)
+        self.texts = dict(line[2:].partition(":")[::2] for line in lines)
 
     def text(self, name: str) -> str:
-        return self._texts.get(name, "").strip()
+        return self.texts.get(name, "").strip()
 
     def setting(self, name: str, default: float = math.nan, index: int = 0) -> float:
         with contextlib.suppress(ValueError, IndexError, OverflowError):
@@ -36,7 +36,7 @@ class Header:
             return value if abs(value) < 2**32 else default
         return default
 
-    def layout(self, kind: str) -> Layout | None:
+    def layout(self, kind: str) -> FieldLayout | None:
         """None if the header does not describe this kind of frame, or does so wrongly."""
         names = self.text(f"Field {'I' if kind == 'P' else kind} name").split(",")
         try:
@@ -44,7 +44,7 @@ class Header:
                 list(map(int, self.text(f"Field {kind} {part}").split(",")))
                 for part in ("encoding", "predictor")
             )
-            layout = Layout(names, list(map(Encoding, encodings)), predictors)
+            layout = FieldLayout(names, list(map(Encoding, encodings)), predictors)
         except ValueError:
             return None
         return layout if len(names) == len(encodings) == len(predictors) <= _MOST_FIELDS else None

@@ -1,32 +1,49 @@
 """Accelerometer and gyro from a DataFlash log, at the highest rate that it holds."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
 from rotorwatch.flight import ACCEL, GYRO, OWN_VIBRATION, Floats
+from rotorwatch.imu_filters import UNFILTERED, filters_among
 from rotorwatch.logs.dataflash.clock import Clock
-from rotorwatch.logs.dataflash.messages import ARRAY_LENGTH, Messages, Table
+from rotorwatch.logs.dataflash.messages import ARRAY_LENGTH, Messages, MessageTable
 from rotorwatch.logs.own_vibration import add_own_vibration
-from rotorwatch.logs.recording import Recording, lasts_as_long, sound_times
+from rotorwatch.logs.recording import Recording, lasts_as_long, valid_times
+from rotorwatch.logs.vehicle.outputs import Parameters
 
 _INSTANCE_FIELDS = ("I", "C", "IMU", "Inst", "Instance", "instance")
 _SENSOR_FRAME_OPTION = 1  # INS_LOG_BAT_OPT: sampled in the driver, before any rotation
+_BATCH_POST, _BATCH_BOTH = 2, 4  # the same: after the filters, or both before and after
+_RAW_POST, _RAW_BOTH = 4, 8  # INS_RAW_LOG_OPT
+_FILTERS = re.compile(r"INS_((ACCEL|GYRO|MPU6K)_FILTER|(HNTCH|HNTC\d|NOTCH)_)")
 
 
-def instances(table: Table) -> list[NDArray[np.bool_]]:
+def instances(table: MessageTable) -> list[NDArray[np.bool_]]:
     """The rows of each sensor, core or battery, from the lowest number up."""
     numbers = table.either(*_INSTANCE_FIELDS)
     if not np.isfinite(numbers).any():
         return [np.ones(len(table), bool)]
     kinds, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
-    return [numbers == kind for kind in kinds[counts >= counts.max() / 10]]  # a rare one is damage
+    # A rare instance number is corruption.
+    return [numbers == kind for kind in kinds[counts >= counts.max() / 10]]
 
 
-def first_instance(table: Table) -> NDArray[np.bool_]:
+def first_instance(table: MessageTable) -> NDArray[np.bool_]:
     return instances(table)[0]
 
 
-def add_imu(recording: Recording, messages: Messages, clock: Clock, batch_options: int) -> None:
+def add_imu(
+    recording: Recording, messages: Messages, clock: Clock, parameters: Parameters
+) -> str | None:
+    """Returns the settings of the filters that the samples have passed."""
+    batch_options = int(parameters.get("INS_LOG_BAT_OPT", 0))
+    raw_options = int(parameters.get("INS_RAW_LOG_OPT", 0))
+    # With both, the first instance is the one from before the filters.
+    batches_filtered = batch_options & (_BATCH_POST | _BATCH_BOTH) == _BATCH_POST
+    raw_filtered = raw_options & (_RAW_POST | _RAW_BOTH) == _RAW_POST
+    is_filtered = False
     slow = messages["IMU"]
     rows = first_instance(slow)
     slow_s = clock.of(slow)[rows]
@@ -36,10 +53,12 @@ def add_imu(recording: Recording, messages: Messages, clock: Clock, batch_option
         raw_s = (raw["SampleUS"] * 1e-6 if "SampleUS" in raw else clock.of(raw))[raw_rows]
         if len(raw_s) > len(slow_s) and lasts_as_long(raw_s, slow_s):
             recording.add(names, raw_s, (raw[field + axis][raw_rows] for axis in "XYZ"))
+            is_filtered |= raw_filtered if "INS_RAW_LOG_OPT" in parameters else batches_filtered
             continue
         time_s, columns = slow_s, [slow[field + axis][rows] for axis in "XYZ"]
         if messages["ISBH"] and not batch_options & _SENSOR_FRAME_OPTION:
             time_s, columns = _with_batches(recording, messages, kind, time_s, columns)
+        is_filtered |= batches_filtered or time_s is slow_s
         recording.add(names, time_s, columns)
     if messages["ISBH"] and batch_options & _SENSOR_FRAME_OPTION:
         recording.quality.append(
@@ -47,9 +66,10 @@ def add_imu(recording: Recording, messages: Messages, clock: Clock, batch_option
             "clear bit 0 of INS_LOG_BAT_OPT."
         )
     _add_vibe(recording, messages["VIBE"], clock)
+    return filters_among(parameters, _FILTERS) if is_filtered else UNFILTERED
 
 
-def _add_vibe(recording: Recording, vibe: Table, clock: Clock) -> None:
+def _add_vibe(recording: Recording, vibe: MessageTable, clock: Clock) -> None:
     time_s = clock.of(vibe)
     fields = dict(zip(OWN_VIBRATION, ("VibeX", "VibeY", "VibeZ"), strict=False))
     imus = [
@@ -76,14 +96,14 @@ def _with_batches(
     counts = data["seqno"][rows, None] * ARRAY_LENGTH + np.arange(ARRAY_LENGTH)
     step_s = 1 / headers["smp_rate"][header, None]
     fast_s = (headers["SampleUS"][header, None] * 1e-6 + counts * step_s).ravel()
-    sound = sound_times(fast_s)
-    if not sound.any():
+    valid = valid_times(fast_s)
+    if not valid.any():
         return slow_s, slow
-    fast_s = fast_s[sound]
-    fast = [(data.arrays(a)[rows] / headers["mul"][header, None]).ravel()[sound] for a in "xyz"]
+    fast_s = fast_s[valid]
+    fast = [(data.arrays(a)[rows] / headers["mul"][header, None]).ravel()[valid] for a in "xyz"]
     edged_s = np.concatenate(((-np.inf,), fast_s, (np.inf,)))
     after = np.searchsorted(fast_s, slow_s)
-    in_pause = (edged_s[after + 1] - edged_s[after] > 4 * np.median(step_s)) & sound_times(slow_s)
+    in_pause = (edged_s[after + 1] - edged_s[after] > 4 * np.median(step_s)) & valid_times(slow_s)
     recording.quality.append("The fast IMU samples come in bursts; slow ones fill the pauses.")
     time_s, *columns = (
         np.insert(bursts, after[in_pause], filling[in_pause])

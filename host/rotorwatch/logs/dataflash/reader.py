@@ -1,6 +1,5 @@
 """Makes flights of a DataFlash log."""
 
-import codecs
 import math
 import re
 from collections.abc import Iterable
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rotorwatch.errors import FileError, RotorwatchError
+from rotorwatch.errors import RotorwatchError
 from rotorwatch.flight import Flight, FlightInfo
 from rotorwatch.logs.dataflash import binary, text
 from rotorwatch.logs.dataflash.clock import Clock
@@ -20,11 +19,11 @@ from rotorwatch.logs.dataflash.motion import add_attitude, add_position
 from rotorwatch.logs.recording import LOST_HEADER, MAX_FLIGHTS, Recording, next_start_s
 from rotorwatch.logs.records import mapped
 from rotorwatch.logs.vehicle import ardupilot
-from rotorwatch.logs.vehicle.outputs import Parameters, Vehicle, commands, motor_on
-from rotorwatch.logs.vehicle.wing import WingWatch, only_hovers
+from rotorwatch.logs.vehicle.outputs import Parameters, VehicleConfig, commands, motor_on
+from rotorwatch.logs.vehicle.wing import WingborneEstimator, only_hovers
 
 _LONGEST_LINE = 4096
-_TEXT_FORMAT = re.compile(rb"F\0?M\0?T\0?,")
+_TEXT_FORMAT = re.compile(rb"FMT,")
 _FIRMWARE = re.compile(r"(?:Ardu|APM:)(Copter|Plane|Rover|Sub)|(Blimp|AntennaTracker) V")
 _KINDS = {"sub": "submarine", "antennatracker": "antenna tracker"}
 _KIND_MARKS = {"Q_ENABLE": "plane", "TECS_CLMB_MAX": "plane", "CRUISE_SPEED": "rover"}
@@ -33,18 +32,10 @@ _CHANNEL = re.compile(r"(?:C|Ch|Chan|Mot)(\d{1,2})")
 
 
 def read(path: Path) -> list[Flight]:
-    try:
-        return _read(path)
-    except RotorwatchError as error:
-        raise FileError(path, str(error)) from error
-
-
-def _read(path: Path) -> list[Flight]:
     with mapped(path) as content:
         if binary.MARK in content[:65536] and not _TEXT_FORMAT.search(content[:4096]):
             return _flights(binary.scan(content), "ArduPilot DataFlash")
-        wide = content[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    with path.open(encoding="utf-16" if wide else "utf-8-sig", errors="replace") as file:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = iter(lambda: file.readline(_LONGEST_LINE), "")
         return _flights(text.scan(lines), "ArduPilot DataFlash text")
 
@@ -68,7 +59,7 @@ def _run(messages: Messages, format_name: str, first_at_s: float) -> list[Flight
     clock = Clock(messages, fast_attitude=bool(int(parameters.get("LOG_BITMASK", 0)) & 1))
     recording = Recording()
     recording.note_damage(messages.skipped_bytes, cut_short=messages.cut_short)
-    add_imu(recording, messages, clock, int(parameters.get("INS_LOG_BAT_OPT", 0)))
+    filters = add_imu(recording, messages, clock, parameters)
     add_attitude(recording, messages, clock, parameters, plane=kind == "plane" and not vehicle.vtol)
     origin = add_position(recording, messages, clock)
     _add_outputs(recording, messages, clock, vehicle)
@@ -86,12 +77,13 @@ def _run(messages: Messages, format_name: str, first_at_s: float) -> list[Flight
         airframe=vehicle.airframe,
         origin=origin,
         quality=vehicle.notes,
+        imu_filters=filters,
     )
     return recording.flights(info, first_at_s=first_at_s)
 
 
 def _parameters(messages: Messages) -> Parameters:
-    """Each as it last was. Frame and output settings cannot change in the air."""
+    """The last value of each. Frame and output settings cannot change in the air."""
     table = messages["PARM"]
     pairs = zip(table.texts("Name"), table["Value"].tolist(), strict=True)
     return {name: value for name, value in pairs if math.isfinite(value)}
@@ -117,7 +109,9 @@ def _frame_class(texts: list[str], messages: Messages) -> int | None:
     return ardupilot.FLAT_CLASSES.get([*alike, False].index(False))
 
 
-def _add_outputs(recording: Recording, messages: Messages, clock: Clock, vehicle: Vehicle) -> None:
+def _add_outputs(
+    recording: Recording, messages: Messages, clock: Clock, vehicle: VehicleConfig
+) -> None:
     wanted = {channel.number for channel in vehicle.channels}
     for name in ("RCOU", "RCO2", "RCO3", "MOT"):
         table = messages[name]
@@ -128,14 +122,16 @@ def _add_outputs(recording: Recording, messages: Messages, clock: Clock, vehicle
 
 def _add_wingborne(recording: Recording, parameters: Parameters) -> None:
     modes = [event for event in recording.events if event.kind == "mode"]
-    wingborne = WingWatch().update(recording.signals, modes, parameters)
+    wingborne = WingborneEstimator().update(recording.signals, modes, parameters)
     recording.add(("wingborne",), wingborne.time_s, (wingborne.values,))
     # Without the lift motors' commands there is only the mode to go by.
     cruising = [not only_hovers(mode.text) for mode in modes]
     recording.add(("wingborne",), [mode.time_s for mode in modes], (cruising,))
 
 
-def _add_power(recording: Recording, messages: Messages, clock: Clock, vehicle: Vehicle) -> None:
+def _add_power(
+    recording: Recording, messages: Messages, clock: Clock, vehicle: VehicleConfig
+) -> None:
     battery = messages["BAT"] or messages["CURR"]
     rows = first_instance(battery)
     volts = battery["Volt"][rows] * (0.01 if battery.codes.get("Volt") in ("h", "H") else 1.0)

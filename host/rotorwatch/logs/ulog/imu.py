@@ -1,12 +1,15 @@
 """Accelerometer and gyro from a ULog, at the highest rate that it holds."""
 
+import re
+
 import numpy as np
 
 from rotorwatch.flight import ACCEL, GYRO, Floats
+from rotorwatch.imu_filters import UNFILTERED, filters_among
 from rotorwatch.logs.own_vibration import add_own_vibration
 from rotorwatch.logs.recording import Recording, lasts_as_long
 from rotorwatch.logs.rotations import mounting
-from rotorwatch.logs.ulog.topics import Topic, Topics
+from rotorwatch.logs.ulog.topics import Topics, TopicTable
 from rotorwatch.logs.vehicle.outputs import Parameters
 
 TOPICS = (
@@ -14,6 +17,7 @@ TOPICS = (
     *("vehicle_acceleration", "vehicle_angular_velocity", "vehicle_imu_status", "sensor_selection"),
 )
 MAX_FIFO_SAMPLES = 6_000_000  # a sensor; past it, each batch gives its mean
+_FILTERS = re.compile(r"IMU_(ACCEL_CUTOFF|GYRO_(CUTOFF|NF|DNF))")
 _FIFO_DEPTH = 32
 _FULL_SCALE = 32767
 _NO_ACCEL_SAMPLE = 0x7FFFFFFF
@@ -41,7 +45,14 @@ def add_imu(recording: Recording, topics: Topics, parameters: Parameters) -> lis
     return ranges
 
 
-def _own_figures(status: Topic, parameters: Parameters) -> dict[str, Floats]:
+def filters_of(topics: Topics, parameters: Parameters) -> str | None:
+    """Only what the controllers read is filtered. The estimator's samples are plain integrals."""
+    unfiltered = ("sensor_combined", "sensor_accel_fifo", "sensor_accel")
+    is_filtered = not any(topics[name] for name in unfiltered)
+    return filters_among(parameters, _FILTERS) if is_filtered else UNFILTERED
+
+
+def _own_figures(status: TopicTable, parameters: Parameters) -> dict[str, Floats]:
     # Before 1.13, which also renamed the coning metric, it was a change of velocity in m/s.
     in_ms = "gyro_coning_vibration" in status
     rate_hz = parameters.get("IMU_INTEG_RATE", 200.0)
@@ -51,12 +62,12 @@ def _own_figures(status: Topic, parameters: Parameters) -> dict[str, Floats]:
     }
 
 
-def _selected(topics: Topics, name: str, sensor: str) -> Topic:
-    """The instance that the autopilot flew on, or else the first."""
+def _selected(topics: Topics, name: str, sensor: str) -> TopicTable:
+    """The primary sensor's instance, or else the first."""
     instances = topics.instances(name)
     chosen = topics["sensor_selection"][f"{sensor}_device_id"][:1]
     in_use = (topic for topic in instances if topic["device_id"][0] in chosen)
-    return next(in_use, instances[0] if instances else Topic())
+    return next(in_use, instances[0] if instances else TopicTable())
 
 
 def _add_raw(
@@ -65,7 +76,7 @@ def _add_raw(
     sensor: str,
     topics: Topics,
     parameters: Parameters,
-    combined: Topic,
+    combined: TopicTable,
 ) -> float | None:
     """Add a driver's own samples, if they are faster than the estimator's and last as long."""
     fifo = _selected(topics, f"sensor_{sensor}_fifo", sensor)
@@ -87,7 +98,7 @@ def _add_raw(
     return full_scale if 0 < full_scale < np.inf else None
 
 
-def _orientation(topic: Topic, sensor: str, parameters: Parameters) -> int:
+def _orientation(topic: TopicTable, sensor: str, parameters: Parameters) -> int:
     """An external sensor has a rotation of its own; one on the board has -1."""
     stem = "CAL_ACC" if sensor == "accel" else "CAL_GYRO"
     for slot in range(4):
@@ -97,7 +108,7 @@ def _orientation(topic: Topic, sensor: str, parameters: Parameters) -> int:
     return int(parameters.get("SENS_BOARD_ROT", 0))
 
 
-def _unpacked(recording: Recording, fifo: Topic) -> tuple[Floats, Floats]:
+def _unpacked(recording: Recording, fifo: TopicTable) -> tuple[Floats, Floats]:
     """A batch's `timestamp_sample` is the time of its last sample."""
     counts = np.clip(np.nan_to_num(fifo["samples"]), 0, _FIFO_DEPTH).astype(np.int64)
     last_s, step_s, scale = fifo["timestamp_sample"] * 1e-6, fifo["dt"] * 1e-6, fifo["scale"]

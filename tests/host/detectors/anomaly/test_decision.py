@@ -12,7 +12,7 @@ from rotorwatch.detectors.anomaly.rotor.explanations import Explanations, lead
 from rotorwatch.finding import Finding, State
 from rotorwatch.logs import read_log
 from rotorwatch.monitor.calibration import calibrate
-from rotorwatch.monitor.opinions import SecondOpinions
+from rotorwatch.monitor.corroboration import CorroborationGate
 from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
 from rotorwatch.statement import Code
@@ -62,10 +62,15 @@ def results(fleet, run):
         yield faults, judge(run.flight(index), fleet.profile(index))
 
 
+@pytest.fixture(scope="module")
+def disturbed(fleet):
+    return scenes.disturbed_together(fleet, scenes.DISTURBANCES, 2)
+
+
 @pytest.mark.parametrize("name", scenes.DISTURBANCES)
-def test_what_is_harmless_names_no_motor(fleet, name):
-    judged = results(fleet, scenes.disturbed(fleet, name, 2))
-    assert [result.suspects for _, result in judged] == [(), ()]
+def test_what_is_harmless_names_no_motor(fleet, disturbed, name):
+    own = [n for n, each in enumerate(disturbed.scenario.disturbances) if each.name == name]
+    assert [judge(disturbed.flight(n), fleet.profile(n)).suspects for n in own] == [(), ()]
 
 
 def test_a_second_motor_shows_against_the_first(fleet):
@@ -84,7 +89,7 @@ def test_calibration_says_what_it_can_see_and_what_would_sharpen_that(quad):
 
 
 def test_a_mere_majority_of_the_networks_waits_until_the_residuals_show_a_fault():
-    opinions, network = SecondOpinions(), Code.NETWORKS_LEAN(motor="motor 1")
+    opinions, network = CorroborationGate(), Code.NETWORKS_LEAN(motor="motor 1")
     opinions.admit(Finding(2.0, "anomaly", State.NORMAL, Code.EXPLAINED()))
     (held,) = opinions.admit(Finding(3.0, "ensemble", State.FAULTY, network))
     assert held.state is State.UNKNOWN

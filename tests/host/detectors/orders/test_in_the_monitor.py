@@ -2,15 +2,21 @@ from dataclasses import replace
 
 import pytest
 
+from rotorwatch.airframe import load_airframe
 from rotorwatch.detectors import orders
-from rotorwatch.detectors.base import CalibrationData
-from rotorwatch.detectors.orders.traces import told_times
+from rotorwatch.detectors.base import CalibrationData, Setup
+from rotorwatch.detectors.orders.inputs import inputs_of
+from rotorwatch.detectors.orders.search import COARSE_WINDOW_S, coarse_laws
+from rotorwatch.detectors.orders.traces import reported_ratios
+from rotorwatch.detectors.orders.windows import cut_windows
 from rotorwatch.detectors.signals import conditioned
 from rotorwatch.errors import CannotCalibrate
 from rotorwatch.finding import Evidence, Finding, Kind, State, Suspect
+from rotorwatch.inspection import Subject
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.suspects import join_suspects
 from rotorwatch.monitor.verdict import judge
+from rotorwatch.sim import Mission, Scenario, Wind, draw_aircraft, simulate
 from rotorwatch.sim.demo_flight import CHIPS, demo_flights
 from rotorwatch.statement import Code
 from tools.bench.field.cache import flights_of
@@ -27,9 +33,9 @@ def demo():
 def test_both_of_the_demos_chips_are_named_by_their_vibration(demo):
     profile, _, damaged = demo
     result = judge(damaged, profile, keep_traces=True)
-    named = {f.suspect.actuator: f for f in result.accusations if f.method == "orders"}
+    named = {f.suspect.actuator: f for f in result.isolations if f.method == "orders"}
     assert set(named) == {chip.motor for chip in CHIPS}
-    bars = told_times(result.traces, result.findings)
+    bars = reported_ratios(result.traces, result.findings)
     for chip in CHIPS:
         assert chip.time_s < named[chip.motor].time_s < chip.time_s + 10
         assert chip.imbalance / 2 < bars.pop(chip.motor) < chip.imbalance * 2
@@ -90,3 +96,29 @@ def test_a_racers_noise_is_not_learnt_as_lines(data_dir):
     (racer,) = flights_of("betaflight/btfl_002.bbl")
     with pytest.raises(CannotCalibrate, match="no vibration follows"):
         orders.calibrate(CalibrationData([conditioned(racer)]))
+
+
+def test_no_simulated_flight_without_rotor_tones_shows_a_ridge():
+    craft = draw_aircraft(load_airframe("quad-x"), 40, seed=5)
+    run = simulate(Scenario(craft, 12, 3, Mission("mixed"), Wind(3)))
+    for flight in map(conditioned, map(run.flight, range(40))):
+        (inputs,) = inputs_of(Setup(flight.info, flight.rates_hz))
+        windows = cut_windows(flight.signals, inputs, (0.0, 12.0), COARSE_WINDOW_S)
+        assert coarse_laws(inputs.source, windows) == []
+
+
+def test_the_inspection_names_the_rough_propellers_and_bounds_the_rest(demo):
+    def text(flight):
+        rows = judge(flight, profile).inspection.rows
+        (row,) = (row for row in rows if row.subject is Subject.PROPELLERS)
+        return row.text, row.numbers
+
+    profile, healthy, damaged = demo
+    words, times = text(damaged)
+    assert words == (
+        f"the one on motor 1 shakes {times['motor1']:.1f} times as hard as when healthy; "
+        f"{times['motor3']:.1f} times on motor 3; "
+        f"at most {max(times['motor2'], times['motor4']):.1f} times on the rest"
+    )
+    words, times = text(healthy)
+    assert words == f"none shakes more than {max(times.values()):.1f} times as hard as when healthy"
