@@ -123,7 +123,8 @@ class Code(Enum):
     NO_SENSOR_PROFILE = "no profile for this sensor"
     DAMAGED_SECTION = "its part of the profile is damaged or newer ({problem}); calibrate again"
     OTHER_AIRCRAFT = (
-        "the profile does not describe this aircraft: {how}; if it is the same one, calibrate again"
+        "the profile does not describe this aircraft: {how}; if it is the same one, inspect it "
+        "and calibrate again"
     )
     MORE_MOTORS = "it has more than the profile's {motors} motors"
     OTHER_HOVER = "it flies on {hover:.0%} of full output, and the profile's on {learnt:.0%}"
@@ -135,7 +136,10 @@ class Code(Enum):
     )
     NO_GYRO = "the profile was learnt with a gyro, and this log has none at that rate"
     FILTERED = "the IMU is filtered more than when the profile was learnt, which hides vibration"
-    OTHER_FILTERS = "the IMU's filters are not the profile's ({change}); calibrate again"
+    OTHER_FILTERS = (
+        "the IMU's filters are not the profile's ({change}); inspect the propellers, and "
+        "calibrate again"
+    )
     GYRO_FILTERED = "the gyro is logged after its filters, and the profile's was not; {remedy}"
     UNFILTERED = "the gyro is logged unfiltered, and the profile's was not; calibrate again"
     GYRO_NOT_LOGGED = "the log has no gyro; set blackbox_disable_gyro = OFF"

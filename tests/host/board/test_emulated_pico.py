@@ -75,6 +75,7 @@ def test_flash_mends_a_cut_then_updates_a_running_board(tmp_path, start, run, wa
         section = json.loads(profile.read_text())["sections"]["vibration"]["board"]
         assert json.loads(frames.decode(on_board).payload)["lines"] == section["lines"]
         assert json.loads(files.pop(storage.SETTINGS_FILE))["rate_hz"] == RATE_HZ
+        assert files.pop(storage.JOURNAL_FILE) == b""
         assert files == {**firmware, "main.py.1.bak": OWN_PROGRAM}
         wait_for(lambda: pico.level(PICO.blue))
 

@@ -1,6 +1,7 @@
 import _thread
 import multiprocessing
 import os
+import signal
 import sys
 import threading
 from itertools import count, islice
@@ -47,7 +48,10 @@ def test_an_item_that_hangs_is_ended(monkeypatch):
     assert "took more than the limit" in str(next(results)[1].error)
 
 
-def test_ctrl_c_does_not_wait_for_the_running_item(tmp_path):
+def test_ctrl_c_does_not_wait_for_the_running_item(tmp_path, request):
+    # A shell's background job starts with SIGINT ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     finished = tmp_path / "finished"
     results = in_order(jobs.touch_late, [finished], Place(1))
     # As on Windows, this wakes no thread that waits for a lock.

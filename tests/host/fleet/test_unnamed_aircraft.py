@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from rotorwatch.airframe import load_airframe
 from rotorwatch.cli.main import main
+from rotorwatch.detectors.anomaly.rotor import signature
 from rotorwatch.detectors.anomaly.rotor.signature import Signature
 from rotorwatch.finding import State
 from rotorwatch.fleet.grouping import aircraft_among
@@ -47,6 +48,13 @@ def test_a_profile_that_does_not_describe_the_aircraft_gives_no_normal(flights):
     assert judge(other, profile, chunk_s=2.3).spans == result.spans
 
 
+def test_a_misfit_that_shows_only_at_the_end_voids_the_whole_flight(flights, monkeypatch):
+    monkeypatch.setattr(signature, "_LOOKS_S", (16.8,))
+    result = judge(flights[3], calibrate(flights[:1]).profile)
+    assert result.verdict == "unknown"
+    assert "Nothing found, but the profile does not describe" in result.reason
+
+
 def test_two_aircraft_in_one_folder_each_get_a_profile_and_a_trend(flights, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "shed").mkdir()
@@ -67,10 +75,8 @@ def test_two_aircraft_in_one_folder_each_get_a_profile_and_a_trend(flights, tmp_
 
 def test_only_a_plain_difference_or_another_frame_makes_another_aircraft():
     def flight(hover, log_inertia=-4.0, sd=0.15, airframe=QUAD):
-        signature = hover and Signature((hover, hover), (log_inertia,) * 2, (sd, sd))
-        return Entry(
-            "", 1, State.UNKNOWN, 60, FlightLevels(signature=signature), None, "none"
-        ), airframe
+        own = hover and Signature((hover, hover), (log_inertia,) * 2, (sd, sd))
+        return Entry("", 1, State.UNKNOWN, 60, FlightLevels(signature=own), None, "none"), airframe
 
     loaded, unsure, crashed = flight(0.65), flight(0.5, -2.5, sd=0.8), flight(None)
     others = flight(0.25), flight(0.5, -5.5), flight(0.5, airframe=load_airframe("hexa-x"))

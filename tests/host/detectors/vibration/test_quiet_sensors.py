@@ -119,6 +119,19 @@ def test_other_gyro_filters_neither_hide_damage_nor_pass_for_it(cutoff_hz, passe
         calibrate([behind(tuned)], ALONE, previous=profile)
 
 
+@pytest.mark.parametrize(
+    ("added", "verdict"),
+    [
+        ("INS_HNTC3_ENABLE:0 INS_HNTC3_FREQ:80", "normal"),
+        ("IMU_GYRO_DNF_EN:0 IMU_GYRO_NF1_BW:20 IMU_GYRO_NF1_FRQ:0", "normal"),
+        ("INS_HNTC3_ENABLE:1 INS_HNTC3_FREQ:0", "unknown"),
+    ],
+)
+def test_a_new_firmwares_notch_counts_only_if_it_is_on(added, verdict):
+    profile = calibrate([behind("INS_GYRO_FILTER:20")], ALONE).profile
+    assert judge(behind(f"INS_GYRO_FILTER:20 {added}", seed=1), profile, ALONE).verdict == verdict
+
+
 def test_filters_do_not_matter_to_the_unfiltered_gyro_or_a_profile_that_knows_none():
     for taught, debug in (("gyro_lpf1_static_hz:250", True), (None, False)):
         profile = calibrate([behind(taught, debug=debug)], ALONE).profile

@@ -87,7 +87,7 @@ class ProfiledDetector(ResidualDetector):
     """Gives up a profile that the flight shows to be another aircraft's.
 
     That one's trims can hide a weak motor, and its response makes a manoeuvre look like a fault.
-    The flight's own fit then watches on, as with no profile, and nothing is `normal`.
+    A fit to the flight so far then watches on, and nothing is `normal`.
     """
 
     def __init__(
