@@ -24,7 +24,7 @@ from rotorwatch.sim import Run
 from rotorwatch.sim.telemetry import Autopilot
 
 Told = TypeVar("Told")
-_MOST_KEPT = 20_000
+_MAX_KEPT = 20_000
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ class Rig:
         self.now_s = 0.0
         self.weather = weather or Weather()
         self.answering = True
-        self.news: deque[tuple[float, News]] = deque(maxlen=_MOST_KEPT)
-        self.heard: deque[tuple[float, Any]] = deque(maxlen=_MOST_KEPT)  # from the companion
+        self.news: deque[tuple[float, News]] = deque(maxlen=_MAX_KEPT)
+        self.heard: deque[tuple[float, Any]] = deque(maxlen=_MAX_KEPT)  # from the companion
         self.wire = Wire()
         self.companion = Companion(choices, self._keep, self.wire, board)
         self._rng, self._order = np.random.default_rng(seed), count()

@@ -14,7 +14,7 @@ DEAF = 1 << 15  # a limit that nothing passes
 _ABOVE_REST = 75  # 1.5 times
 _FAINTEST_LEVEL = 640  # 0.04 m/s² RMS; a hand gives a low-noise sensor up to 0.033 (a PX4 log)
 _REST_BLOCKS = 12
-_MOST_EXCESS = 3 * 64  # so that a knock is soon forgotten
+_MAX_EXCESS = 3 * 64  # so that a knock is soon forgotten
 _SMOOTHING_SHIFT = 2  # 0.16 s: at a low sample rate, one block's level is mostly chance
 
 
@@ -24,15 +24,15 @@ class Hum:
         self._finds_limits = limits is None
         accel, gyro = limits or (QUIET_LEVEL, QUIET_GYRO_LEVEL)
         self._accel_limit, self._gyro_limit = 3 * accel, 3 * gyro
-        self._heard = -_MOST_EXCESS
+        self._heard = -_MAX_EXCESS
         self._rest_accel = self._rest_gyro = DEAF
         self._accel_sum = self._gyro_sum = self._rested = 0
 
     def hears(self, accel: int, gyro: int, may_rest: bool) -> bool:
         if self._finds_limits:
             self._follow_rest(accel, gyro, may_rest)
-        excess = max(accel - self._accel_limit, gyro - self._gyro_limit, -_MOST_EXCESS)
-        self._heard += (min(excess, _MOST_EXCESS) - self._heard) >> _SMOOTHING_SHIFT
+        excess = max(accel - self._accel_limit, gyro - self._gyro_limit, -_MAX_EXCESS)
+        self._heard += (min(excess, _MAX_EXCESS) - self._heard) >> _SMOOTHING_SHIFT
         return self._heard > 0
 
     def _follow_rest(self, accel: int, gyro: int, may_rest: bool) -> None:

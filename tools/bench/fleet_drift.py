@@ -9,7 +9,7 @@ import numpy as np
 from rotorwatch.airframe import Airframe, load_airframe
 from rotorwatch.finding import Kind
 from rotorwatch.fleet.flags import find_flags
-from rotorwatch.fleet.jumps import LEAST_EARLIER, find_jumps
+from rotorwatch.fleet.jumps import MIN_EARLIER, find_jumps
 from rotorwatch.fleet.levels import FlightLevels, levels_of
 from rotorwatch.fleet.series import Flag
 from rotorwatch.flight import Flight
@@ -141,7 +141,7 @@ def score(lives: Sequence[Life]) -> Figures:
 
 def _jump_names_it(life: Life, loss: float) -> bool:
     damaged = life.flights["worn"][round(loss / _LOSS_PER_FLIGHT)]
-    jumps = find_jumps([*life.flights["plain"][:LEAST_EARLIER], damaged], life.airframe)
+    jumps = find_jumps([*life.flights["plain"][:MIN_EARLIER], damaged], life.airframe)
     return any(life.worn_motor in jump.motors for jump in jumps)
 
 
@@ -172,16 +172,16 @@ def real_series() -> Figures:
     rng, quiet, jumps = np.random.default_rng(0), [], {}
     for name, flights, damages in _real_aircraft():
         healthy = [levels for levels in map(levels_of, flights) if levels != FlightLevels()]
-        if len(healthy) < LEAST_EARLIER:
+        if len(healthy) < MIN_EARLIER:
             continue
         airframe = flights[0].info.airframe
-        if len(healthy) > LEAST_EARLIER:
+        if len(healthy) > MIN_EARLIER:
             orders = (rng.permutation(len(healthy)) for _ in range(_REAL_ORDERS))
             quiet.append(count_of(first_flag([healthy[i] for i in o], airframe) for o in orders))
         for damage, damaged in damages.items():
             if latest := [levels for levels in map(levels_of, damaged) if levels != FlightLevels()]:
                 jumps[f"{name}: {damage}"] = count_of(
-                    find_jumps([*healthy[:LEAST_EARLIER], each], airframe) for each in latest
+                    find_jumps([*healthy[:MIN_EARLIER], each], airframe) for each in latest
                 )
     return {"healthy": summed(quiet), "jumps": jumps}
 

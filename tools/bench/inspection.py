@@ -14,7 +14,7 @@ from tools.bench.field.cache import flights_of
 from tools.bench.processes import spread
 from tools.data import real_data
 
-LEAST_ROWS = 3
+MIN_ROWS = 3
 _LOGS = (
     "field/*/*",
     "ardupilot/*.[bBl]*",
@@ -33,7 +33,7 @@ def tells_enough(result: Result) -> bool:
     settings = [
         each.remedy for each in result.inspection.unchecked if each.why.startswith("the log")
     ]
-    return figures_in(result) >= LEAST_ROWS or any(settings)
+    return figures_in(result) >= MIN_ROWS or any(settings)
 
 
 def _calibrates(flight: Flight) -> bool:
@@ -52,7 +52,7 @@ def _inspected(name: str) -> list[Figures]:
             continue
         row: Figures = {}
         if name.startswith("field/"):
-            row |= {"figures": figures_in(result) >= LEAST_ROWS, "enough": tells_enough(result)}
+            row |= {"figures": figures_in(result) >= MIN_ROWS, "enough": tells_enough(result)}
         if result.conclusion.code is Code.NO_PROFILE:
             is_sent = any("rotorwatch calibrate" in step for step in result.inspection.advice)
             row["learnt if sent" if is_sent else "learnt if not sent"] = _calibrates(flight)

@@ -12,7 +12,7 @@ from rotorwatch.report.wording import printable
 
 Step = TypeVar("Step")
 
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 
 jobs_option = click.option(
     "-j",
@@ -37,7 +37,7 @@ def found_logs(
     if but:
         found.logs = [log for log in found.logs if Path(log).resolve() != but.resolve()]
     if names := found.passed_over:
-        shown = names if verbose else names[:_MOST_NAMED]
+        shown = names if verbose else names[:_MAX_NAMED]
         more = f" and {len(names) - len(shown)} more" if len(shown) < len(names) else ""
         click.echo(printable(f"Passed over as not logs: {', '.join(shown)}{more}."), err=True)
     return found

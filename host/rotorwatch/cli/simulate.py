@@ -34,7 +34,7 @@ from rotorwatch.sim import (
 )
 from rotorwatch.sim.truth_file import truth_to_json
 
-_MOST_ROWS = 2_000_000
+_MAX_ROWS = 2_000_000
 # Made up, so that the logs of a formation share a clock and an origin.
 _START = datetime(2025, 1, 1, 12, tzinfo=UTC)
 _ORIGIN = Origin(latitude_deg=45.0, longitude_deg=-30.0, altitude_m=0.0)
@@ -100,9 +100,9 @@ def command(
     if broadcast or not output:
         raise click.UsageError("give either -o FILE.csv, or --mavlink to fly it live")
     count = len(scenario.aircraft)
-    if count * scenario.duration_s * (imu_hz or rate_hz) > _MOST_ROWS:
+    if count * scenario.duration_s * (imu_hz or rate_hz) > _MAX_ROWS:
         raise click.UsageError(
-            f"that makes more than {_MOST_ROWS:,} rows in all; lower --duration or --rate"
+            f"that makes more than {_MAX_ROWS:,} rows in all; lower --duration or --rate"
         )
     if not output.parent.is_dir():
         raise FileError(output, "cannot be written: its folder does not exist")

@@ -18,7 +18,7 @@ from rotorwatch.cli.options import model_option, profile_option
 from rotorwatch.cli.read_options import with_read_options
 from rotorwatch.errors import FileError, RotorwatchError
 from rotorwatch.fleet.batch import CheckSettings, check_logs, place_for
-from rotorwatch.fleet.drift import LEAST_FLIGHTS
+from rotorwatch.fleet.drift import MIN_FLIGHTS
 from rotorwatch.fleet.marks import MARK_FORM, log_names, parse_mark, read_marks
 from rotorwatch.fleet.order import Fallback
 from rotorwatch.fleet.trend import Logbook, Trend, digest
@@ -127,7 +127,7 @@ def command(
     problems += _write(trends, problems, csv_path, page_path)
     if any(trend.flags for trend in trends):
         raise SystemExit(4)
-    enough = any(trend.ever_compared >= LEAST_FLIGHTS for trend in trends)
+    enough = any(trend.ever_compared >= MIN_FLIGHTS for trend in trends)
     raise SystemExit(1 if problems else 0 if enough else 3)
 
 

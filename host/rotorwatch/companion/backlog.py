@@ -5,11 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-MOST_WAITING = 10_000
+MAX_WAITING = 10_000
 
 
 class Backlog:
-    """Runs jobs in order. Past `MOST_WAITING` the oldest are dropped, and counted."""
+    """Runs jobs in order. Past `MAX_WAITING` the oldest are dropped, and counted."""
 
     def __init__(self) -> None:
         self.dropped = 0
@@ -23,7 +23,7 @@ class Backlog:
 
     def add(self, job: Callable[[], object]) -> None:
         """Raises, once, what an earlier job raised."""
-        if len(self) >= MOST_WAITING:
+        if len(self) >= MAX_WAITING:
             with suppress(Empty):
                 self._jobs.get_nowait()
                 self.dropped += 1

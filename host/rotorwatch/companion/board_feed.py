@@ -22,7 +22,7 @@ from rotorwatch.profile import Profile
 from rwboard import frames
 from rwboard.frames import Frame
 
-_MOST_WAITING = 100_000  # frames
+_MAX_WAITING = 100_000  # frames
 _FIRST_DATA_S = 3.0
 
 
@@ -33,7 +33,7 @@ class BoardFeed:
         self.link, self.stream = link, BoardStream()
         self._writer = CaptureWriter(capture) if capture else None
         self._tell = tell
-        self._frames: deque[tuple[Frame, float]] = deque(maxlen=_MOST_WAITING)
+        self._frames: deque[tuple[Frame, float]] = deque(maxlen=_MAX_WAITING)
         self._heard_s: float | None = None
         self._own_profile: Profile | None = None
         self._problem: str | None = None

@@ -8,7 +8,7 @@ from rotorwatch.companion.rates import ESCS, IMUS, OUTPUTS, is_enough
 from rotorwatch.companion.vehicle import VehicleSession
 from rotorwatch.detectors import anomaly
 from rotorwatch.detectors.anomaly.intake import SLOWEST_HZ
-from rotorwatch.detectors.vibe.figure import LEAST_RATE_HZ
+from rotorwatch.detectors.vibe.figure import MIN_RATE_HZ
 from rotorwatch.finding import actuator_in_words
 from rotorwatch.flight import ACCEL, MOTORS, PLANE_OUTPUTS
 from rotorwatch.logs.vehicle.outputs import Driver
@@ -16,7 +16,7 @@ from rotorwatch.monitor.coverage import KIND_WORDS
 from rotorwatch.statement import Code
 
 _NAMES = {"ardupilot": "ArduPilot", "px4": "PX4", None: "an unknown autopilot"}
-_MOST_LOST = 0.1
+_MAX_LOST = 0.1
 _KEEN_HZ = 20.0  # below it a sudden loss shows later, and a small one may not
 # These come only with a position estimate, in a mode that has a setpoint, or from ESCs that report.
 _NOT_ALWAYS_SENT = ("LOCAL_POSITION_NED", "ATTITUDE_TARGET", "NAV_CONTROLLER_OUTPUT", *ESCS)
@@ -74,7 +74,7 @@ class Examination:
     def _wire(self) -> Check:
         baud, lost = self._link.baud, self._rates.lost_share
         figure = f"{f'serial at {baud} baud' if baud else 'network'}, {lost:.0%} of packets lost"
-        if lost <= _MOST_LOST:
+        if lost <= _MAX_LOST:
             return Check("link", CheckStatus.OK, figure)
         if baud:
             cause = "a long wire, no common ground, or another program reading the port"
@@ -214,7 +214,7 @@ class Examination:
         return None
 
     def _vibration(self) -> Check:
-        if self._hz("VIBRATION") >= LEAST_RATE_HZ:
+        if self._hz("VIBRATION") >= MIN_RATE_HZ:
             return Check(
                 "vibration", CheckStatus.OK, "can be judged, by the autopilot's own figure"
             )

@@ -21,7 +21,7 @@ from rotorwatch.errors import RotorwatchError, cause_of
 FORMS = "PORT[,BAUD], udpin:HOST:PORT, udpout:HOST:PORT, tcp:HOST:PORT or tcpin:HOST:PORT"
 DEFAULT_BAUD = 115200  # as in pymavlink
 MAX_PEERS = 128
-_MOST_READS = 2000  # in one call, so that a flood cannot keep the monitor from judging
+_MAX_READS = 2000  # in one call, so that a flood cannot keep the monitor from judging
 _READ_BYTES = 65536
 _BUFFER_BYTES = 4 * 1024 * 1024
 _RETRY_S = 0.3
@@ -65,7 +65,7 @@ class _Serial(MavlinkLink):
                 self._port.port = name
                 open_port(self._port)
                 self.problem = None
-            pieces = (self._port.read(_READ_BYTES) for _ in range(_MOST_READS))
+            pieces = (self._port.read(_READ_BYTES) for _ in range(_MAX_READS))
             return [(None, data) for data in iter(lambda: next(pieces, b""), b"")]
         except PORT_ERRORS:
             self.problem, self._retry_s = _LOST, time.monotonic() + _RETRY_S
@@ -91,7 +91,7 @@ class _Udp(MavlinkLink):
     def receive(self) -> Arrivals:
         arrivals: Arrivals = []
         with suppress(OSError):  # nothing more
-            for _ in range(_MOST_READS):
+            for _ in range(_MAX_READS):
                 # Word that nobody took the last datagram comes ahead of those that still wait.
                 with suppress(ConnectionError):
                     data, sender = self._socket.recvfrom(_READ_BYTES)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rotorwatch.detectors.vibe.figure import LEAST_RATE_HZ
+from rotorwatch.detectors.vibe.figure import MIN_RATE_HZ
 from rotorwatch.finding import Finding, State
 from rotorwatch.flight import (
     MOTORS,
@@ -140,7 +140,7 @@ class LiveMonitor:
             return True
         # The autopilot's vibration figure trickles until it has been asked for.
         figures_hz = self._present_rates_hz(OWN_VIBRATION)
-        if any(self._rates_hz[name] < LEAST_RATE_HZ <= hz for name, hz in figures_hz.items()):
+        if any(self._rates_hz[name] < MIN_RATE_HZ <= hz for name, hz in figures_hz.items()):
             return True
         has_much_to_lose = status.airborne and self._kept[0].end_s > self._first_s + _REVIEW_S
         ratio = _AIR_RATE_RATIO if has_much_to_lose else _GROUND_RATE_RATIO

@@ -10,7 +10,7 @@ from rotorwatch.logs.mavlink.settings import VehicleSettings
 
 _ROUND_S = 0.1
 _RETRY_S = 0.3
-_QUICK_TRIES, _MOST_TRIES = 4, 10  # most names asked for are of other versions, and never come
+_QUICK_TRIES, _MAX_TRIES = 4, 10  # most names asked for are of other versions, and never come
 _LATE_RETRY_S = 2.0
 _QUIET_S = 1.0  # with no new answer for this long, judging starts on what is known
 _LONGEST_WAIT_S = 10.0
@@ -110,4 +110,4 @@ class ParameterRequests:
         if self._tries[name] > 1:
             self._doubted.discard(name)
         wait_s = _RETRY_S if exists or self._tries[name] < _QUICK_TRIES else _LATE_RETRY_S
-        self._due_s[name] = now_s + wait_s if self._tries[name] < _MOST_TRIES else math.inf
+        self._due_s[name] = now_s + wait_s if self._tries[name] < _MAX_TRIES else math.inf

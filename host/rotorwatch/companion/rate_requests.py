@@ -8,7 +8,7 @@ from rotorwatch.logs.mavlink.dialect import Message
 # ArduPilot allows 80% of its loop rate, so a plane's 50 Hz loop allows 40.
 _STEPS_HZ = (160.0, 100.0, 80.0, 50.0, 40.0, 20.0, 10.0, 5.0, 2.0)
 _REFUSALS = (2, 3, 4)  # denied, unsupported, failed
-_ANSWER_S, _MOST_TRIES = 0.5, 10
+_ANSWER_S, _MAX_TRIES = 0.5, 10
 
 
 class RateRequests:
@@ -52,7 +52,7 @@ class RateRequests:
         if self._unanswered and now_s < self._sent_s + _ANSWER_S:
             return
         self._tries = self._tries + 1 if self._unanswered else 1
-        if self._unanswered and self._one_at_a_time and self._tries <= _MOST_TRIES:
+        if self._unanswered and self._one_at_a_time and self._tries <= _MAX_TRIES:
             self._waiting_hz = self._last_hz | self._waiting_hz
         kinds = list(self._waiting_hz)[: 1 if self._one_at_a_time else None]
         taken_hz = {kind: self._waiting_hz.pop(kind) for kind in kinds}

@@ -17,10 +17,10 @@ from rotorwatch.files import new_recording
 from rotorwatch.logs.mavlink.packets import Packet
 
 PART_BYTES = 1024**3
-LEAST_FREE_BYTES = 200 * 1024**2  # the computer's other programs need room too
+MIN_FREE_BYTES = 200 * 1024**2  # the computer's other programs need room too
 _WRITE_EVERY_S = 0.25
-_MOST_WAITING = 200_000  # packets, while the card is slow
-_MOST_SETTINGS = 100_000
+_MAX_WAITING = 200_000  # packets, while the card is slow
+_MAX_SETTINGS = 100_000
 # A later part of a long recording begins with these, so that it can be checked alone.
 _SETTINGS = ("HEARTBEAT", "AUTOPILOT_VERSION", "GPS_GLOBAL_ORIGIN", "PARAM_VALUE")
 _SUFFIXES = (".tlog", ".rwc")
@@ -39,8 +39,8 @@ def recording_stem(place: Path) -> Path:
 
 
 def require_room(path: Path) -> None:
-    if shutil.disk_usage(path.parent).free < LEAST_FREE_BYTES:
-        raise OSError(0, f"less than {LEAST_FREE_BYTES // 1024**2} MB is free")
+    if shutil.disk_usage(path.parent).free < MIN_FREE_BYTES:
+        raise OSError(0, f"less than {MIN_FREE_BYTES // 1024**2} MB is free")
 
 
 def stopped(path: Path, error: OSError | FileError) -> Notice:
@@ -57,7 +57,7 @@ class TelemetryLog:
         self._stem, self._tell, self._part_bytes, self._parts = stem, tell, part_bytes, 1
         with writing(self.path, "cannot be written ({}); name another place with --record"):
             self._file = new_recording(self.path)
-        self._waiting: deque[tuple[int, Packet]] = deque(maxlen=_MOST_WAITING)
+        self._waiting: deque[tuple[int, Packet]] = deque(maxlen=_MAX_WAITING)
         self._settings: dict[tuple[object, ...], bytes] = {}
         self._closing = threading.Event()
         self._writer = Backlog()
@@ -95,7 +95,7 @@ class TelemetryLog:
         self._file.flush()
         os.fsync(self._file.fileno())
         for _, packet in records:
-            if packet.kind in _SETTINGS and len(self._settings) < _MOST_SETTINGS:
+            if packet.kind in _SETTINGS and len(self._settings) < _MAX_SETTINGS:
                 name = packet.decode().param_id if packet.kind == "PARAM_VALUE" else None
                 self._settings[packet.system, packet.component, packet.kind, name] = packet.content
 

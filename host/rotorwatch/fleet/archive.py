@@ -20,9 +20,9 @@ from rotorwatch.monitor.verdict import Result
 from rotorwatch.places import places_of
 from rotorwatch.statement import Code
 
-_LEAST_FLIGHT_S = 10.0
+_MIN_FLIGHT_S = 10.0
 _IDENTITY_LETTERS = 6
-_MOST_NAME_LETTERS = 60
+_MAX_NAME_LETTERS = 60
 _SERIAL_NUMBER = re.compile(r"[0-9a-f]{16,}", re.I)
 
 ToldBy = Literal["identity", "place", "user"]
@@ -59,7 +59,7 @@ def why_not(result: Result) -> str | None:
         if note.code is Code.AUTOPILOT_WARNED:
             return f'the autopilot warned "{note.values["text"]}"'
     flown_s = sum(span.length_s for span in result.spans if span.state is not State.GROUND)
-    return f"it flew for only {flown_s:.0f} s" if flown_s < _LEAST_FLIGHT_S else None
+    return f"it flew for only {flown_s:.0f} s" if flown_s < _MIN_FLIGHT_S else None
 
 
 def alarm_in_words(result: Result) -> str:
@@ -157,7 +157,7 @@ def _give_names(fleet: Sequence[Aircraft], one_name: str | None) -> None:
             name = place
         else:
             name = f"{kind}-{identity[-_IDENTITY_LETTERS:]}" if identity else f"{place}-{kind}"
-        aircraft.name = re.sub(r"[^\w-]+", "-", name).strip("-")[:_MOST_NAME_LETTERS] or "aircraft"
+        aircraft.name = re.sub(r"[^\w-]+", "-", name).strip("-")[:_MAX_NAME_LETTERS] or "aircraft"
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from rotorwatch.finding import Kind, Suspect
 from rotorwatch.fleet.archive import Aircraft, Sortie, alarm_in_words
 from rotorwatch.fleet.baseline import remember
 from rotorwatch.fleet.likeness import (
-    LEAST_FLIGHTS_AFTER_A_CHANGE,
+    MIN_FLIGHTS_AFTER_A_CHANGE,
     Deviation,
     FlightComparison,
     LastingChange,
@@ -23,8 +23,8 @@ from rotorwatch.monitor.calibration import Calibration, calibrate
 from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
 
-_MOST_FLIGHTS = 6  # more add little, and all are held in memory at once
-_MOST_SEEDS = 3
+_MAX_FLIGHTS = 6  # more add little, and all are held in memory at once
+_MAX_SEEDS = 3
 _SAME_RATE, _FAST_IMU_HZ = 0.1, 45.0
 
 
@@ -67,7 +67,7 @@ def choose(aircraft: Aircraft) -> FlightSelection:
     healthy = healthy_among(among.tolist())
     choice.change = choice.change and replace(choice.change, first=min(healthy))
     later = among[among > max(healthy)].tolist()
-    if aircraft.is_in_order and len(later) >= LEAST_FLIGHTS_AFTER_A_CHANGE:
+    if aircraft.is_in_order and len(later) >= MIN_FLIGHTS_AFTER_A_CHANGE:
         choice.lasting = later
     # A profile from the aircraft's own log serves its telemetry too, and not the other way round.
     model = sorties[max(healthy, key=lambda i: (sorties[i].info.system_id is None, i))]
@@ -120,7 +120,7 @@ class ProfileLearner:
         healthy, choice.used = choice.used, []
         waiting = sorted(healthy) if aircraft.is_in_order else healthy[::-1]
         while waiting and not choice.calibration:
-            latest, waiting = waiting[-_MOST_FLIGHTS:], waiting[:-_MOST_FLIGHTS]
+            latest, waiting = waiting[-_MAX_FLIGHTS:], waiting[:-_MAX_FLIGHTS]
             flights = self._read(aircraft, [i for i in healthy if i in latest], choice)
             self._learn(aircraft, self._agreeing(aircraft, flights, choice), choice)
         choice.spare = sorted(waiting)
@@ -167,7 +167,7 @@ class ProfileLearner:
             options = Options(models=self.models)
             results = {i: judge(f, profile, options) for i, f in flights.items() if i != seed}
             trials.append({i: alarm_in_words(r) for i, r in results.items() if r.findings})
-            if 2 * len(trials[-1]) < len(results) or len(trials) == _MOST_SEEDS:
+            if 2 * len(trials[-1]) < len(results) or len(trials) == _MAX_SEEDS:
                 break
         alarmed = min(trials, key=len, default={})
         choice.left_out |= {i: f"beside the others it is {why}" for i, why in alarmed.items()}

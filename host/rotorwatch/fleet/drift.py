@@ -18,17 +18,17 @@ from rotorwatch.fleet.series import (
 )
 
 # Vibration's alarm is at 2 times or more. The vertical measure hardly feels a payload.
-_LEAST_VIBRATION = {"vertical": 1.3, "overall": 1.5, "autopilot": 1.5}
+_MIN_VIBRATION = {"vertical": 1.3, "overall": 1.5, "autopilot": 1.5}
 # How far a motor must have moved from the others. The first three are about 5% of its thrust.
-_LEAST_LEAD: dict[Quantity, float] = {
+_MIN_LEAD: dict[Quantity, float] = {
     "effort": 0.025,
     "speed": 0.025,
     "current": 0.075,
     "temperature": 4.0,
 }
-_LEAST_IMBALANCE = 1.4  # times; a check raises its alarm at about 1.8
+_MIN_IMBALANCE = 1.4  # times; a check raises its alarm at about 1.8
 
-LEAST_FLIGHTS = STRETCHES[0]
+MIN_FLIGHTS = STRETCHES[0]
 
 
 def find_drifts(flights: Sequence[FlightLevels]) -> list[Flag]:
@@ -39,7 +39,7 @@ def find_drifts(flights: Sequence[FlightLevels]) -> list[Flag]:
 
 def _vibration_drift(flights: Sequence[FlightLevels], among: Sequence[int]) -> Flag | None:
     vibrations = [v for index in among if (v := flights[index].vibration)]
-    least = math.log(_LEAST_VIBRATION[vibrations[0].measure])
+    least = math.log(_MIN_VIBRATION[vibrations[0].measure])
     explained = of_effort(flights, among)
     for rise in steady_rises(np.log([v.level for v in vibrations]), least):
         if rise.size - np.fmax(rise.of(explained), 0.0) >= least:
@@ -51,9 +51,9 @@ def _imbalance_drifts(flights: Sequence[FlightLevels]) -> Iterator[Flag]:
     among, levels = imbalance_series(flights)
     for rotor, series in enumerate(levels.T if among else ()):
         others = np.median(np.delete(levels, rotor, axis=1), axis=1)
-        for rise in steady_rises(series, math.log(_LEAST_IMBALANCE)):
+        for rise in steady_rises(series, math.log(_MIN_IMBALANCE)):
             # A load or a harder mount raises every rotor's.
-            if rise.size - np.fmax(rise.of(others), 0.0) >= math.log(_LEAST_IMBALANCE):
+            if rise.size - np.fmax(rise.of(others), 0.0) >= math.log(_MIN_IMBALANCE):
                 yield Flag(
                     "drift", "imbalance", (rotor,), among[rise.first], among[rise.last], rise.size
                 )
@@ -62,11 +62,11 @@ def _imbalance_drifts(flights: Sequence[FlightLevels]) -> Iterator[Flag]:
 
 def _motor_drift(quantity: Quantity, flights: Sequence[FlightLevels]) -> Flag | None:
     among = with_motors(flights, quantity)
-    if len(among) < LEAST_FLIGHTS:
+    if len(among) < MIN_FLIGHTS:
         return None
     levels = np.array([flights[index].motors[quantity] for index in among])
     lead, together = leads(quantity, levels), on_scale(quantity, levels).mean(axis=1)
-    least = _LEAST_LEAD[quantity] + standing_wander(lead)
+    least = _MIN_LEAD[quantity] + standing_wander(lead)
     rises = [
         rise
         for series in lead.T

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.fleet.drift import find_drifts
-from rotorwatch.fleet.jumps import LEAST_EARLIER, MOST_EARLIER, find_jumps
+from rotorwatch.fleet.jumps import MAX_EARLIER, MIN_EARLIER, find_jumps
 from rotorwatch.fleet.levels import FlightLevels
 from rotorwatch.fleet.series import Flag
 
@@ -18,8 +18,8 @@ def passed_jumps(
     flights: Sequence[FlightLevels], airframe: Airframe | None, flags: Sequence[Flag]
 ) -> Iterator[Flag]:
     """Those that went back again, as after a repair that nobody marked."""
-    for at in range(LEAST_EARLIER, len(flights)):
-        start = max(at - MOST_EARLIER, 0)
+    for at in range(MIN_EARLIER, len(flights)):
+        start = max(at - MAX_EARLIER, 0)
         for jump in find_jumps(flights[start : at + 1], airframe):
             is_told = any(f.quantity == jump.quantity and f.first <= at for f in flags)
             if start + jump.first == at and not is_told:

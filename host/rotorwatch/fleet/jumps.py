@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rotorwatch.airframe import Airframe
-from rotorwatch.detectors.vibe.section import LEAST_YELLOW_MS2
+from rotorwatch.detectors.vibe.section import MIN_YELLOW_MS2
 from rotorwatch.fleet.levels import SIGNALS, FlightLevels, Quantity, leads, on_scale
 from rotorwatch.fleet.series import (
     Flag,
@@ -19,10 +19,10 @@ from rotorwatch.fleet.series import (
 )
 from rotorwatch.flight import Floats
 
-LEAST_EARLIER, MOST_EARLIER = 3, 12
+MIN_EARLIER, MAX_EARLIER = 3, 12
 # Healthy real flights of one aircraft differ by up to about half of these, on the log scale.
-_LEAST_TIMES = {"vertical": 1.7, "overall": 2.0, "autopilot": 2.0, "imbalance": 2.0}
-_LEAST_LEAD: dict[Quantity, float] = {
+_MIN_TIMES = {"vertical": 1.7, "overall": 2.0, "autopilot": 2.0, "imbalance": 2.0}
+_MIN_LEAD: dict[Quantity, float] = {
     "effort": 0.08,
     "speed": 0.08,
     "current": 0.24,
@@ -31,7 +31,7 @@ _LEAST_LEAD: dict[Quantity, float] = {
 _SCATTERS = 4.0
 _GROSS = 2.5  # times the least lead: worth telling, even if a load did it
 _LOADS_LEAD = 1.5  # times the change of the motors' mean. A weak motor's is 4 times or more
-_LEAST_YAW = 1 / 6  # of the largest lead; a weak motor's is a third yaw
+_MIN_YAW = 1 / 6  # of the largest lead; a weak motor's is a third yaw
 
 
 def find_jumps(flights: Sequence[FlightLevels], airframe: Airframe | None) -> list[Flag]:
@@ -43,10 +43,10 @@ def find_jumps(flights: Sequence[FlightLevels], airframe: Airframe | None) -> li
 def _vibration_jump(flights: Sequence[FlightLevels], among: Sequence[int]) -> Flag | None:
     vibrations = [v for index in among if (v := flights[index].vibration)]
     measure = vibrations[0].measure
-    least = math.log(_LEAST_TIMES[measure])
+    least = math.log(_MIN_TIMES[measure])
     levels = np.array([[v.level] for v in vibrations])
     for at, before, moved, needed in _steps(np.log(levels), least):
-        if measure == "autopilot" and levels[at, 0] < LEAST_YELLOW_MS2:
+        if measure == "autopilot" and levels[at, 0] < MIN_YELLOW_MS2:
             continue  # a gust gives as much
         if moved[0] - np.fmax(_change(of_effort(flights, among), before, at), 0.0) >= needed:
             return Flag("jump", "vibration", (), among[at], among[-1], float(moved[0]))
@@ -55,7 +55,7 @@ def _vibration_jump(flights: Sequence[FlightLevels], among: Sequence[int]) -> Fl
 
 def _imbalance_jump(flights: Sequence[FlightLevels]) -> Flag | None:
     among, levels = imbalance_series(flights)
-    for at, _, moved, needed in _steps(levels, math.log(_LEAST_TIMES["imbalance"])):
+    for at, _, moved, needed in _steps(levels, math.log(_MIN_TIMES["imbalance"])):
         # A load or a harder mount raises every rotor's.
         if moved.max() - max(np.median(np.sort(moved)[:-1]), 0.0) >= needed:
             rotors = most_moved(moved)
@@ -67,14 +67,14 @@ def _motor_jump(
     quantity: Quantity, flights: Sequence[FlightLevels], airframe: Airframe | None
 ) -> Flag | None:
     among = with_motors(flights, quantity)
-    if len(among) <= LEAST_EARLIER:
+    if len(among) <= MIN_EARLIER:
         return None
     levels = np.array([flights[index].motors[quantity] for index in among])
     lead, together = leads(quantity, levels), on_scale(quantity, levels).mean(axis=1)
-    for at, before, moved, _ in _steps(lead, _LEAST_LEAD[quantity] + standing_wander(lead)):
+    for at, before, moved, _ in _steps(lead, _MIN_LEAD[quantity] + standing_wander(lead)):
         # A load off the centre gives a motor a lead too, but it moves them all.
         is_loaded = moved.max() <= _LOADS_LEAD * abs(_change(together, before, at))
-        is_gross = moved.max() >= _GROSS * _LEAST_LEAD[quantity]
+        is_gross = moved.max() >= _GROSS * _MIN_LEAD[quantity]
         if is_gross or not (is_loaded or _only_tilts(moved, airframe)):
             motors = most_moved(moved)
             return Flag("jump", quantity, motors, among[at], among[-1], float(moved.max()))
@@ -87,7 +87,7 @@ def _only_tilts(moved: Floats, airframe: Airframe | None) -> bool:
         return False
     lift_and_tilt = airframe.mixer()[:3]
     rest = moved - np.linalg.pinv(lift_and_tilt) @ lift_and_tilt @ moved
-    return rest[moved.argmax()] < _LEAST_YAW * moved.max()
+    return rest[moved.argmax()] < _MIN_YAW * moved.max()
 
 
 def _steps(values: Floats, least: float) -> Iterator[tuple[int, slice, Floats, float]]:
@@ -97,8 +97,8 @@ def _steps(values: Floats, least: float) -> Iterator[tuple[int, slice, Floats, f
     far each column moved, and how far it had to. The earliest comes first.
     """
     lowest_since = np.minimum.accumulate(values[::-1])[::-1]
-    for at in range(LEAST_EARLIER, len(values)):
-        before = slice(max(at - MOST_EARLIER, 0), at)
+    for at in range(MIN_EARLIER, len(values)):
+        before = slice(max(at - MAX_EARLIER, 0), at)
         usual = np.median(values[before], axis=0)
         moved = values[at] - usual
         lasts = lowest_since[at] - usual >= moved / 2

@@ -42,7 +42,7 @@ SIGNALS: dict[Quantity, tuple[str, ...]] = {
     "current": CURRENT,
     "temperature": ESC_TEMPERATURE,
 }
-LEAST_STEADY_S = 5.0
+MIN_STEADY_S = 5.0
 
 _CLOCK = "clock"
 _RATE_HZ = 2.0
@@ -175,7 +175,7 @@ class _Steady:
             return None
         rows = self._rows(names)[self._mask]
         whole = np.isfinite(rows).all(axis=1)
-        if whole.sum() < LEAST_STEADY_S * _RATE_HZ:
+        if whole.sum() < MIN_STEADY_S * _RATE_HZ:
             return None
         mean = rows[whole].mean(axis=1, keepdims=True)
         apart = rows[whole] - mean

@@ -20,7 +20,7 @@ from rotorwatch.flight import Floats
 
 Indices = NDArray[np.intp]
 
-LEAST_FLIGHTS_AFTER_A_CHANGE = 3
+MIN_FLIGHTS_AFTER_A_CHANGE = 3
 
 _ROUGHER = math.log(1.7)  # one aircraft's healthy days differ by up to this
 _WEAK = 0.075  # the logarithm of a motor's extra thrust: half of a loss that must be kept out
@@ -30,7 +30,7 @@ _UNLIKE = 0.115  # the same for what no one motor explains: 3 standard deviation
 _DAMAGE_COST = 0.125
 _EVENING_COST = 0.19  # where that damage would have made the aircraft more even
 _LOPSIDED_COST = 0.4  # where it is only less even, as two weak motors or a load would make it
-_MOST_REFERENCES = 500
+_MAX_REFERENCES = 500
 _DAY_EFFORT, _DAY_VIBRATION = 0.03, 0.27  # standard deviations of their logarithms
 _CHANGE_SIGMAS = 2.5
 _MOSTLY = 0.9
@@ -79,7 +79,7 @@ class FlightComparison:
 
     def sort(self, among: Indices) -> dict[int, Deviation | None]:
         """None for a healthy flight. Those come first, and the most typical first of all."""
-        references = among[-_MOST_REFERENCES:][::-1]
+        references = among[-_MAX_REFERENCES:][::-1]
         best = min(references, key=lambda one: self._cost(among, np.array([one])))
         # One flight is itself a day off the middle.
         alike = [index for index, why in self._against(among, np.array([best])) if not why]
@@ -159,7 +159,7 @@ class FlightComparison:
         return change
 
     def _step(self, flights: Indices) -> "LastingChange | None":
-        count, least = len(flights), LEAST_FLIGHTS_AFTER_A_CHANGE
+        count, least = len(flights), MIN_FLIGHTS_AFTER_A_CHANGE
         if count <= least:
             return None
         rougher, torques = self._apart(flights, flights)

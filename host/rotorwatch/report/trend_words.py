@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from rotorwatch.finding import State
 from rotorwatch.fleet.changes import in_shown_unit
 from rotorwatch.fleet.dates import moment_in_words
-from rotorwatch.fleet.drift import LEAST_FLIGHTS
-from rotorwatch.fleet.jumps import LEAST_EARLIER
+from rotorwatch.fleet.drift import MIN_FLIGHTS
+from rotorwatch.fleet.jumps import MIN_EARLIER
 from rotorwatch.fleet.order import Entry
 from rotorwatch.fleet.series import Flag
 from rotorwatch.fleet.trend import Trend
@@ -44,16 +44,16 @@ def headline(trend: Trend) -> str:
         return "jumped" if trend.flags[0].shape == "jump" else "drifting"
     if alarm := _latest_alarm(trend):
         return f"latest flight: {alarm}"
-    if trend.compared >= LEAST_FLIGHTS:
+    if trend.compared >= MIN_FLIGHTS:
         return "no drift or jump"
-    return "no jump" if trend.compared > LEAST_EARLIER else "too few flights"
+    return "no jump" if trend.compared > MIN_EARLIER else "too few flights"
 
 
 def state_of(trend: Trend) -> State:
     """The state whose colour the trend is shown in."""
     if trend.flags:
         return _latest_alarm(trend) or State.FAULTY
-    clear = State.NORMAL if trend.compared >= LEAST_FLIGHTS else State.UNKNOWN
+    clear = State.NORMAL if trend.compared >= MIN_FLIGHTS else State.UNKNOWN
     return _latest_alarm(trend) or clear
 
 
@@ -84,10 +84,10 @@ def remarks(trend: Trend) -> Iterator[tuple[str, str]]:
         yield "alarm", f"The latest flight's verdict is {alarm}; check it to see why."
     if trend.flags:
         yield "advice", "Inspect the propellers, motors, arms and balance, then mark the work."
-    elif trend.compared < LEAST_FLIGHTS:
+    elif trend.compared < MIN_FLIGHTS:
         since = " since the last mark" if trend.marks else ""
-        jump = f", and {LEAST_EARLIER + 1} to tell a jump" * (trend.compared <= LEAST_EARLIER)
-        yield "why", f"It takes {LEAST_FLIGHTS} flights with levels{since} to tell a drift{jump}."
+        jump = f", and {MIN_EARLIER + 1} to tell a jump" * (trend.compared <= MIN_EARLIER)
+        yield "why", f"It takes {MIN_FLIGHTS} flights with levels{since} to tell a drift{jump}."
     for flag in trend.earlier_flags:
         yield "earlier", f"{flag_in_words(trend, flag)} Maintenance followed."
     one_a_flight = {jump.first: jump for jump in reversed(trend.passed_jumps)}

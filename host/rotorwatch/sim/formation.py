@@ -12,7 +12,7 @@ from rotorwatch.sim.batch import Array, clamp, single
 DIAMOND_ROWS = {5: (1, 3, 1), 15: (1, 3, 7, 3, 1), 25: (1, 3, 5, 7, 5, 3, 1)}
 _LINK_SPACINGS = 1.5
 _LEADER_WEIGHT = 0.4
-_MOST_FOLLOWED = 3.0  # metres and m/s: nobody follows a falling neighbour down
+_MAX_FOLLOWED = 3.0  # metres and m/s: nobody follows a falling neighbour down
 
 
 @dataclass(frozen=True)
@@ -49,5 +49,5 @@ class Formation:
 
     def consensus(self, strays: Array) -> Array:
         """From each vehicle's tracking error, the offset that each should aim for."""
-        heard = clamp(strays, -_MOST_FOLLOWED, _MOST_FOLLOWED)
+        heard = clamp(strays, -_MAX_FOLLOWED, _MAX_FOLLOWED)
         return (heard.reshape(-1, self.size) @ self._weights).reshape(strays.shape)

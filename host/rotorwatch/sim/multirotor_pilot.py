@@ -24,14 +24,14 @@ from rotorwatch.sim.scenario import STEP_S, Scenario
 
 _GUIDANCE_STEPS = 2
 _GUIDANCE_S = _GUIDANCE_STEPS * STEP_S
-_MOST_TILT = math.tan(math.radians(38))
-_MOST_RATE_RADS = 3.8
-_MOST_YAW_ERROR_RAD = 0.6
+_MAX_TILT = math.tan(math.radians(38))
+_MAX_RATE_RADS = 3.8
+_MAX_YAW_ERROR_RAD = 0.6
 _IDLE_THRUST = 0.01
 _BUSY_THRUST = 0.9
-_MOST_YAW_THRUST = 0.25
+_MAX_YAW_THRUST = 0.25
 _LIFT_GIVEN_TO_YAW = 0.05
-_MOST_INTEGRAL = single([[0.3], [0.3], [0.2]])
+_MAX_INTEGRAL = single([[0.3], [0.3], [0.2]])
 _DERIVATIVE_FOLLOW = 0.6
 _SPOOL_DOWN_S = 0.4
 _DISARM_AFTER_S = 1.5
@@ -55,7 +55,7 @@ class MultirotorPilot:
             self._offsets_m = np.tile(scenario.formation.offsets_m, count // scenario.group_size)
         self._velocity_integral, self._rate_integral, self._smooth_rates = zeros(3, 3, count)
         self._touched_down_s = np.full(count, np.inf, np.float32)
-        self._integral_range = zeros(3, count) - _MOST_INTEGRAL, zeros(3, count) + _MOST_INTEGRAL
+        self._integral_range = zeros(3, count) - _MAX_INTEGRAL, zeros(3, count) + _MAX_INTEGRAL
         self._lean_share = zeros(count) + 1
         self._steps = 0
         self.attitude_cmd_rad = zeros(3, count)
@@ -119,7 +119,7 @@ class MultirotorPilot:
             GRAVITY_MS2 - wanted[2], 0.3 * GRAVITY_MS2, 0.9 * GRAVITY_MS2 / craft.tuned_hover
         )
         given = np.empty_like(wanted)
-        given[:2] = limit_length(wanted[:2], _MOST_TILT * self._lean_share * lift * self._flying)
+        given[:2] = limit_length(wanted[:2], _MAX_TILT * self._lean_share * lift * self._flying)
         given[2] = GRAVITY_MS2 - lift
         # Anti-windup by back-calculation: what the limits cut off is fed back.
         drive = 0.4 * self._velocity_gain_hz * velocity_error + (given - wanted)
@@ -141,7 +141,7 @@ class MultirotorPilot:
         )
         self.attitude_cmd_rad[2] = self._for_all(route.yaw_rad)
         yaw_error = wrap(self.attitude_cmd_rad[2] - yaw_rad)
-        yaw_error = clamp(yaw_error, -_MOST_YAW_ERROR_RAD, _MOST_YAW_ERROR_RAD)
+        yaw_error = clamp(yaw_error, -_MAX_YAW_ERROR_RAD, _MAX_YAW_ERROR_RAD)
         self._yaw_rate_cmd = self._for_all(route.yaw_rate_rads)
         self._yaw_rate_cmd = self._yaw_rate_cmd + 0.35 * craft.attitude_gain_hz * yaw_error
 
@@ -152,7 +152,7 @@ class MultirotorPilot:
         rate_cmd = sensors.rotation[2] * self._yaw_rate_cmd
         rate_cmd[0] -= lean[1]
         rate_cmd[1] += lean[0]
-        self.rate_cmd_rads = clamp(rate_cmd, -_MOST_RATE_RADS, _MOST_RATE_RADS)
+        self.rate_cmd_rads = clamp(rate_cmd, -_MAX_RATE_RADS, _MAX_RATE_RADS)
         change = _DERIVATIVE_FOLLOW * (sensors.gyro_rads - self._smooth_rates)
         self._smooth_rates += change
         proportional = self._rate_gain * (self.rate_cmd_rads - sensors.gyro_rads)
@@ -170,7 +170,7 @@ class MultirotorPilot:
         thrust += mixer[:, :1] * self._collective
         boost = clamp(_IDLE_THRUST - thrust.min(axis=0), 0.0, 0.5 * self._collective)
         thrust += np.minimum(boost, 1 - thrust.max(axis=0))
-        yaw = mixer[:, 3:] * clamp(torques[2], -_MOST_YAW_THRUST, _MOST_YAW_THRUST)
+        yaw = mixer[:, 3:] * clamp(torques[2], -_MAX_YAW_THRUST, _MAX_YAW_THRUST)
         # With its busiest motor near the limit it leans less, to keep height and attitude.
         spare = _BUSY_THRUST - (thrust + yaw).max(axis=0)
         self._lean_share = clamp(self._lean_share + 6 * STEP_S * spare, 0.4, 1.0)

@@ -27,7 +27,7 @@ from rotorwatch.sim.wind import WindField
 
 _SETTLING_STEPS = 3 * STEP_HZ  # flown before time 0, when the flight starts in the air
 _ADAPT_STEPS = 25
-_MOST_NOISE_ROWS = 9
+_MAX_NOISE_ROWS = 9
 _OVERTURNED = math.cos(math.radians(80))
 _SPINNING_RADS = math.tau
 _CRASH_MS = 3.0
@@ -53,7 +53,7 @@ class Simulation:
             craft = refitted(craft, scenario.disturbances)
         # A stream each, so that a fault changes neither the wind nor the sensors' noise.
         for_wind, for_sensors, for_faults, for_wing = (
-            NoisePool(stream, _MOST_NOISE_ROWS * len(craft)) for stream in rng.spawn(4)
+            NoisePool(stream, _MAX_NOISE_ROWS * len(craft)) for stream in rng.spawn(4)
         )
         self.body = body = Body(craft.mass_kg, craft.inertia_kgm2, STEP_S)
         self.wind = wind = WindField(scenario, rng, for_wind)

@@ -3,12 +3,12 @@ from functools import partial
 
 import pytest
 
-from rotorwatch.companion.backlog import MOST_WAITING, Backlog
+from rotorwatch.companion.backlog import MAX_WAITING, Backlog
 
 
 def test_a_full_pipe_holds_nobody_up_and_loses_only_the_oldest():
     reading, writing = os.pipe()
-    backlog, count = Backlog(), 3 * MOST_WAITING
+    backlog, count = Backlog(), 3 * MAX_WAITING
     for number in range(count):
         backlog.add(partial(os.write, writing, b"%99d\n" % number))
     backlog.add(partial(os.close, writing))
@@ -16,7 +16,7 @@ def test_a_full_pipe_holds_nobody_up_and_loses_only_the_oldest():
         numbers = [int(line) for line in lines]
     backlog.close()
     assert numbers == sorted(numbers)
-    assert numbers[1 - MOST_WAITING :] == list(range(count + 1 - MOST_WAITING, count))
+    assert numbers[1 - MAX_WAITING :] == list(range(count + 1 - MAX_WAITING, count))
     assert backlog.dropped == count - len(numbers) > 0
 
 

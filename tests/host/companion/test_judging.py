@@ -327,7 +327,7 @@ def test_a_computer_that_falls_behind_says_so_once():
 
 def test_a_full_disk_stops_the_recording_and_not_the_monitor(flights, tmp_path, monkeypatch):
     free = shutil.disk_usage(tmp_path).free
-    monkeypatch.setattr("rotorwatch.companion.recording.LEAST_FREE_BYTES", 2 * free)
+    monkeypatch.setattr("rotorwatch.companion.recording.MIN_FREE_BYTES", 2 * free)
     rig = Rig(CompanionOptions(flights.profile, recording=tmp_path / "full"))
     rig.fly(flights.aloft, flights.crew(flights.WEAK), **QUICK)
     rig.close()

@@ -7,7 +7,7 @@ import pytest
 
 from rotorwatch.flight import GYRO, MOTORS, RPM
 from rotorwatch.logs import read_log
-from tools.bench.logs.readers import COMPARED, LEAST_AGREEING, write_tlog
+from tools.bench.logs.readers import COMPARED, MIN_AGREEING, write_tlog
 from tools.bench.logs.references import REFERENCES, agreement
 
 
@@ -25,7 +25,7 @@ def shares(path):
 def test_agrees_with_the_reference_library(data_dir, name):
     found = shares(data_dir / name)
     assert len(found) >= 10
-    assert min(found.values()) >= LEAST_AGREEING, found
+    assert min(found.values()) >= MIN_AGREEING, found
 
 
 def test_a_tlog_agrees_with_pymavlink(data_dir, tmp_path):

@@ -13,7 +13,7 @@ from tools.bench import Count, Figures, count_of
 from tools.bench.anomaly.fleet import METHOD_WIND_MS, Fleet
 
 IN_TIME_S = 0.5
-_LEAST_AFTER_S = 1.5  # a fault that first shows later than this before the end is not brought out
+_MIN_AFTER_S = 1.5  # a fault that first shows later than this before the end is not brought out
 _SURFACES = ("aileron", "elevator", "rudder")
 _WINGS = ("left_wing", "right_wing")
 
@@ -88,7 +88,7 @@ def outcomes(
         assert fault is not None
         flight = run.flight(index, rates_hz=dict.fromkeys(run.signals, rate_hz))
         result, onset_s = judge(flight, fleet.profile(index)), float(run.truth.onset_s[index])
-        brought_out = onset_s < run.time_s[-1] - _LEAST_AFTER_S
+        brought_out = onset_s < run.time_s[-1] - _MIN_AFTER_S
         alarm_s = result.findings[0].time_s if result.findings else np.inf
         since_s = onset_s if brought_out and not from_start else fault.start_s
         delay_s = max(alarm_s - since_s, 0.0) if alarm_s > fault.start_s - 0.011 else np.inf

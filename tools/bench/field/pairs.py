@@ -20,7 +20,7 @@ from tools.bench.field.running import logs_by_aircraft
 from tools.data import real_data
 
 _PROFILES, _FLIGHTS = 3, 6  # of each aircraft, at most
-_LEAST_S, _HEALTHY_BEFORE_S = 30.0, 15.0
+_MIN_S, _HEALTHY_BEFORE_S = 30.0, 15.0
 
 
 def unseen_aircraft(method: str) -> list[list[list[Stretch]]]:
@@ -44,9 +44,9 @@ def healthy_pairs(method: str) -> Iterator[tuple[Flight, Flight, float]]:
             (flight.between(stretch.start_s - 10, stretch.end_s), stretch.start_s)
             for stretches in logs
             for stretch in stretches
-            if stretch.label == "healthy" and stretch.end_s - stretch.start_s >= _LEAST_S
+            if stretch.label == "healthy" and stretch.end_s - stretch.start_s >= _MIN_S
             for flight in flights_of(stretch.file)
-            if stretch.overlap_s(flight.start_s, flight.end_s) >= _LEAST_S and flight.has("motor4")
+            if stretch.overlap_s(flight.start_s, flight.end_s) >= _MIN_S and flight.has("motor4")
         ]
         for taught, _ in flights[: _PROFILES * (len(flights) > 1)]:
             try:

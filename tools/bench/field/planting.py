@@ -18,7 +18,7 @@ from tools.bench.field.labels import Stretch
 GAIN = 1.2  # a fifth more command, as after losing about a quarter of the thrust
 SMALL_GAIN = 1.1
 _HEALTHY_BEFORE_S, _FAULTY_FOR_S = 15.0, 10.0
-_MOST_COMMAND = 0.78  # above it the planted command would saturate
+_MAX_COMMAND = 0.78  # above it the planted command would saturate
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def plant(stretches: Sequence[Stretch], gain: float = GAIN) -> Planted | None:
     flight = flight.between(-math.inf, host.end_s)
     command = flight.signals[motor]
     late = command.time_s >= onset_s
-    if not late.any() or command.values[late].mean() > _MOST_COMMAND:
+    if not late.any() or command.values[late].mean() > _MAX_COMMAND:
         return None
     weak = np.where(late, np.minimum(1.0, command.values * gain).round(5), command.values)
     # The ESCs' readings would still be those of the healthy motor.

@@ -21,7 +21,7 @@ COMPARED = (
     *("ardupilot/log171.bin", "ardupilot/octo_4_3.BIN", "ardupilot/nan.log"),
     *("betaflight/LOG00037.BFL", "crazypad/normal_flight/E8_log00"),
 )
-LEAST_AGREEING = 0.98  # the rest: stale first samples, repeated stamps, motors while disarmed
+MIN_AGREEING = 0.98  # the rest: stale first samples, repeated stamps, motors while disarmed
 _DAMAGED_COPIES = 30
 
 

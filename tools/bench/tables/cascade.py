@@ -8,7 +8,7 @@ from tools.bench.tables import NONE, Row, Table, Tables, across
 _PAIRS, _ALONE = "another flight's profile", "no profile"
 _FRAMES = {"hexa-x": "Hexa", "octo-x": "Octo", "octo-quad-x": "Coaxial octo"}
 # What the cascade of 0.1.0 took on the same machine.
-_MOST_MS = {
+_MAX_MS = {
     "healthy log": ("A second of healthy flight", 0.36),
     "faulty log": ("A second of faulty flight", 2.6),
     "faulty, live": ("The same, live", 11.4),
@@ -91,7 +91,7 @@ def _simulated(figures: Figures) -> Table:
         Row("The same with the neighbours' gusts taken out", neighbours["with its neighbours"]),
         *(
             Row(what, figures["ms_a_second"][case], unit="ms", must=f"<= {most_ms}")
-            for case, (what, most_ms) in _MOST_MS.items()
+            for case, (what, most_ms) in _MAX_MS.items()
         ),
         Row("Retraining, by its card", figures["training_minutes"], unit="min", must="<= 30"),
     )

@@ -18,7 +18,7 @@ SLOW = ("agh_octo", "phoenix")
 FILTERED = ("uavfd", "nanobench")
 COUNTS = ("healthy", "normal", "damaged", "flagged")
 
-_LEAST_FLIGHT_S = 12.0  # labels leave out the first and last seconds of a flight of 15
+_MIN_FLIGHT_S = 12.0  # labels leave out the first and last seconds of a flight of 15
 
 
 def _labelled_s(log: Sequence[Stretch], label: str) -> float:
@@ -28,7 +28,7 @@ def _labelled_s(log: Sequence[Stretch], label: str) -> float:
 def each_in_turn(aircraft: str, at_most: int | None = None) -> list[Figures]:
     """Calibrate on each healthy log in turn, and check every flight of the other logs."""
     logs, rows = logs_by_aircraft()[aircraft], []
-    healthy = [log[0].file for log in logs if _labelled_s(log, "healthy") >= _LEAST_FLIGHT_S]
+    healthy = [log[0].file for log in logs if _labelled_s(log, "healthy") >= _MIN_FLIGHT_S]
     for taught in healthy[:at_most]:
         calibration = calibrate(flights_of(taught), BALANCE_ALONE)
         verdicts: dict[str, list[State]] = {"healthy": [], "damaged": []}
@@ -63,7 +63,7 @@ def betaflight() -> list[Figures]:
     for aircraft, logs in logs_by_aircraft().items():
         for log in logs if aircraft.startswith("bf_") else ():
             aloft_s = [s.end_s - s.start_s for s in log if s.label != "ground"]
-            if max(aloft_s, default=0) < _LEAST_FLIGHT_S:
+            if max(aloft_s, default=0) < _MIN_FLIGHT_S:
                 continue
             flights = flights_of(log[0].file)
             try:

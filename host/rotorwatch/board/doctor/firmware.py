@@ -9,8 +9,8 @@ from rwboard import storage
 from rwboard.settings import Settings
 
 _FLASH = "rotorwatch flash"
-_LEAST_SPARE_PERCENT = 15  # learning and a connected radio take more than lying still does
-_LEAST_FREE_BYTES = 20_000  # learning and storing a profile allocate
+_MIN_SPARE_PERCENT = 15  # learning and a connected radio take more than lying still does
+_MIN_FREE_BYTES = 20_000  # learning and storing a profile allocate
 
 
 def firmware_check(prompt: Prompt, architecture: str) -> Check:
@@ -36,7 +36,7 @@ def stored_settings(prompt: Prompt) -> tuple[Settings, list[Check]]:
 
 
 def spare_time_check(percent: int) -> Check:
-    if percent >= _LEAST_SPARE_PERCENT:
+    if percent >= _MIN_SPARE_PERCENT:
         return Check("spare time", CheckStatus.OK, f"{percent}%")
     cause = "in flight the board may not keep up"
     return Check("spare time", CheckStatus.WARNING, f"{percent}%", cause, SLOWER_RATE)
@@ -44,7 +44,7 @@ def spare_time_check(percent: int) -> Check:
 
 def heap_check(free_bytes: int) -> Check:
     figure = f"{free_bytes // 1000} kB free"
-    if free_bytes >= _LEAST_FREE_BYTES:
+    if free_bytes >= _MIN_FREE_BYTES:
         return Check("heap", CheckStatus.OK, figure)
     cause = "that may not do for learning or storing an alarm"
     return Check("heap", CheckStatus.WARNING, figure, cause, f"{_FLASH} --set ble=false")

@@ -6,7 +6,7 @@ import numpy as np
 
 from rotorwatch.detectors.base import Setup, parse_section
 from rotorwatch.detectors.vibe.figure import FLOOR_MS2, RATE_HZ, FigureResampler, owner_of
-from rotorwatch.detectors.vibe.section import LEAST_YELLOW_MS2, VibeBaseline, throttle_gains
+from rotorwatch.detectors.vibe.section import MIN_YELLOW_MS2, VibeBaseline, throttle_gains
 from rotorwatch.detectors.vibration.units import times
 from rotorwatch.errors import StandsAside
 from rotorwatch.finding import Evidence, Finding, State
@@ -60,7 +60,7 @@ class VibeDetector:
     def update(self, chunk: Chunk) -> list[Finding]:
         baseline, ticks = self._baseline, self._figure.update(chunk)
         gain = throttle_gains(baseline.by_throttle, ticks.throttle)
-        shares = ticks.levels_ms2 / np.maximum(gain * baseline.yellow_ms2, LEAST_YELLOW_MS2)
+        shares = ticks.levels_ms2 / np.maximum(gain * baseline.yellow_ms2, MIN_YELLOW_MS2)
         of_yellow = shares.max(axis=1)
         times_healthy = ticks.levels_ms2 / (gain * baseline.usual_ms2)
         findings = []

@@ -14,7 +14,7 @@ from rwboard.block import CODES_PER_DOUBLING
 Owner = Literal["ardupilot", "px4"]
 
 RATE_HZ = 5.0
-LEAST_RATE_HZ = 0.45  # every 2 s, with jitter
+MIN_RATE_HZ = 0.45  # every 2 s, with jitter
 # A parked aircraft reads under this, as does a figure that the autopilot does not compute.
 FLOOR_MS2 = 0.1
 
@@ -33,7 +33,7 @@ class FigureTicks(NamedTuple):
 def owner_of(setup: Setup) -> Owner | None:
     """None if the recording has no figure, or has it too seldom to follow."""
     for owner, names in _SIGNALS.items():
-        if all(setup.rates_hz.get(name, 0.0) >= LEAST_RATE_HZ for name in names):
+        if all(setup.rates_hz.get(name, 0.0) >= MIN_RATE_HZ for name in names):
             return owner
     return None
 

@@ -13,7 +13,7 @@ from rotorwatch.detectors.vibe.figure import (
     log_codes,
     owner_of,
 )
-from rotorwatch.detectors.vibe.section import LEAST_YELLOW_MS2, VibeBaseline, throttle_gains
+from rotorwatch.detectors.vibe.section import MIN_YELLOW_MS2, VibeBaseline, throttle_gains
 from rotorwatch.detectors.vibration.throttle import CLOSED, ThrottleCurve, joined
 from rotorwatch.errors import CannotCalibrate, NotHealthy
 from rotorwatch.flight import Flight
@@ -49,7 +49,7 @@ def calibrate(data: CalibrationData) -> Section | None:
     for index in order:
         if learnt[index].owner != baseline.owner:
             raise CannotCalibrate(str(Code.OTHER_FIGURE()))
-        usual_ms2 = np.maximum(baseline.usual_ms2, LEAST_YELLOW_MS2 / _MAX_DAY_RATIO)
+        usual_ms2 = np.maximum(baseline.usual_ms2, MIN_YELLOW_MS2 / _MAX_DAY_RATIO)
         rougher = max(learnt[index].usual_ms2 / usual_ms2)
         if rougher > _MAX_DAY_RATIO and not data.accept_rougher:
             raise NotHealthy(str(Code.FIGURE_ROUGHER(times=rougher)), index)
@@ -59,7 +59,7 @@ def calibrate(data: CalibrationData) -> Section | None:
         throttles=baseline.by_throttle and baseline.by_throttle.span(),
         level_ms2=baseline.usual_ms2[-1],
         where=Code.IN_THE_ROTORS_PLANE() if len(baseline.usual_ms2) > 1 else None,
-        yellow_ms2=max(baseline.yellow_ms2[-1], LEAST_YELLOW_MS2),
+        yellow_ms2=max(baseline.yellow_ms2[-1], MIN_YELLOW_MS2),
         lasting_s=PERSISTENCE_S,
     )
     return baseline.model_dump(exclude_none=True)
@@ -80,7 +80,7 @@ def _learn(flight: Flight, figure: FigureResampler, owner: Owner) -> VibeBaselin
     usual_ms2 = np.median(levels_ms2[powered], axis=0)
     windows = sliding_window_view(levels_ms2, round(PERSISTENCE_S * RATE_HZ), axis=0)
     peak_ms2 = windows.min(axis=2).max(axis=0)
-    if (peak_ms2 > np.maximum(_MAX_PEAK_RATIO * usual_ms2, LEAST_YELLOW_MS2)).any():
+    if (peak_ms2 > np.maximum(_MAX_PEAK_RATIO * usual_ms2, MIN_YELLOW_MS2)).any():
         raise CannotCalibrate(str(Code.FIGURE_UNEVEN(times=_MAX_PEAK_RATIO)))
     yellow_ms2 = np.maximum(usual_ms2 * _YELLOW_RATIOS[owner], _ABOVE_PEAK * peak_ms2)
     return VibeBaseline(

@@ -11,7 +11,7 @@ from rotorwatch.flight import Floats
 from rwboard.block import CODES_PER_DOUBLING
 
 # The figure's band starts at 5 Hz, so gusts, handling or brisk flying alone can give this much.
-LEAST_YELLOW_MS2 = 2.5
+MIN_YELLOW_MS2 = 2.5
 
 Levels = list[Annotated[float, Field(gt=0, lt=1e6)]]
 

@@ -16,7 +16,7 @@ from rotorwatch.flight import ACCEL, Chunk, aligned
 FILTERED_DB = 7.0
 
 _FRAME_S = 0.5
-_LEAST_FRAMES, _MOST_FRAMES = 4, 16
+_MIN_FRAMES, _MAX_FRAMES = 4, 16
 _LOW_BAND_HZ = (10.0, 26.0)  # above the manoeuvres, and under any filter
 _HIGH_BAND_FROM = 0.3  # of the sample rate
 
@@ -33,7 +33,7 @@ class RollOff:
         self._high = frequency_hz >= _HIGH_BAND_FROM * rate_hz
         self._waiting = np.empty((3, 0))
         self._frames: deque[tuple[float, float]] = deque()  # measured, and not yet reached
-        self._recent: deque[float] = deque(maxlen=_MOST_FRAMES)
+        self._recent: deque[float] = deque(maxlen=_MAX_FRAMES)
         self._turned = False
 
     def measure(self, chunk: Chunk) -> None:
@@ -62,7 +62,7 @@ class RollOff:
             _, frame_db = self._frames.popleft()
             if self._turned:
                 self._recent.append(frame_db)
-            if len(self._recent) >= _LEAST_FRAMES:
+            if len(self._recent) >= _MIN_FRAMES:
                 self.db = fmean(self._recent)
                 self.highest_db = (
                     self.db if self.highest_db is None else max(self.highest_db, self.db)

@@ -20,7 +20,7 @@ _SPIN_DOWN_S = 0.4  # a large propeller takes this long to follow a cut in its c
 _STALE_S = 0.8 * SILENCE_S  # a telemetry link may bring the commands only once a second
 _IDLE_SPEED = 0.1  # of full speed, at no command
 _BANDS_PER_OCTAVE = 4  # of the rotors' speed
-_LEAST_BAND_S = 1.0
+_MIN_BAND_S = 1.0
 # A tired battery takes this much more command for the same speed, so it excuses nothing.
 _SAG_OCTAVES = math.log2(1.12)
 # Wash and airflow shake an aircraft however slowly its rotors turn. So the level is expected to
@@ -77,7 +77,7 @@ class ThrottleCurve(BaseModel):
     @classmethod
     def learn(cls, throttle: Floats, levels: Floats, rate_hz: float) -> Self | None:
         """From a flight's rows of levels. None if the throttle was hardly ever known or open."""
-        powered, least = throttle > CLOSED, _LEAST_BAND_S * rate_hz
+        powered, least = throttle > CLOSED, _MIN_BAND_S * rate_hz
         if powered.sum() < least:
             return None
         usual, bands = np.median(levels[powered], axis=0), _band(throttle)

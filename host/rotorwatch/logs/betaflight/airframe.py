@@ -9,8 +9,8 @@ from rotorwatch.logs.vehicle.layouts import RotorPlacement, from_rotors, layout,
 from rotorwatch.logs.vehicle.outputs import NO_LAYOUT
 
 _USUAL = ("quad-x-betaflight", "quad-x-betaflight-reversed")
-_LEAST_FRAMES = 500
-_LEAST_EXPLAINED = 0.8
+_MIN_FRAMES = 500
+_MIN_EXPLAINED = 0.8
 
 
 def airframe_of(frames: Frames, motors: list[Floats]) -> tuple[Airframe | None, tuple[str, ...]]:
@@ -34,13 +34,13 @@ def _fitted(frames: Frames, motors: Floats) -> Airframe | None:
     demands = np.nansum([frames.vector(f"axis{term}") for term in "PIDF"], axis=0).T
     unclipped = ((motors > 0) & (motors < 1)).all(axis=1)
     demands, motors = demands[unclipped], motors[unclipped]
-    if len(motors) < _LEAST_FRAMES or np.linalg.matrix_rank(demands) < 3:
+    if len(motors) < _MIN_FRAMES or np.linalg.matrix_rank(demands) < 3:
         return None
     spread = motors - motors.mean(axis=1, keepdims=True)
     gains = np.linalg.lstsq(demands, spread)[0]
     if (
         not np.square(spread - demands @ gains).sum()
-        < (1 - _LEAST_EXPLAINED) * np.square(spread).sum()
+        < (1 - _MIN_EXPLAINED) * np.square(spread).sum()
     ):
         return None
     # Its axes are forward-left-up: a positive demand lifts the left and the rear, and turns left.

@@ -15,7 +15,7 @@ from rotorwatch.logs.betaflight.encodings import Cursors, Ints
 from rotorwatch.logs.betaflight.header import FieldLayout
 
 _BLOCK_BYTES = 128 * 1024  # keeps the arrays small
-_MOST_VALUES_A_BYTE = 3  # a log has about one; more is a damaged header, and would fill the memory
+_MAX_VALUES_A_BYTE = 3  # a log has about one; more is a damaged header, and would fill the memory
 _EVENT = "E"
 # An event holds one number, but for these.
 _ADJUSTMENT, _RESUMED, _MODE_CHANGED = 13, 14, 30
@@ -58,7 +58,7 @@ def find_frames(
             lengths[places - start] = (ends - places) * is_whole
         is_true, place = _follow(body, start, lengths.tolist())
         counts = (is_true[places - start].sum() * len(own) for places, own in tried.values())
-        if sum(counts) > _MOST_VALUES_A_BYTE * _BLOCK_BYTES:
+        if sum(counts) > _MAX_VALUES_A_BYTE * _BLOCK_BYTES:
             return {}
         for kind, (places, fields) in tried.items():
             kept = is_true[places - start]

@@ -9,7 +9,7 @@ from rotorwatch.logs.betaflight.encodings import Encoding
 
 _LINES = re.compile(rb"(?:H [^\n]{0,4000}\n){1,2000}")
 _NOT_ASCII = re.compile(rb"[^\n -~]")
-_MOST_FIELDS = 200
+_MAX_FIELDS = 200
 
 
 @dataclass(frozen=True)
@@ -47,4 +47,4 @@ class Header:
             layout = FieldLayout(names, list(map(Encoding, encodings)), predictors)
         except ValueError:
             return None
-        return layout if len(names) == len(encodings) == len(predictors) <= _MOST_FIELDS else None
+        return layout if len(names) == len(encodings) == len(predictors) <= _MAX_FIELDS else None

@@ -51,7 +51,7 @@ _GYRO_FILTERS = re.compile(
 _DYNAMIC_FILTER_BIT = 29
 _ARM_BOX = 1
 _MODE_BOXES = ("ACRO", "ANGLE", "HORIZON", "ANGLE")  # by the two bits after the arming one
-_LEAST_SATELLITES = 5
+_MIN_SATELLITES = 5
 _SMOOTHED_FRAMES = 128  # many turns of a rotor, at any logging rate
 _SHORTEST_FLIGHT_S = 1.0  # less is a flick of the arming switch
 _INAV = (
@@ -199,7 +199,7 @@ def _add_position(recording: Recording, frames: Frames, time_s: Floats) -> Origi
     altitude = frames["GPS_altitude"] * 0.1
     # Every frame repeats the last fix.
     fresh = (np.diff([latitude, longitude], prepend=0) != 0).any(axis=0)
-    rows = np.flatnonzero(fresh & (frames["GPS_numSat"] >= _LEAST_SATELLITES))
+    rows = np.flatnonzero(fresh & (frames["GPS_numSat"] >= _MIN_SATELLITES))
     fixes = latitude[rows], longitude[rows], altitude[rows]
     origin = origin_at(*(part[0] for part in fixes)) if len(rows) else None
     if origin:

@@ -24,7 +24,7 @@ _MAX_GYRO_DPS = 2100
 _MAX_USUAL_RMS_RADS = 4.0
 _GARBLED_SHARE = 0.005
 _WORDS = (2.0**16, 2.0**32)
-_LEAST_COUNTS = 20  # below this, whole numbers may be a rounded 1 g or 10 m/s2
+_MIN_COUNTS = 20  # below this, whole numbers may be a rounded 1 g or 10 m/s2
 _MAX_OUTPUT = 2.0  # far past 1, and far short of a percentage or a pulse width
 _OFFSET_ALLOWANCE = 1.5  # a sketch may subtract an offset from clipped counts
 _MIN_POSSIBLE_SHARE = 0.95
@@ -175,7 +175,7 @@ def _mend_counts(axes: list[Column], notes: list[str]) -> None:
     """Restore lost signs, and leave out a count in which a digit became a point."""
     _restore_signs([axis.values for axis in axes], notes)
     for axis in axes:
-        if np.abs(axis.values).mean() > _LEAST_COUNTS and _are_whole(axis.values):
+        if np.abs(axis.values).mean() > _MIN_COUNTS and _are_whole(axis.values):
             axis.keep_possible(axis.values == axis.values.round(), notes)
 
 
