@@ -150,13 +150,13 @@ def _why_not_normal(
     airborne_s = sum(own.length_s for own in aloft)
     normal_s = sum(own.length_s for own in aloft if own.state is State.NORMAL)
     why = _commonest_gap(aloft)
-    for gap in (own.gap for own in aloft if own.gap and own.gap.code is Code.UNJUDGED):
-        # That also voids the time which was judged by this profile before it showed.
-        if gap.values["why"].code is Code.OTHER_AIRCRAFT:
-            return Code.NO_PROFILE(lack=gap.values["why"])
     last = max((i for i, own in enumerate(aloft) if own.state is State.NORMAL), default=-1)
     tail = [own for own in aloft[last + 1 :] if own.gap and own.gap.code is Code.UNJUDGED]
     reasons = [own.gap.values["why"].code for own in tail if own.gap]
+    if Code.OTHER_AIRCRAFT in reasons:
+        # That also voids the time which was judged by this profile before it showed.
+        gap = tail[reasons.index(Code.OTHER_AIRCRAFT)].gap
+        return Code.NO_PROFILE(lack=gap and gap.values["why"])
     blind_s = sum(own.length_s for own in tail)
     ends_blind = ending.state is State.UNKNOWN and blind_s > _LANDING_S
     # No alarm, since an IMU cannot tell a fall from a racer's closed throttle.

@@ -172,6 +172,7 @@ class ResidualDetector:
             self._trace(samples.time_s[picked], shares, lead[:, picked])
         if residuals.level and len(picked := self._every(SNAPSHOT_S, at)):
             level = residuals.level.at(picked)
+            level = replace(level, weight=level.weight * self.has_profile)
             self.snapshots.append(
                 Snapshots(samples.time_s[picked], samples.flown[picked] > 0, level, pieces)
             )

@@ -9,6 +9,7 @@ from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.stream import Options
 from rotorwatch.monitor.verdict import judge
 from tools.bench.anomaly.real import alfa_results
+from tools.bench.field.pairs import healthy_pairs
 from tools.crazypad import label, recordings
 from tools.symmetry import SYMMETRIES
 
@@ -45,6 +46,15 @@ def test_crazyflie_cuts_are_placed_and_healthy_flights_left_out_are_normal(data_
 def test_a_hard_landing_that_skids_names_no_motor(data_dir):
     (flight,) = read_log(data_dir / "field/erle/aux_baroexterno_bmp085.BIN")
     assert not judge(flight, None, ALONE).findings
+
+
+def test_a_log_that_begins_in_a_run_up_keeps_its_profile(data_dir):
+    calibration, flight, _ = next(healthy_pairs("cascade"))
+    commands = flight.signals["motor1"]
+    assert commands.values[: int(5 * commands.rate_hz)].max() < 0.4 < commands.values.mean()
+    result = judge(flight, calibrate([calibration], ALONE, accept_rougher=True).profile, ALONE)
+    assert not result.findings
+    assert State.NORMAL in {span.state for span in result.spans if span.start_s > 30}
 
 
 def test_most_alfa_sequences_are_right(data_dir):

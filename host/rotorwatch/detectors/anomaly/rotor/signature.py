@@ -10,6 +10,7 @@ import numpy as np
 from rotorwatch.detectors.anomaly.detector import ResidualDetector
 from rotorwatch.detectors.anomaly.graph import SignedGraph
 from rotorwatch.detectors.anomaly.intake import Intake, Samples
+from rotorwatch.detectors.anomaly.residuals import ModelFactory
 from rotorwatch.detectors.anomaly.rotor import Multirotor, fit
 from rotorwatch.detectors.anomaly.rotor.parameters import Pair, RotorParameters
 from rotorwatch.detectors.base import Tracer
@@ -24,6 +25,7 @@ _OTHER_HOVER, _OTHER_INERTIA, _SIGMAS = math.log(1.5), math.log(3.0), 3.0
 _USUAL_COMMANDS = (0.15, 0.85)  # quantiles, which a racer's punches and dives spread widely
 _MIN_S = 4.0
 _RUNNING = 0.2  # of full output, which is above any idle
+_MANOEUVRED_SD = 0.5  # of the log inertia; a flight that never turned leaves its prior of 0.8
 _LOOKS_S, _WINDOW_S = (8, 24, 40), 16.0  # of cruising
 
 
@@ -87,7 +89,8 @@ class ProfiledDetector(ResidualDetector):
     """Gives up a profile that the flight shows to be another aircraft's.
 
     That one's trims can hide a weak motor, and its response makes a manoeuvre look like a fault.
-    A fit to the flight so far then watches on, and nothing is `normal`.
+    Nothing is then `normal`. If it has manoeuvred, a fit to the flight so far watches on. If not,
+    only a dead motor is looked for, and a later look may take the profile up again.
     """
 
     def __init__(
@@ -98,7 +101,8 @@ class ProfiledDetector(ResidualDetector):
         graph: SignedGraph,
         tracer: Tracer,
     ) -> None:
-        super().__init__(intake, aircraft.design(parameters), graph, tracer)
+        self._profiled = aircraft.design(parameters)
+        super().__init__(intake, self._profiled, graph, tracer)
         self._aircraft, self._signature = aircraft, Signature.of_profile(parameters)
         self._looks = [ticks(look_s, intake.rate_hz) for look_s in _LOOKS_S]
         self._stretches: list[Samples] = []
@@ -134,9 +138,16 @@ class ProfiledDetector(ResidualDetector):
         self._misfit = own.misfit(self._signature) if own else None
         if self._other_motor_s < self._stretches[-1].time_s[-1]:
             self._misfit = Code.OTHER_AIRCRAFT(how=Code.MORE_MOTORS(motors=self._motors))
-        if self._misfit and (design := aircraft.learn(Samples.join(self._stretches))):
-            self._looks, self._last_state, self.has_profile = [], (State.UNKNOWN, None), False
-            self._switch_to(design)
+        design: ModelFactory | None = self._profiled if not self._misfit else None
+        if self._misfit and own and own.log_inertia_sd[0] < _MANOEUVRED_SD:
+            self._looks, design = [], aircraft.learn(Samples.join(self._stretches))
+        elif self._misfit:
+            # This may be a run-up that the log began in, which no flight should be held against.
+            self._stretches = self._stretches[-1:]
+            self._looks = self._looks or [self._cruised + ticks(_WINDOW_S, aircraft.rate_hz)]
+        if self._misfit or not self.has_profile:
+            self._last_state, self.has_profile = (State.UNKNOWN, None), not self._misfit
+            self._switch_to(design or aircraft.from_priors())
 
     def _report_state(self, time_s: float, state: State, why: Code | None) -> list[Finding]:
         findings = super()._report_state(time_s, state, why)
