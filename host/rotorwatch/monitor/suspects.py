@@ -142,6 +142,8 @@ def _size_quality(finding: Finding, is_alone: bool) -> tuple[bool, ...]:
         suspect.severity is not None,
         suspect.kind is not None,
         suspect.kind is not Kind.IMBALANCE,  # lost thrust matters more in the air
+        # A lock shows at its onset. In the struggle that follows, it passes for a loss.
+        suspect.kind is Kind.LOCK and (is_alone or _basis(finding) == _RESIDUALS),
         # A network is trained on sizes, but takes each fault for the only one.
         _basis(finding) == (_NETWORK if is_alone else _RESIDUALS),
         _basis(finding) != _COMMANDS,

@@ -56,6 +56,11 @@ def test_two_motors_are_two_suspects_with_the_worst_first():
     assert [finding.time_s for finding in told.findings()] == [10, 30]
 
 
+def test_a_lock_stays_one_when_the_network_later_takes_it_for_a_loss():
+    stuck = Suspect("motor3", kind=Kind.LOCK, severity=0.8)
+    assert listed(heard(residuals(10, stuck), network(13, weak(3, 0.4)))) == [("motor 3", 0.8)]
+
+
 def test_a_list_replaces_the_one_before():
     assert listed(heard(residuals(10, weak(3)), residuals(11, weak(1)))) == [("motor 1", None)]
 
