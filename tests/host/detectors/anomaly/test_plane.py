@@ -139,3 +139,15 @@ def test_a_flight_that_stays_outside_the_model_is_not_normal(plane):
     result = plane.judge(flight)
     assert result.verdict is State.UNKNOWN
     assert "too slowly" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("signal", "change"), [("airspeed_ms", lambda ms: ms / 3), ("ax_ms2", lambda ms2: ms2 - 8)]
+)
+def test_high_up_a_stall_or_braking_is_soon_unknown(plane, signal, change):
+    def for_a_while(time_s, values):
+        return np.where((time_s > 30) & (time_s < 42), change(values), values)
+
+    result = plane.judge(_changed(plane.flight("stormy"), **{signal: for_a_while}))
+    (span,) = (span for span in result.spans if span.start_s < 40 < span.end_s)
+    assert (span.state, span.start_s) == (State.UNKNOWN, pytest.approx(35, abs=0.5))

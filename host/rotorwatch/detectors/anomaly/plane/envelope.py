@@ -13,11 +13,19 @@ from rotorwatch.flight import GRAVITY_MS2, Floats
 _NEAR_GROUND_M = 3.0
 _STALLING_PACE = 0.55
 _FASTEST_RADS = 5.0
-_BRAKING_G, _BRAKING_S = 1.0, 0.04  # drag stays below the weight, even in a dive
+# Drag stays below the weight, even in a dive. Chosen with the real planes' logs in view.
+_BRAKING_G, _BRAKING_S = 1.0, 0.04
 _ROLL_OUT_S = 5.0
 _MAX_DEFICIT = 2.0  # times the commanded thrust, since a dead propeller drags
 LONGEST_REST_S = 0.15
 _END_STOP = 0.95  # of a full deflection
+
+
+def is_near_ground(samples: Samples, *, if_unknown: bool) -> Flags:
+    if "height" not in samples.values:
+        return np.full(len(samples), if_unknown)
+    is_low = np.abs(samples.values["height"][0]) <= _NEAR_GROUND_M
+    return np.where(samples.alive["height"], is_low, if_unknown)
 
 
 class Envelope:
@@ -30,8 +38,7 @@ class Envelope:
     def holds(self, samples: Samples, pace: Floats) -> Flags:
         values, flown = samples.values, samples.flown > 0
         inside = flown & (pace > _STALLING_PACE)
-        if "height" in values:
-            inside &= (np.abs(values["height"][0]) > _NEAR_GROUND_M) | ~samples.alive["height"]
+        inside &= ~is_near_ground(samples, if_unknown=False)
         if "gyro" in values:
             inside &= np.abs(values["gyro"]).max(axis=0) < _FASTEST_RADS
         if "accel" in values:

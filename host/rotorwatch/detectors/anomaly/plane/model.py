@@ -13,6 +13,7 @@ from rotorwatch.detectors.anomaly.plane.envelope import (
     Braking,
     Envelope,
     OutputWatch,
+    is_near_ground,
 )
 from rotorwatch.detectors.anomaly.plane.isolation import PlaneIsolator
 from rotorwatch.detectors.anomaly.plane.terms import (
@@ -34,7 +35,7 @@ _SETTLE_S, _CAPTURE_S = 1.0, 10.0
 _LONGEST_GAP_S, _GAP_ECHO_S = 0.03, 0.25
 _UNSEEN_AIRSPEED = 2.0
 _TIMING_MARGIN = 1.6
-_LONGEST_OUTSIDE_S = 20.0  # longer than a take-off or a landing
+_LONGEST_OUTSIDE_S, _LONGEST_ON_RUNWAY_S = 5.0, 20.0  # unjudged, and still `normal`
 _ROUGHNESS_S = 12.0
 _SHAKING_TICKS = 50
 _MIN_ALIKE = 0.7
@@ -249,15 +250,20 @@ class PlaneModel:
         for index in np.flatnonzero((sizes > limits).any(axis=(1, 2))):
             limits[index] += self.model_error(self.tests[index]) * (sizes[index] > limits[index])
         mean = np.copysign(sizes, seen) * (not self._is_suspended)
+        unjudged = usable.sum(axis=0) == 0
         if self._engine is not None:
-            mean *= ~self._braking.explains(mean, limits, self._engine, commanded[self._engine])
+            braked = self._braking.explains(mean, limits, self._engine, commanded[self._engine])
+            mean *= ~braked
+            unjudged |= braked[:, self._engine].any(axis=0)
         resting, frozen = self._outputs.watch(samples, np.abs(mean) > limits)
         mean *= ~resting
-        outside = self._outside((samples.flown > 0) & (usable.sum(axis=0) == 0))
+        outside_s = self._outside((samples.flown > 0) & unjudged) / self._rate_hz
+        may_be_runway = is_near_ground(samples, if_unknown=True)
+        longest_s = np.where(may_be_runway, _LONGEST_ON_RUNWAY_S, _LONGEST_OUTSIDE_S)
         gaps = {
             Code.SIGNALS_STOPPED: ~alive,
             Code.OUTPUT_FROZEN: frozen,
-            Code.OUTSIDE_THE_MODEL: outside > ticks(_LONGEST_OUTSIDE_S, self._rate_hz),
+            Code.OUTSIDE_THE_MODEL: outside_s > longest_s,
         }
         scores = (mean / limits).reshape(-1, len(samples))
         return Residuals(mean, (limits / _THRESHOLD) ** 2, gaps, np.concatenate((record, scores)))
