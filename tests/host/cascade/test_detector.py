@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from rotorwatch.airframe import Airframe, Motor, load_airframe
+from rotorwatch.detectors.anomaly.rotor import signature
 from rotorwatch.detectors.cascade.detector import _is_better
 from rotorwatch.detectors.cascade.network import ResidualClassifier
 from rotorwatch.detectors.cascade.prediction import Prediction
@@ -192,11 +193,11 @@ def test_a_size_gives_way_to_a_sharper_one_or_to_a_clear_change(severity, sd, re
 
 
 @pytest.mark.parametrize(
-    ("chance", "has_profile", "is_named"),
-    [(0.95, True, False), (0.999, False, False), (0.999, True, True)],
+    ("chance", "profile", "is_named"),
+    [(0.95, "own", False), (0.999, None, False), (0.999, "foreign", False), (0.999, "own", True)],
 )
 def test_to_name_a_motor_that_the_thrust_test_does_not_accuse_it_must_be_very_sure(
-    quad, monkeypatch, chance, has_profile, is_named
+    quad, monkeypatch, chance, profile, is_named
 ):
     of_motor1 = Prediction(
         np.array([chance, 0, 0, 0]), np.array([1.0, 0, 0]), np.full(3, 0.2), np.full(3, 0.02)
@@ -207,11 +208,11 @@ def test_to_name_a_motor_that_the_thrust_test_does_not_accuse_it_must_be_very_su
         "predict",
         lambda _, model, samples, known: of_motor1 if samples.time_s[-1] > first_s else None,
     )
-    found = findings_of(
-        quad.check(
-            quad.flight("loss").between(0, 15), profile=quad.profile if has_profile else None
-        )
-    )
+    flight = quad.flight("loss").between(0, 15)
+    if profile == "foreign":
+        monkeypatch.setattr(signature, "_LOOKS_S", (3,))
+        flight = replace(flight, signals={**flight.signals, "motor5": flight.signals["motor1"]})
+    found = findings_of(quad.check(flight, profile=profile and quad.profile))
     assert bool(found) is is_named
     assert all(finding.time_s > first_s + 2.5 for finding in found)
 

@@ -73,8 +73,7 @@ class CascadeDetector:
             motors,
             tracer,
         )
-        # Only a profile shows that it stays quiet on this aircraft's healthy flight.
-        self._may_alarm = source.has_profile and classifier.has_harmless_class
+        self._may_alarm = False
         self._statistics: deque[float] = deque(maxlen=_SUSPECTED_TICKS)
         self._alarms: deque[Finding] = deque()  # of the thrust test, until their time has come
         self._thrust_suspects: set[tuple[str, ...]] = set()  # by those alarms
@@ -92,6 +91,10 @@ class CascadeDetector:
         return []
 
     def _follow(self, scores: DetectionScores) -> Iterator[Finding]:
+        model = scores.model
+        assert isinstance(model, RotorModel)
+        # Only a profile that fits shows that it stays quiet on this aircraft's healthy flight.
+        self._may_alarm = self._classifier.has_harmless_class and not model.parameters.is_own
         statistic = (scores.of_threshold * (scores.lead > 0)).max(axis=0).tolist()
         for at, (time_s, is_flying) in enumerate(
             zip(scores.time_s.tolist(), scores.flying, strict=True)
@@ -111,7 +114,7 @@ class CascadeDetector:
                     self._inferred_s = -math.inf
                     self._record(time_s, [])
             elif time_s - self._inferred_s > period_s - _ROUNDING_S:
-                self._inferred_s, predictions = time_s, self._infer(scores, at)
+                self._inferred_s, predictions = time_s, self._infer(model, scores, at)
                 self._record(time_s, predictions)
                 yield from filter(
                     None, (self._finding_of(prediction, time_s) for prediction in predictions)
@@ -128,10 +131,8 @@ class CascadeDetector:
             )
         return _PERIOD_S if self._may_alarm and self._is_suspicious else None
 
-    def _infer(self, scores: DetectionScores, at: int) -> list[Prediction]:
+    def _infer(self, model: RotorModel, scores: DetectionScores, at: int) -> list[Prediction]:
         """The network handles one fault at a time, so the thrust model subtracts the others."""
-        model = scores.model
-        assert isinstance(model, RotorModel)
         samples = scores.until(at, ticks(EDGES_S[0], model.rate_hz))
         # None stands for a new fault, beside all that are known.
         targets = dict.fromkeys(fault.suspect.actuator for fault in model.known)
