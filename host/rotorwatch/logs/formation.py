@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+import numpy as np
+
 from rotorwatch.errors import FileError, RotorwatchError
 from rotorwatch.flight import POSITION, Flight, Origin
+from rotorwatch.logs.geography import local_m
 
 MAX_LOGS = 200
 MAX_APART_M = 20_000.0
 OFFSET_FORM = "LOG=TIME_S,NORTH_M,EAST_M,DOWN_M"
-_EARTH_RADIUS_M = 6_371_000.0
 
 
 @dataclass(frozen=True)
@@ -133,12 +135,9 @@ def _by_gps(logs: Mapping[str, Sequence[Flight]]) -> dict[str, list[Offset]]:
 
 
 def _place_m(origin: Origin, reference: Origin) -> tuple[float, float, float]:
-    east_deg = (origin.longitude_deg - reference.longitude_deg + 180) % 360 - 180
-    return (
-        _EARTH_RADIUS_M * math.radians(origin.latitude_deg - reference.latitude_deg),
-        _EARTH_RADIUS_M * math.radians(east_deg) * math.cos(math.radians(reference.latitude_deg)),
-        reference.altitude_m - origin.altitude_m,
-    )
+    place = np.array([[origin.latitude_deg], [origin.longitude_deg], [origin.altitude_m]])
+    north_m, east_m, down_m = (each.item() for each in local_m(reference, *place))
+    return north_m, east_m, down_m
 
 
 def _mean_place_m(flight: Flight, offset: Offset) -> list[float]:

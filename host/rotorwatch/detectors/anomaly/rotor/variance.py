@@ -33,7 +33,7 @@ _VEER = 2.4
 _REBOUND, _REBOUND_REFERENCES = 0.7, 3.0
 _SUPPORT, _SUPPORT_S, _GUST_SIGMAS = 0.55, 2.0, 0.8
 _GRIP_G, _GRIP_SIGMAS, _GRIP_S, _GRIP = 0.1, 5.0, 6.0, 0.35
-_BLOW_G, _BLOW_S, _BLOW = 0.8, 2.0, 1.0
+_BLOW_G, _BLOW_S, _BLOW = 0.8, 2.0, 1.0  # from one real hard landing
 # Noise.
 _FLOOR, _FLOOR_PER_S, _YAW_FLOOR = 0.012, 0.005, 0.02
 _LIFT_FLOOR, _LIFT_FLOOR_PER_S = 0.01, 0.03  # for each motor
