@@ -11,9 +11,10 @@ from rotorwatch.detectors.anomaly.rotor import signature
 from rotorwatch.detectors.cascade.detector import _is_better
 from rotorwatch.detectors.cascade.network import ResidualClassifier
 from rotorwatch.detectors.cascade.prediction import Prediction
-from rotorwatch.finding import Kind, State, Suspect
+from rotorwatch.finding import Finding, Kind, State, Suspect
 from rotorwatch.flight import ACCEL, ATTITUDE, GYRO, POSITION, VELOCITY, Signal
 from rotorwatch.learn.cascade.whole_flights import Checker, findings_of
+from rotorwatch.monitor.stream import Monitor
 from rotorwatch.sim import Fault, Scenario, Wind, draw_aircraft, simulate
 from rotorwatch.sim.disturbances import ArmWeight, Parcel, Tether
 
@@ -69,6 +70,19 @@ def test_chunk_length_changes_nothing(quad):
     assert findings_of(whole)
     for result in cut:
         assert result.to_json() == whole.to_json()
+
+
+def test_a_rate_measured_on_a_links_first_seconds_changes_nothing(quad):
+    flight = quad.flight("loss", rates_hz=dict.fromkeys(quad.run.signals, 50)).between(0, 12)
+
+    def findings(error):
+        rates_hz = {name: hz * error for name, hz in flight.rates_hz.items()}
+        monitor = Monitor(flight.info, rates_hz, quad.profile)
+        news = (item for chunk in flight.chunks(12) for item in monitor.update(chunk))
+        return [item for item in news if isinstance(item, Finding)]
+
+    assert any(finding.method == "cascade" for finding in findings(1))
+    assert findings(0.995) == findings(1)
 
 
 def over_a_link(flight, rng):

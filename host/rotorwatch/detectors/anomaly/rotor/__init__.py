@@ -57,7 +57,8 @@ class Multirotor:
             min(rates_hz[name] for name in motion) if motion else min(commands_hz, _STEADY_RATE_HZ)
         )
         self.rate_hz = working_rate(min(motion_hz, max(commands_hz, _BETWEEN_COMMANDS_HZ)))
-        self._period_s = 1 / min(commands_hz, self.rate_hz)
+        # A link measures the rate on a few seconds, and a log on all. Two digits make them agree.
+        self._period_s = 1 / min(float(f"{commands_hz:.2g}"), self.rate_hz)
         self.shows_fluctuation = bool(motion and resolved(self.rate_hz, self._period_s)[0, 0])
 
     def open(self, stored: dict[str, Any], version: int) -> RotorParameters:
