@@ -105,7 +105,10 @@ def _steps(values: Floats, least: float) -> Iterator[tuple[int, slice, Floats, f
         if (moved * lasts).max() >= least:
             needed = max(least, _SCATTERS * _scatter(values[before] - usual, least))
             if (moved * lasts).max() >= needed:
-                yield at, before, np.where(lasts, moved, moved.clip(max=0)), needed
+                # It may have come a flight sooner, when there were too few to tell.
+                first = at - bool((values[at - 1] - usual)[(moved * lasts).argmax()] >= needed)
+                kept = np.where(lasts, moved, moved.clip(max=0))
+                yield first, slice(before.start, first), kept, needed
 
 
 def _scatter(apart: Floats, least: float) -> float:

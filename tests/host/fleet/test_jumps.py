@@ -31,6 +31,11 @@ def test_three_earlier_flights_are_enough_and_two_are_not():
     assert not find_jumps(history[1:], QUAD)
 
 
+def test_a_jump_that_came_too_early_to_tell_is_dated_back():
+    (jump,) = find_jumps(shaking(4, 4, 15, 16), QUAD)
+    assert (jump.first, jump.last) == (2, 3)
+
+
 def test_a_jump_stays_flagged_while_it_lasts_and_is_only_told_once_it_has_gone_back():
     history = shaking(*[4] * 3, *[14] * 30)
     (jump,) = find_flags(history, QUAD)
@@ -70,6 +75,7 @@ def test_a_real_cut_shows_in_vibration_even_with_a_cut_among_the_earlier_flights
     history = [levels_of(flight) for log in logs for flight in read_log(log)]
     assert sum(bool(levels.vibration) for levels in history) == 4
     (jump,) = find_jumps(history, None)
+    assert [jump.first, jump.last] == [i for i, each in enumerate(history) if each.vibration][2:]
     assert jump.quantity == "vibration" and 3.3 < np.exp(jump.rise) < 3.9
 
 
