@@ -57,7 +57,7 @@ class Profile(BaseModel):
     def misfit(self, info: FlightInfo) -> str | None:
         """Why this is not the profile of that flight's aircraft, if that can be told."""
         if info.aircraft and self.identities and info.aircraft not in self.identities:
-            return f"the profile is of {self.aircraft}, and this is another aircraft"
+            return f'the profile is of "{self.aircraft}", and this is another aircraft'
         if info.airframe and self.airframe and not self.knows(info.airframe):
             return f"the profile is of a {self.airframe.name}, and this is a {info.airframe.name}"
         return None
@@ -93,6 +93,9 @@ class ProfileShelf:
         self._paths = list(map(Path, paths))
         if self._folder and not self._profiles and not may_be_empty:
             raise FileError(self._folder, "holds no profiles (*.json)")
+
+    def __len__(self) -> int:
+        return len(self._profiles)
 
     def find(self, info: FlightInfo, log: Path | None = None) -> Profile | None:
         """By identity or place; or else a name that ends in the system id, or is in the path."""

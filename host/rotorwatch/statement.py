@@ -116,7 +116,7 @@ class Code(Enum):
     FLIP_COMMANDED = "a flip or roll was commanded just before"
     FOLLOWED_COMMANDS = "it followed its commands up to the impact"
     REPORTED = 'the autopilot reported "{text}"'
-    NO_LEAD_UP = "the log shows nothing that led up to it"
+    NO_LEAD_UP = "its last seconds show nothing new"
     AUTOPILOT_EVENT = 'autopilot {kind} "{text}"'
 
     # Why a detector stands aside.
@@ -219,6 +219,7 @@ class Code(Enum):
     REST_UNJUDGED = " Another {unknown_s:.0f} s could not be judged ({why})."
 
     # Notes.
+    PROFILE_UNUSED = "It was judged without a profile, since {lack}."
     ORDER_OF_EVENTS = "Order of events: {events}."
     LIKELY_CAUSE = "Likely cause: {cause} ({because})."
     ENDS_ALOFT = (
@@ -246,17 +247,19 @@ class Code(Enum):
         "damage."
     )
     WORKS_HARDER = (
-        "{motor} ({position}) works somewhat harder than when healthy. Check its propeller, and "
-        "where the load sits."
+        "{motor} ({position}) works somewhat harder than {before}. Check its propeller, and where "
+        "the load sits."
     )
     LOAD_MOVED = (
         "Its balance has moved towards {motor} ({position}). A load there looks like this, and so "
         "do two neighbouring motors that weaken alike, so no motor is named."
     )
     HEAVIER = (
-        "All motors need more command than when healthy, as with {share:.0%} less thrust: a load, "
-        "a tired battery or thin air."
+        "All motors need more command than {before}, as with {share:.0%} less thrust: a load, a "
+        "tired battery or thin air."
     )
+    WHEN_HEALTHY = "when healthy"
+    EARLIER_ON = "earlier in this flight"
     UNEXPLAINED = (
         "From {since_s:.1f} s it moved for a while unlike its healthy flights, in a way that no "
         "motor explains: rough air, a swinging load or something loose."
@@ -325,7 +328,7 @@ class Code(Enum):
     LEARNT_MOTORS = (
         "From {flown_s:.0f} s in the air it learnt each motor's share and how the aircraft answers "
         "them. In flight like the last one given, it should see a loss of about {steady:.0%} that "
-        "lasts{at_once}. To sharpen that, {advice}."
+        "was there at take-off{at_once}. To sharpen that, {advice}."
     )
     SEES_AT_ONCE = ", and a sudden one of {loss:.0%} within a second or two"
     SHARPEN_RESPONSE = "add a flight with brisk rolls, pitches and turns, logged at 50 Hz or more"

@@ -1,7 +1,6 @@
 """Judges a formation's logs, each by its own signals, and notes a faulty neighbour."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from rotorwatch.errors import FileError, RotorwatchError
@@ -64,7 +63,7 @@ def check_formation(
             if (theirs := results[each.log][each.flight]).suspect
             and (since_s := theirs.findings[0].time_s + each.later_s) < flight.end_s
         ]
-        return replace(own, remarks=[*own.remarks, *notes])
+        return own.with_notes(notes)
 
     for log in logs:
         if log in unreadable:

@@ -34,6 +34,8 @@ _FOR_A_MOTOR: dict[Kind | None, str] = {
     Kind.IMBALANCE: "look for a chipped, cracked or dirty blade, then for a bent shaft",
 }
 _FOR_ANY_MOTOR = "look for a chipped, bent or loose propeller, and feel for a rough bearing"
+_FOR_A_DEAD_MOTOR = "look for a propeller that is gone, and then check its ESC and its wiring"
+_DEAD_LOSS = 0.6  # no chip costs this much
 _FOR_A_SURFACE = "look for damage, play or a jam in the surface, its linkage and its servo"
 _FOR_A_TWIST = "Look for a twisted motor mount or arm: seen from the side, no propeller may lean."
 _FOR_VIBRATION = "Look for a damaged propeller, a loose arm or a loose mount of the autopilot."
@@ -106,7 +108,8 @@ def _parts_to_inspect(suspects: Sequence[Suspect]) -> Iterator[str]:
     parts: dict[str, list[str]] = {}
     for suspect in suspects:
         for name in suspect.actuators:
-            what = _FOR_A_MOTOR.get(suspect.kind, _FOR_ANY_MOTOR)
+            is_dead = (suspect.severity or 0.0) >= _DEAD_LOSS
+            what = _FOR_A_MOTOR.get(suspect.kind, _FOR_A_DEAD_MOTOR if is_dead else _FOR_ANY_MOTOR)
             what = what if name in (*MOTORS, "engine") else _FOR_A_SURFACE
             parts.setdefault(what, []).append(name)
     for index, (what, names) in enumerate(parts.items()):

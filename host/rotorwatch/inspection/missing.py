@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.vibration.sources import how_to_log_faster
 from rotorwatch.inspection.checked_flight import CheckedFlight
+from rotorwatch.logs.table import ulog2csv
 
 _LONG_ENOUGH_S = 10
 _ON_THE_AIRCRAFT = "check the log on the aircraft, which holds more"
@@ -25,6 +26,8 @@ class _NotLogged:
         info = setup.info
         if info.source == "board":
             return MissingData("the board has only an IMU", "check the autopilot's log too")
+        if info.format == ulog2csv.INFO.format:
+            return MissingData(self.why, "check the .ulg itself, which holds more")
         is_telemetry = info.system_id is not None
         remedy = _ON_THE_AIRCRAFT if is_telemetry else self.settings.get(info.autopilot or "")
         return MissingData(self.why, remedy)

@@ -11,6 +11,7 @@ from rotorwatch.monitor.matching import profile_of
 from rotorwatch.monitor.stream import DEFAULT_OPTIONS, Options
 from rotorwatch.monitor.verdict import Result, judge
 from rotorwatch.profile import ProfileShelf
+from rotorwatch.statement import Code
 
 
 def check(
@@ -33,10 +34,15 @@ def judge_file(
     *,
     keep_traces: bool = False,
 ) -> list[tuple[Flight, Result]]:
-    judged = [
-        (f, judge(f, profile_of(shelf, f, Path(log)), options, keep_traces=keep_traces))
-        for f in flights
-    ]
+    judged = []
+    for flight in flights:
+        profile = profile_of(shelf, flight, Path(log))
+        result = judge(flight, profile, options, keep_traces=keep_traces)
+        lack = profile.misfit(flight.info) if profile else "none in the folder is this aircraft's"
+        # With no alarm, the reason says so.
+        if shelf and lack and result.findings:
+            result = result.with_notes([Code.PROFILE_UNUSED(lack=lack)])
+        judged.append((flight, result))
     return numbered(log, judged)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -57,6 +57,10 @@ class Result:
     @property
     def notes(self) -> list[str]:
         return list(map(str, self.remarks))
+
+    def with_notes(self, notes: Sequence[Statement]) -> Self:
+        inspection = replace(self.inspection, notes=[*self.inspection.notes, *map(str, notes)])
+        return replace(self, remarks=[*self.remarks, *notes], inspection=inspection)
 
     def to_json(self) -> dict[str, Any]:
         return {

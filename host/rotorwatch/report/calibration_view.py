@@ -31,6 +31,7 @@ def _study_view(study: Study) -> Iterator[RenderableType]:
         chosen = "chosen" if name == study.fit.parameter_set else ""
         search.add_row(name, f"{by_kmeans:.1%}", f"{by_lines:.1%}", chosen)
     yield search
+    yield Text("Chosen are the axes whose boundaries lie furthest from the data.\n")
     scores = study.held_out
     yield Text(f"Confusion matrix, in windows of 0.32 s; accuracy {scores.accuracy:.1%}:")
     called = [f"as {state}" for state in study.states]

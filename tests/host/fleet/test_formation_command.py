@@ -46,6 +46,12 @@ def test_neighbours_see_the_fault_and_keep_their_own_verdicts(check):
     assert "f-02.csv" in note and "motor 2" in note
 
 
+def test_a_neighbours_fault_is_on_the_first_screen(rotorwatch):
+    assert (
+        "Its neighbour" in rotorwatch("check --formation --profile p.json f-01.csv f-02.csv").stdout
+    )
+
+
 def test_without_gps_it_is_refused_until_offsets_are_given(check):
     log = Path("f-02.csv")
     log.write_text(re.sub(r"# utc_start.*\n", "", log.read_text()))

@@ -8,11 +8,12 @@ import pytest
 from rotorwatch.flight import ACCEL, MOTORS, OWN_VIBRATION, Event, Flight, FlightInfo, Signal, Topic
 from rotorwatch.inspection import Standing, Subject
 from rotorwatch.logs import read_log
+from rotorwatch.logs.table import ulog2csv
 from rotorwatch.monitor import check
 from rotorwatch.monitor.calibration import calibrate
 from rotorwatch.monitor.checking import judge_file
 from rotorwatch.monitor.verdict import judge
-from rotorwatch.profile import ProfileShelf
+from rotorwatch.profile import ProfileShelf, save_profile
 from tools.synthetic_imu import hop, piloted, recording, stretch
 
 
@@ -199,6 +200,38 @@ def test_the_board_is_not_told_to_change_an_autopilot_s_setting():
     result = judge(replace(hop(), info=FlightInfo(source="board")))
     assert rows_of(result)[Subject.VIBRATION].numbers["rms_ms2"] == pytest.approx(1.75, rel=0.1)
     assert lacks_of(result)[Subject.MOTOR_BALANCE].remedy == "check the autopilot's log too"
+
+
+def test_one_topic_of_a_px4_log_is_not_told_to_change_a_setting():
+    result = judge(replace(hop(), info=ulog2csv.INFO))
+    assert ".ulg itself" in lacks_of(result)[Subject.MOTOR_BALANCE].remedy
+
+
+def test_a_dead_motor_sends_you_to_its_esc_and_a_weak_one_to_its_propeller(quad):
+    weak, dead = (judge(f, quad.profile).inspection.advice[1] for f in (quad.weak, quad.dead_motor))
+    assert "chipped" in weak and "ESC" not in weak
+    assert "chipped" not in dead and "ESC" in dead
+
+
+def test_an_alarm_says_when_the_given_profile_was_not_used(quad, tmp_path):
+    flight = replace(quad.dead_motor, info=replace(quad.dead_motor.info, aircraft="two"))
+
+    def notes(path):
+        ((_, result),) = judge_file("log", [flight], ProfileShelf(path))
+        assert result.verdict.is_alarm
+        return [note for note in result.inspection.notes if "without a profile" in note]
+
+    other = quad.profile.model_copy(update={"aircraft": "one", "identities": ["one"]})
+    save_profile(other, tmp_path / "one.json")
+    assert 'the profile is of "one"' in notes(tmp_path / "one.json")[0]
+    assert "none in the folder" in notes(tmp_path)[0]
+    assert not notes(None)
+
+
+def test_with_no_profile_a_change_is_held_against_the_flights_own_start(data_dir):
+    notes = [note for each in check(data_dir / "px4/ekf_failure.ulg") for note in each.notes]
+    assert any("more command than earlier in this flight" in note for note in notes)
+    assert not any("when healthy" in note for note in notes)
 
 
 def sends_to_calibrate(result):

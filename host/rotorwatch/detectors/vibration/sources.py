@@ -36,7 +36,7 @@ _GYRO_AGE_PERIODS = 1.5
 _RAIL_SHARE = 0.98
 _PILED_UP_SHARE = 0.005
 _FASTER_IMU = {
-    "px4": "set SDLOG_PROFILE to include the high-rate profile",
+    "px4": "set bits 8 and 9 of SDLOG_PROFILE",
     "ardupilot": "set INS_RAW_LOG_OPT, or the raw IMU bit (19) of LOG_BITMASK",
     "betaflight": "raise blackbox_sample_rate",
 }

@@ -170,18 +170,18 @@ class RotorModel:
 
     def change(self, mean: Floats, variance: Floats) -> Statement | None:
         sigmas = np.abs(mean) / np.sqrt(variance)
+        before = Code.EARLIER_ON() if self.parameters.is_own else Code.WHEN_HEALTHY()
         if np.hypot(*sigmas[TILT]) < max(sigmas[LIFT], 2.0):
             is_heavier = variance[LIFT] < UNSEEN and mean[LIFT] < 0 and sigmas[LIFT] > 2
-            return (
-                Code.HEAVIER(share=-mean[LIFT] / len(self.airframe.motors)) if is_heavier else None
-            )
+            share = -mean[LIFT] / len(self.airframe.motors)
+            return Code.HEAVIER(share=share, before=before) if is_heavier else None
         name = self.airframe.motor_names[
             int((mean[TILT] @ self._explanations.fault_directions[TILT]).argmax())
         ]
         motor, position = actuator_in_words(name), self.airframe.position_of(name)
         fits = self._explanations.fit(mean[:, None], variance[:, None], steady=True)
         if fits.single.min() < fits.load[0]:
-            return Code.WORKS_HARDER(motor=motor.capitalize(), position=position)
+            return Code.WORKS_HARDER(motor=motor.capitalize(), position=position, before=before)
         return Code.LOAD_MOVED(motor=motor, position=position)
 
     def is_novel(self, record: Floats, ends: Ticks) -> Flags:
