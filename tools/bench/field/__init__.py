@@ -17,6 +17,7 @@ from tools.bench.processes import spread
 RECORDED = Path(__file__).with_name("recorded.json")
 
 _CUT_PROPELLERS = "uavfd/"  # the only ones whose motor is labelled
+_WITH_A_CUT = (_CUT_PROPELLERS, "field/agh_octo/", "ardupilot/octo_4_3")
 _NORMAL_S = "normal_s"
 _ROUNDING_SHARE = 0.002  # another processor's rounding may move a state's edge by a tick
 
@@ -61,9 +62,9 @@ def recorded_counts() -> Counts:
     return counts
 
 
-def _propellers_named(scores: Sequence[Score]) -> Count:
-    own = (score for score in scores if score.file.startswith(_CUT_PROPELLERS))
-    return count_of(c.right for score in own for c in score.cases if c.figure == "right motor")
+def _count_in(scores: Sequence[Score], files: str | tuple[str, ...], figure: str) -> Count:
+    own = (score for score in scores if score.file.startswith(files))
+    return count_of(case.right for score in own for case in score.cases if case.figure == figure)
 
 
 def run() -> Figures:
@@ -75,7 +76,8 @@ def run() -> Figures:
             name: {
                 **counts[name],
                 "false alarms": sum(score.false_alarms for score in group),
-                "propellers named": _propellers_named(group),
+                "propellers found": _count_in(group, _WITH_A_CUT, "damaged found"),
+                "propellers named": _count_in(group, _CUT_PROPELLERS, "right motor"),
             }
             for name, group in _groups(scores)
         },

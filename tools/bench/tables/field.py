@@ -23,7 +23,9 @@ def tables(figures: Figures) -> Tables:
         "cuts": _cuts(figures["timed"]),
         "halves": Table(
             ("Thresholds chosen again", "On one half", "On the other"),
-            across(figures["halves"], "Chosen, over those that ship", "factor"),
+            across(
+                figures["halves"], "Chosen threshold, as a multiple of the shipped one", "factor"
+            ),
             across(figures["halves"], "The rest: healthy stretches with no alarm", _QUIET),
             across(figures["halves"], "The rest: planted faults named", _PLANTED),
         ),
@@ -41,8 +43,8 @@ def _headline(real: list[Figures], timed: Figures) -> Table:
         row("False alarms", "false alarms"),
         Row("Minutes of healthy flight", *(round(each_s / 60) for each_s in healthy_s)),
         row("Crashes found", "crash found"),
-        row("Damaged flights found", "damaged found"),
-        row("Propellers named, with 5 or 10% cut off a blade (one hexa)", "propellers named"),
+        row("Cut propellers found (a hexa and an octo)", "propellers found"),
+        row("Propellers named, with 5 or 10% cut off a blade (the hexa)", "propellers named"),
         across(cuts, "Motor cuts named within 0.5 s (one quad)", "in_time"),
         across(cuts, "Their median delay", "median_s", unit="s"),
     )
@@ -81,7 +83,7 @@ def _together(groups: list[Figures], worse: list[str]) -> Table:
         Row("A fifth more command named, no profile", bare[_PLANTED], must=">= 0.85"),
         Row("The same with a profile", profiled[_PLANTED], must=">= 0.85"),
         Row("Healthy time that is `normal`", normal_s / healthy_s, unit="%", must=">= 0.9"),
-        Row("Figures worse than those that the tests hold", len(worse), must=NONE),
+        Row("Counts that got worse since they were last recorded", len(worse), must=NONE),
     )
 
 

@@ -25,7 +25,11 @@ def _verdicts(figures: Figures) -> Table:
         Row("Betaflight logs learnt", figures["betaflight"], must=ALL),
         Row("`check` on an hour at 1 kHz", hour["wall_s"], unit="s", must="< 10"),
         Row("Its memory", hour["peak_mb"], unit="MB", must="< 1000"),
-        Row("Its time over that of a tenth", hour["cpu_s"] / tenth["cpu_s"], must="< 12"),
+        Row(
+            "That time, divided by the time for six minutes",
+            hour["cpu_s"] / tenth["cpu_s"],
+            must="< 12",
+        ),
     )
 
 
