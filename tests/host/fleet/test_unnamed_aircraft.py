@@ -55,6 +55,7 @@ def test_a_misfit_that_shows_only_at_the_end_voids_the_whole_flight(flights, mon
     assert "Nothing found, but the profile does not describe" in result.reason
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_two_aircraft_in_one_folder_each_get_a_profile_and_a_trend(flights, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "shed").mkdir()
@@ -62,7 +63,7 @@ def test_two_aircraft_in_one_folder_each_get_a_profile_and_a_trend(flights, tmp_
         write_csv(flight, tmp_path / f"shed/log_{number}.csv")
 
     def rotorwatch(line):
-        return CliRunner().invoke(main, [*line.split(), "--jobs", "1"], catch_exceptions=False)
+        return CliRunner().invoke(main, line.split(), catch_exceptions=False)
 
     told = rotorwatch("calibrate shed -o profiles").output
     assert "used log_0.csv, log_1.csv" in told and "used log_2.csv, log_3.csv" in told
