@@ -138,5 +138,5 @@ def test_messages_of_another_dialect_are_recorded_and_not_counted_as_lost(hops, 
     autopilot.rates_hz["CURRENT_MODE"] = 50
     rig, _ = recorded(tmp_path, hops["hexa-x"], autopilot)
     assert rig.companion.vehicles[1].rates.lost_share == 0
-    packets = Splitter().feed((tmp_path / "flown.tlog").read_bytes())
+    packets = Splitter().feed((tmp_path / "flown.tlog").read_bytes(), whole=True)
     assert sum(packet.kind == FOREIGN for packet in packets) == 150
