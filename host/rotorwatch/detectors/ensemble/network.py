@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Protocol
 
 import numpy as np
@@ -35,13 +35,13 @@ class Vote:
     by_member: Floats  # (members, classes)
     loss: Floats | None = None  # (members, motors): the share of thrust, if it is that motor
 
-    @property
+    @cached_property
     def probabilities(self) -> Floats:
         """The members' mean: of no damage, and then of each motor."""
         mean = self.by_member.mean(axis=0)
         return np.append(mean[:FIRST_MOTOR].sum(), mean[FIRST_MOTOR:])
 
-    @property
+    @cached_property
     def entropy(self) -> float:
         """In nats."""
         return float(-self.probabilities @ np.log(np.maximum(self.probabilities, 1e-30)))

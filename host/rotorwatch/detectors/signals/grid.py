@@ -63,7 +63,8 @@ class Grid:
         self._heard_s = max([heard_s, *(float(clock[-1]) for clock in clocks)])
         if end_s - heard_s <= SILENCE_S:
             return self._take(end_s)
-        heard = np.unique(np.concatenate([[heard_s], *{id(c): c for c in clocks}.values()]))
+        heard = np.concatenate([[heard_s], *{id(c): c for c in clocks}.values()])
+        heard.sort(kind="stable")  # which merges sorted runs quickly
         pauses = np.flatnonzero(np.diff(heard) > SILENCE_S)
         runs = [np.empty(0)]
         for first, last in zip((0, *(pauses + 1)), (*pauses, len(heard) - 1), strict=True):

@@ -119,7 +119,8 @@ class Past:
     def mean(self, length: int, ago: int = 0, rows: int | EllipsisType = ...) -> Floats:
         """For each new tick, the mean of the `length` ticks that ended `ago` ticks before it."""
         first, stop, totals = self._first - ago, self._stop - ago, self._totals[rows]
-        return (totals[..., first:stop] - totals[..., first - length : stop - length]) / length
+        sums: Floats = totals[..., first:stop] - totals[..., first - length : stop - length]
+        return np.divide(sums, length, out=sums)
 
     def total(self, ago: int) -> Floats:
         """For each new tick, the sum of all up to `ago` ticks before it."""

@@ -49,7 +49,9 @@ def split_host_time(line: str) -> tuple[str, str]:
 def parse(cells: pa.Array, notation: str) -> tuple[Floats, list[str]]:
     """The values, with NaN for none, and the cells that are neither a number nor missing."""
     if cells.type == "double":
-        return np.asarray(cells), []
+        # `np.asarray` would load pandas, if it is installed, which takes a third of a second.
+        column = pa.record_batch([cells], ["values"]).to_tensor(null_to_nan=True)
+        return column.to_numpy().ravel(), []
     if notation == TIME_OF_DAY:
         return _seconds_since_midnight(cells), []
     if notation == ".":

@@ -151,14 +151,15 @@ def _regular(block: str, layout: Layout, columns: list[Column]) -> list[pa.Array
     names = [str(n) for n in range(_HOST_TIME_PLACE * layout.host_time, len(layout.notations))]
     types = {str(c.place): "string" if c.notation == TIME_OF_DAY else "double" for c in columns}
     try:
-        return csv.read_csv(
+        table = csv.read_csv(
             pa.BufferReader(content),
             csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
             csv.ParseOptions(delimiter=layout.separator),
             csv.ConvertOptions(column_types=types, include_columns=types, decimal_point=min(marks)),
-        ).columns
+        )
     except (pa.ArrowInvalid, pa.ArrowKeyError):
         return None
+    return [column.combine_chunks() for column in table.columns]
 
 
 def _irregular(block: str, layout: Layout, columns: list[Column], text: Text) -> list[pa.Array]:

@@ -119,14 +119,13 @@ def _timing(
     )
     weight = _excitation(bare.turning_rads2[:2], rate_hz) * mask
     turning, matches = turning * weight, {}
+    energy = np.einsum("at,at->", turning, turning)
     for lag_s in _LAGS_S:
         for delay_s in _DELAYS_S:
             late_s = delay_s + 1 / rate_hz - command_period_s / 2
             lag = Lag(max(lag_s + min(late_s, 0.0), 1e-4), rate_hz, max(late_s, 0.0) * rate_hz)
             lagged = lag(torque) * weight
-            size = np.sqrt(
-                np.einsum("at,at->", lagged, lagged) * np.einsum("at,at->", turning, turning)
-            )
+            size = np.sqrt(np.einsum("at,at->", lagged, lagged) * energy)
             matches[lag_s, delay_s] = np.einsum("at,at->", lagged, turning) / (size + 1e-18)
     best = max(matches, key=lambda key: matches[key])
     return {"lag_s": best[0], "delay_s": best[1]} if matches[best] > 0.6 else {}

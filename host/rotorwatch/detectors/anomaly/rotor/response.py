@@ -78,14 +78,14 @@ class ResponseModel:
     def respond(self, samples: Samples) -> Response:
         asked = np.maximum(samples.values["motors"], 0.0) * self._per_trim
         exponent, mixer = self._parameters.exponent, self.mixer
-        speed = self._motor_lag(asked)
-        thrust = speed**exponent
+        rotor_speed = self._motor_lag(asked) ** (exponent / 2)
+        thrust = np.square(rotor_speed)
         for motor, since, loss in self._losses(samples):
             thrust[motor, since] *= 1 - loss
         rates, has_rates = self._rates(samples)
         load_g, airflow_g, has_force = self._forces(samples)
         steps = self._step(
-            np.concatenate((rates, mixer[3:] @ speed ** (exponent / 2), mixer @ asked**exponent))
+            np.concatenate((rates, mixer[3:] @ rotor_speed, mixer @ asked**exponent))
         )
         turning, spin_up = steps[:3] * self._rate_hz, steps[3] * self._rate_hz
         commanded = mixer @ thrust
