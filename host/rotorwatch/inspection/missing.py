@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from rotorwatch.detectors.base import Setup
 from rotorwatch.detectors.vibration.sources import how_to_log_faster
 from rotorwatch.inspection.checked_flight import CheckedFlight
-from rotorwatch.logs.table import ulog2csv
 
 _LONG_ENOUGH_S = 10
 _ON_THE_AIRCRAFT = "check the log on the aircraft, which holds more"
@@ -26,14 +25,13 @@ class _NotLogged:
         info = setup.info
         if info.source == "board":
             return MissingData("the board has only an IMU", "check the autopilot's log too")
-        if info.format == ulog2csv.INFO.format:
-            return MissingData(self.why, "check the .ulg itself, which holds more")
         is_telemetry = info.system_id is not None
         remedy = _ON_THE_AIRCRAFT if is_telemetry else self.settings.get(info.autopilot or "")
         return MissingData(self.why, remedy)
 
 
-_PX4_DEFAULT = "set bit 0 of SDLOG_PROFILE"
+# The flight may come from a table that holds only one of a log's topics.
+_PX4_DEFAULT = "check a whole .ulg, logged with bit 0 of SDLOG_PROFILE set"
 _ARDUPILOT_IMU = "set bit 7 (IMU) of LOG_BITMASK, in a release that logs VIBE"
 
 no_commands = _NotLogged(

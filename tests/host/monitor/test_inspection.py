@@ -202,9 +202,9 @@ def test_the_board_is_not_told_to_change_an_autopilot_s_setting():
     assert lacks_of(result)[Subject.MOTOR_BALANCE].remedy == "check the autopilot's log too"
 
 
-def test_one_topic_of_a_px4_log_is_not_told_to_change_a_setting():
+def test_one_topic_of_a_px4_log_is_sent_to_the_whole_log():
     result = judge(replace(hop(), info=ulog2csv.INFO))
-    assert ".ulg itself" in lacks_of(result)[Subject.MOTOR_BALANCE].remedy
+    assert "a whole .ulg" in lacks_of(result)[Subject.MOTOR_BALANCE].remedy
 
 
 def test_a_dead_motor_sends_you_to_its_esc_and_a_weak_one_to_its_propeller(quad):
