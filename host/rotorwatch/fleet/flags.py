@@ -22,7 +22,7 @@ def passed_jumps(
         start = max(at - MAX_EARLIER, 0)
         for jump in find_jumps(flights[start : at + 1], airframe):
             is_told = any(f.quantity == jump.quantity and f.first <= at for f in flags)
-            if start + jump.first == at and not is_told:
+            if start + max(jump.first, MIN_EARLIER) == at and not is_told:
                 yield jump.counted_from(start)
 
 

@@ -106,7 +106,8 @@ def _steps(values: Floats, least: float) -> Iterator[tuple[int, slice, Floats, f
             needed = max(least, _SCATTERS * _scatter(values[before] - usual, least))
             if (moved * lasts).max() >= needed:
                 # It may have come a flight sooner, when there were too few to tell.
-                first = at - bool((values[at - 1] - usual)[(moved * lasts).argmax()] >= needed)
+                was_up = (values[at - 1] - usual)[(moved * lasts).argmax()] >= needed
+                first = at - 1 if was_up and at == MIN_EARLIER else at
                 kept = np.where(lasts, moved, moved.clip(max=0))
                 yield first, slice(before.start, first), kept, needed
 
