@@ -1,6 +1,7 @@
 """What stands out among an aircraft's flights between two maintenance marks."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rotorwatch.airframe import Airframe
 from rotorwatch.fleet.drift import find_drifts
@@ -23,7 +24,7 @@ def passed_jumps(
         for jump in find_jumps(flights[start : at + 1], airframe):
             is_told = any(f.quantity == jump.quantity and f.first <= at for f in flags)
             if start + max(jump.first, MIN_EARLIER) == at and not is_told:
-                yield jump.counted_from(start)
+                yield replace(jump, last=jump.first).counted_from(start)
 
 
 def _is_part(jump: Flag, drift: Flag) -> bool:

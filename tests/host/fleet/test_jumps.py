@@ -34,7 +34,8 @@ def test_three_earlier_flights_are_enough_and_two_are_not():
 def test_a_jump_that_came_too_early_to_tell_is_dated_back():
     (jump,) = find_jumps(shaking(4, 4, 15, 16), QUAD)
     assert (jump.first, jump.last) == (2, 3)
-    assert [each.first for each in passed_jumps(shaking(4, 4, 15, 16, 4), QUAD, [])] == [2]
+    (passed,) = passed_jumps(shaking(4, 4, 15, 16, 4), QUAD, [])
+    assert (passed.first, passed.last) == (2, 2)  # or it would be said to have stayed up
 
 
 def test_a_jump_stays_flagged_while_it_lasts_and_is_only_told_once_it_has_gone_back():
