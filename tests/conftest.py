@@ -75,6 +75,10 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if item not in left_out]
 
 
+def pytest_collection_finish():
+    gc.freeze()  # what is imported by now stays, so no later collection need go over it
+
+
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="only the tests that need just Python")
     parser.addoption("--require-data", action="store_true", help="fail without the real flights")

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rotorpy.vehicles.multirotor import Multirotor
 from scipy.signal import welch
 from scipy.spatial.transform import Rotation
 
@@ -79,6 +78,8 @@ def test_the_hover_trim_holds_still_with_no_controller(airframe):
 @pytest.mark.parametrize(("left_out", "tolerance"), [({"k_d": 0.0}, 0.02), ({}, 0.1)])
 @pytest.mark.parametrize("vehicle", VEHICLES)
 def test_the_same_motor_commands_in_wind_give_rotorpys_motion(vehicle, left_out, tolerance):
+    from rotorpy.vehicles.multirotor import Multirotor  # every worker would wait a second for it
+
     theirs = {**parameters_of(vehicle), "k_h": 0.0, **left_out}  # we have no translational lift
     top = theirs["rotor_speed_max"]
     same = {
