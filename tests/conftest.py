@@ -22,7 +22,7 @@ settings.load_profile("seeded")
 gc.set_threshold(100_000)
 
 
-# `--quick` does not even import these. They need MicroPython, a browser, POSIX or the data.
+# `--quick` does not even import these. They need MicroPython, a browser, a cluster, POSIX or data.
 _SYSTEM_TESTS = {
     Path(__file__).parent / name
     for name in (
@@ -35,6 +35,7 @@ _SYSTEM_TESTS = {
             for name in ("board", "command", "doctor", "links", "recording")
         ),
         "host/detectors/rules/test_real_logs.py",
+        "host/fleet/test_cluster.py",
         "host/report/test_in_browser.py",
     )
 }
